@@ -15,9 +15,9 @@
 #define PORT_GIDS		32
 #define PORT_LID_PERMISSIVE	0xffff
 #define PORT_LID_MULTICAST	0xc000
-#define PORT_PACKET_MAX		2176	/* an MTU of 2048, the longest headers and both CRCs */
 
 struct card;
+struct packet;
 struct port_private;
 
 enum port_state {
@@ -49,7 +49,7 @@ bool port_is_open(const struct port *port);
 
 /*
  * The worker calls this on each turn. It follows the link, hands some waiting packets to
- * packet_receive(), and wakes the far end for what was sent. The worker may sleep only after a
+ * transport_receive(), and wakes the far end for what was sent. The worker may sleep only after a
  * call that returned false, with nothing sent since. The far end calls card_wake() for more.
  */
 bool port_poll(struct port *port);
@@ -68,13 +68,14 @@ uint8_t port_mad_ifc(struct port *port, uint8_t *mad, uint16_t slid, uint8_t op_
 /* For the transport */
 
 /*
- * Gives PORT_PACKET_MAX bytes in which to build a packet for @dlid, from its LRH on: in the cable,
- * or in the loopback path if the LID is the port's own. A claim that is not sent just lapses.
- * NULL means that the link has no credit; port_poll() calls qp_port_ready() once it has.
+ * Gives a place in which to build a packet for @dlid: in the cable, or in the loopback path if the
+ * LID is the port's own. A place that is not committed just lapses. NULL means that the link has no
+ * credit; port_poll() calls transport_port_writable() once it has. The last few places are kept
+ * for @control packets.
  */
-uint8_t *port_claim(struct port *port, uint16_t dlid);
-/* Sends the last claim. @len counts the ICRC and not the VCRC. A link that is down drops it. */
-void port_send(struct port *port, size_t len);
+struct packet *port_tx_reserve(struct port *port, uint16_t dlid, bool control);
+/* Sends the last packet reserved. A link that is down drops it. */
+void port_tx_commit(struct port *port, struct packet *packet);
 
 static inline bool port_owns_lid(const struct port *port, uint16_t lid)
 {
