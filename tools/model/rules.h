@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Reporting a broken hardware rule. */
+#ifndef MODEL_RULES_H
+#define MODEL_RULES_H
+
+#include "base.h"
+
+struct card;
+
+enum {
+	EXCEPT_STOCK	= 1,
+	EXCEPT_IPXE	= 2,
+};
+
+enum rule {
+#define RULE(name, excepted, text) RULE_##name,
+#include "rules.def"
+#undef RULE
+	RULE_COUNT
+};
+
+/* Only reports: the caller goes on to do what the card would. */
+#define violation(card, name, ...) rule_broken(card, RULE_##name, __VA_ARGS__)
+void rule_broken(struct card *card, enum rule rule, const char *fmt, ...) __printf(3, 4);
+
+#endif
