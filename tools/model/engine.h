@@ -10,6 +10,7 @@
 #include <sys/queue.h>
 
 #include "base.h"
+#include "runtime/scheduler.h"
 
 struct engine;
 
@@ -46,6 +47,6 @@ void timer_start(struct engine *engine, struct timer *timer, u64 delay_ns);
 void timer_stop(struct timer *timer);
 
 /* The runtime's scheduler: fixed priority, preempted between steps, which the worker runs. */
-struct rt_scheduler *engine_scheduler(struct engine *engine);
+struct rt_sched *engine_scheduler(struct engine *engine);
 
 #endif
