@@ -19,4 +19,9 @@ static inline uint64_t rt_now(void)
 	return now.tv_sec * RT_SEC + now.tv_nsec;
 }
 
+static inline struct timespec rt_timespec(uint64_t ns)
+{
+	return (struct timespec){ .tv_sec = ns / RT_SEC, .tv_nsec = ns % RT_SEC };
+}
+
 #endif

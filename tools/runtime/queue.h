@@ -48,6 +48,7 @@ int rt_queue_init(struct rt_queue *queue, uint32_t size, uint32_t packet_size,
 /* The same over the caller's @doorbell and rt_queue_bytes() of @memory, aligned to 8 bytes. */
 int rt_queue_init_soft(struct rt_queue *queue, uint32_t size, uint32_t packet_size,
 		       enum rt_queue_type type, void *memory, struct rt_signal *doorbell);
+/* Returns 0 if either argument is out of range. */
 size_t rt_queue_bytes(uint32_t size, uint32_t packet_size);
 void rt_queue_destroy(struct rt_queue *queue);
 /* Empties a queue that nobody is using, and starts both indices at @index. */

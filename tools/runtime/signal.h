@@ -57,10 +57,7 @@ static inline void rt_signal_ring(struct rt_signal *signal)
  */
 int rt_signal_wait(struct rt_signal *signal, uint32_t seen, uint64_t deadline);
 
-/*
- * As rt_signal_wait() on a pollable signal, but also returns 0 when @fd is readable, and may
- * return 0 early.
- */
+/* The same, but also returns 0 when @fd is readable. EINVAL: @signal is not pollable. */
 int rt_signal_poll(struct rt_signal *signal, uint32_t seen, uint64_t deadline, int fd);
 
 #endif
