@@ -43,6 +43,7 @@ enum packet_service {
 	PACKET_RC = 0x00,
 	PACKET_UC = 0x20,
 	PACKET_UD = 0x60,
+	PACKET_SERVICE = 0xe0,
 };
 
 /* The low five */
@@ -145,7 +146,11 @@ struct headers {
 unsigned int packet_traits(uint8_t opcode);
 /* Writes the headers and padding, and returns the place for up to PACKET_MTU bytes of payload. */
 uint8_t *packet_build(struct packet *packet, const struct headers *h);
-/* False if the packet is malformed. @h points into @packet afterwards. */
+/* Sets the two fields of the LRH that the sending port decides. */
+void packet_route(struct packet *packet, uint8_t vl, uint16_t slid);
+/* Fills in a GRH up to its GIDs. @class_flow is the traffic class above the 20-bit flow label. */
+void packet_make_grh(uint8_t grh[PACKET_GRH_SIZE], uint32_t class_flow, uint8_t hop_limit);
+/* False if the packet is malformed; an unknown opcode is not. @h points into @packet afterwards. */
 bool packet_parse(const struct packet *packet, struct headers *h);
 /* Copies a packet with its ICRC and VCRC worked out, for a capture. Returns the length. */
 size_t packet_seal(const struct packet *packet, uint8_t wire[PACKET_MAX + PACKET_VCRC_SIZE]);
