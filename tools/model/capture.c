@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A pcap file of whole InfiniBand packets, from the LRH through the VCRC. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base.h"
+#include "capture.h"
+#include "packet.h"
+
+#define PCAP_MAGIC_NANOSECONDS	0xa1b23c4d
+#define LINKTYPE_INFINIBAND	247
+
+struct capture {
+	FILE *file;
+	int error;
+};
+
+/* Flushed each time, so that the file can be read while the model runs. */
+static void append(struct capture *capture, const void *data, size_t len)
+{
+	if (!capture->error && (fwrite(data, len, 1, capture->file) != 1 || fflush(capture->file)))
+		capture->error = errno;
+}
+
+struct capture *capture_open(const char *path)
+{
+	const struct {
+		u32 magic;
+		u16 version[2];
+		u32 unused[2];
+		u32 longest;
+		u32 link_type;
+	} header = { PCAP_MAGIC_NANOSECONDS, { 2, 4 }, {}, UINT16_MAX, LINKTYPE_INFINIBAND };
+	struct capture *capture = calloc(1, sizeof(*capture));
+
+	if (!capture)
+		return NULL;
+	capture->file = fopen(path, "we");
+	if (!capture->file) {
+		free(capture);
+		return NULL;
+	}
+	append(capture, &header, sizeof(header));
+	if (capture->error) {
+		errno = capture_close(capture);
+		return NULL;
+	}
+	return capture;
+}
+
+void capture_packet(struct capture *capture, const struct packet *packet)
+{
+	struct record {
+		u32 seconds;
+		u32 nanoseconds;
+		u32 saved_length;
+		u32 length;
+		u8 wire[PACKET_MAX + PACKET_VCRC_SIZE];
+	} record;
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	record.seconds = now.tv_sec;
+	record.nanoseconds = now.tv_nsec;
+	record.length = packet_seal(packet, record.wire);
+	record.saved_length = record.length;
+	append(capture, &record, offsetof(struct record, wire) + record.length);
+}
+
+int capture_close(struct capture *capture)
+{
+	int error = capture->error;
+
+	if (fclose(capture->file) && !error)
+		error = errno;
+	free(capture);
+	return error;
+}
