@@ -138,6 +138,7 @@ struct bus *bus_create(struct engine *engine, unsigned int index, const struct c
 	if (!bus)
 		return NULL;
 	memset(bus->irq_fds, -1, sizeof(bus->irq_fds));
+	bus->engine = engine;
 	pci_init(&bus->config, chip);
 	bus->card = card_create(engine, index, chip, &slot, bus);
 	if (!bus->card) {

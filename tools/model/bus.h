@@ -16,6 +16,7 @@ enum {
 };
 
 struct bus {
+	struct engine *engine;
 	struct card *card;
 	struct pci_config config;
 	struct dma_space dma;

@@ -30,8 +30,8 @@
 #define SET_IB_SYSTEM_GUID	0x08
 #define SET_IB_BYTES		0x10
 
-#define for_each_port(card, port) \
-	for (struct port *port = card_port(card, 1); port; port = card_port(card, port->number + 1))
+#define for_each_port(card, p) \
+	for (struct port *p = card_port(card, 1); p; p = card_port(card, p->number + 1))
 
 struct port *card_port(struct card *card, unsigned int number)
 {
