@@ -37,6 +37,7 @@ define link_rule
 $O/$2: $3
 	@mkdir -p $$(@D)
 	$Q$$(CC) $$(COMMON) $$(CFLAGS) $$(LDFLAGS) $$(filter %.o,$$^) $4 -o $$@
+OUTPUTS += $O/$2
 .PHONY: $1
 $1 all: $O/$2
 endef
@@ -44,3 +45,8 @@ endef
 # Later folders use the objects of earlier ones.
 FOLDERS := runtime model provider dispatch arbelctl lab bench
 include $(wildcard $(FOLDERS:%=%/build.mk)) $(sort $(wildcard testing/*/build.mk))
+
+.PHONY: unit list-unit
+unit: $(filter $O/tests/unit/%,$(OUTPUTS))
+list-unit:
+	@echo $(notdir $(filter $O/tests/unit/%,$(OUTPUTS)))

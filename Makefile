@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#
+# With a card:    make [KDIR=kernel-headers] [RDMA_CORE_SRC=rdma-core-source]
+# With no card:   make demo | check | check-all | bench [BENCH=name]
+
+O ?= build
+KDIR ?= /lib/modules/$(shell uname -r)/build
+MODULE_DIR ?= $O
+MAKEFLAGS += --no-print-directory
+
+.DELETE_ON_ERROR:
+.PHONY: all module provider programs demo check check-all bench clean FORCE
+
+all: module provider
+
+provider:
+	@$(MAKE) -C tools O=$(abspath $O) provider
+
+programs:
+	@$(MAKE) -C tools O=$(abspath $O) all
+
+# Kbuild writes beside its sources, so it gets a tree of links to them. The tree's name holds a
+# hash of the kernel's configuration, so objects for one kernel are never linked for another.
+KERNEL_PARTS := $(wildcard Kbuild drivers include $(if $(TESTS),tools/testing/modules))
+KBUILD_TREE = $(abspath $(MODULE_DIR))/kbuild-$(firstword \
+	$(shell cat $(KDIR)/.config $(KDIR)/include/generated/utsrelease.h 2>/dev/null | cksum))
+
+module: $(if $(wildcard Kbuild),$(KBUILD_TREE)/built$(TESTS))
+
+$(KBUILD_TREE)/built$(TESTS): $(shell find $(KERNEL_PARTS) Makefile)
+	@test -e $(KDIR)/Makefile || { echo "no kernel headers in $(KDIR): install" \
+		"linux-headers-$$(uname -r), or name them with KDIR=" >&2; exit 1; }
+	@mkdir -p $(@D) && find $(@D) -type l -delete
+	@find $(KERNEL_PARTS) -type f \( -name '*.[ch]' -o -name Kbuild -o -name Makefile \) \
+		! -name '*.mod.c' | while read -r file; do mkdir -p "$(@D)/$$(dirname $$file)" && \
+		ln -s "$(CURDIR)/$$file" "$(@D)/$$file"; done
+	@$(MAKE) -C $(KDIR) O= M=$(@D) ARBEL_TESTS=$(TESTS) $(if $(WERROR),KCFLAGS=-Werror) modules
+	@find $(@D) -name '*.ko' -exec cp -p {} $(MODULE_DIR) \;
+	@touch $@
+
+demo:
+	@tools/lab/lab demo
+
+check:
+	@tools/lab/lab check
+
+check-all:
+	@tools/lab/lab check --all
+
+bench:
+	@tools/bench/run $(BENCH)
+
+clean:
+	rm -rf $O

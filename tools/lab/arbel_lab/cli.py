@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The lab's command line. It is parsed on the host, and once more inside the sysroot."""
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+from typing import Callable, NoReturn
+
+from . import kernels
+from .common import LabError, say
+
+FAILED = 125
+_PAIR = ("arbel", "mthca")
+
+
+def _bounded(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not text.isdecimal() or not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a number from {low} to {high}")
+        return int(text)
+    return parse
+
+
+def _setting(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]+=\S+", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return text
+
+
+def _add_run_options(run: argparse.ArgumentParser) -> None:
+    for name, choices, text in (
+            ("--driver", (*_PAIR, "none"), "the kernel driver"),
+            ("--provider", _PAIR, "the provider"),
+            ("--kernel", kernels.NAMES, "the kernel"),
+            ("--chip", ("arbel", "sinai"), "the card that the model plays")):
+        run.add_argument(name, type=str.lower, choices=choices, default=choices[0],
+                         help=f"{text} (default: {choices[0]})")
+    run.add_argument("--nodes", type=int, choices=(1, 2), help="guests (default: 1)")
+    run.add_argument("--peer", metavar="CMD", help="a shell command for node 2")
+    for name in "driver", "provider":
+        run.add_argument(f"--peer-{name}", type=str.lower, choices=_PAIR, default="",
+                         help=f"node 2's {name}, where it differs")
+    run.add_argument("--cpus", type=_bounded(1, 64), default=2, metavar="N", help="default: 2")
+    run.add_argument("--memory", type=_bounded(512, 1 << 20), default=2048, metavar="MIB",
+                     help="default: 2048")
+    run.add_argument("--param", type=_setting, action="append", default=[], metavar="NAME=VALUE",
+                     help="a parameter of the kernel driver")
+    run.add_argument("--switch", type=_setting, action="append", default=[], metavar="NAME=VALUE",
+                     help="a switch of the model")
+    run.add_argument("--intx", action="store_true", help="no MSI-X")
+    run.add_argument("--iommu", action="store_true", help="put the card behind a strict IOMMU")
+    run.add_argument("--no-connect", action="store_true", help="start neither opensm nor IPoIB")
+    run.add_argument("--pcap", metavar="FILE", default="",
+                     help="capture the cable to this file in the checkout or in /share")
+    run.add_argument("--timeout", type=_bounded(1, 1 << 20), metavar="SECONDS",
+                     help="for the boot and CMD together (default: 1800; none for a shell)")
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="lab", description="Runs Arbel with no card.")
+    verbs = parser.add_subparsers(dest="verb", required=True)
+    execute = verbs.add_parser("exec", help="run CMD in the sysroot, without a guest")
+    run = verbs.add_parser("run", help="boot a guest with the model as its card and run CMD")
+    _add_run_options(run)
+    for verb in execute, run:
+        verb.add_argument("--share", metavar="DIR", help="show DIR, writable, at /share")
+        verb.add_argument("--no-build", action="store_true", help="use the build as it is")
+        verb.add_argument("command", nargs=argparse.REMAINDER, metavar="-- CMD...",
+                          help="default: a shell")
+    verbs.add_parser("demo", help="show perftest on our driver and provider")
+    check = verbs.add_parser("check", help="run lint and the tests")
+    check.add_argument("--all", action="store_true", help="add the long tests")
+    check.add_argument("command", nargs=argparse.REMAINDER, metavar="-- PYTEST-ARGUMENTS...")
+
+    args = parser.parse_args()
+    if args.verb != "demo" and args.command[:1] == ["--"]:
+        del args.command[0]
+    if args.verb == "run":
+        wants_peer = bool(args.peer or args.peer_driver or args.peer_provider)
+        if wants_peer and args.nodes == 1:
+            run.error("the --peer options need two nodes")
+        args.nodes = args.nodes or 1 + wants_peer
+    return args
+
+
+def main(body: Callable[[argparse.Namespace], int]) -> NoReturn:
+    try:
+        sys.exit(body(parse()))
+    except (LabError, OSError) as error:
+        say(str(error))
+        sys.exit(getattr(error, "status", FAILED))
+    except KeyboardInterrupt:
+        sys.exit(130)

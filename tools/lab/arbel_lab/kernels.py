@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The guests' kernels: three of Debian's, and two built here with the kernel's checkers on."""
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import re
+from pathlib import Path
+
+from . import sandbox, sysroot
+from .common import CACHE, LAB, SYSROOT, LabError, locked, staged, step
+
+_SUITES = {"stable": sysroot.SUITE, "oldest": sysroot.OLD_SUITE, "newest": sysroot.BACKPORTS}
+_CONFIGS = {"debug": ["debug"], "storage": ["debug", "storage"]}
+NAMES = (*_SUITES, *_CONFIGS)
+
+
+@dataclasses.dataclass
+class Kernel:
+    """An installed kernel, with paths as seen inside the sysroot."""
+
+    name: str
+    release: str
+    image: Path
+    kdir: Path
+    module_root: Path
+
+
+def _home(name: str) -> Path:
+    """Where a kernel is cached. One that we build is known by its configuration."""
+    if name in _CONFIGS:
+        text = "".join((LAB / "configs" / part).read_text() for part in _CONFIGS[name])
+        options = "\n".join(sorted(re.findall(r"^(?:# )?CONFIG_.*", text, re.M)))
+        name += "-" + hashlib.sha256(options.encode()).hexdigest()[:12]
+    return CACHE / "kernels" / name
+
+
+def _inside(path: Path) -> str:
+    return str("/cache" / path.relative_to(CACHE))
+
+
+def _install(name: str) -> None:
+    note = SYSROOT / "var/lib" / f"arbel-lab-kernel-{name}"
+    with sysroot.held() as root:
+        if note.exists():
+            return
+        suite = _SUITES[name]
+        release = root.current_kernel(suite)
+        root.install([f"linux-image-{release}", f"linux-headers-{release}"],
+                     suite if suite == sysroot.BACKPORTS else None)
+        # An emulated CPU needs seconds to unpack a kernel; QEMU boots the bare ELF file too.
+        step(f"unpacking the {name} kernel",
+             sandbox.command(["/src/tools/lab/unpack-kernel", release], admin=True))
+        note.with_suffix(".new").write_text(release)
+        note.with_suffix(".new").rename(note)
+
+
+def _build(name: str) -> None:
+    home = _home(name)
+    with locked(home.with_suffix(".lock")):
+        if home.exists():
+            return
+        with sysroot.held() as root:
+            root.install_sets("kernel")
+        with staged(home) as out:
+            step(f"building the {name} kernel (once; it takes several minutes)", sandbox.command(
+                ["env", "CCACHE_DISABLE=1", "/src/tools/lab/build-kernel", _inside(out),
+                 *(f"/src/tools/lab/configs/{part}" for part in _CONFIGS[name])]))
+
+
+def provide(name: str) -> None:
+    """On the host: install or build the kernel, unless it is cached."""
+    (_install if name in _SUITES else _build)(name)
+
+
+def find(name: str) -> Kernel:
+    """Inside the sysroot: look up a kernel that provide() has made."""
+    try:
+        if name in _SUITES:
+            release = Path(f"/var/lib/arbel-lab-kernel-{name}").read_text()
+            return Kernel(name, release, Path(f"/boot/vmlinux-{release}"),
+                          Path(f"/usr/src/linux-headers-{release}"), Path("/"))
+        home = _home(name)
+        release = next((home / "lib/modules").iterdir()).name
+        return Kernel(name, release, home / "bzImage", home / "build", home)
+    except FileNotFoundError:
+        raise LabError(f"the {name} kernel is not set up; run: lab run --kernel {name} -- true")

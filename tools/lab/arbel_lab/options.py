@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""What a lab run consists of."""
+from __future__ import annotations
+
+import dataclasses
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    driver: str = "arbel"               # arbel, mthca or none
+    provider: str = "arbel"
+    kernel: str = "stable"
+    chip: str = "arbel"
+    nodes: int = 1
+    cpus: int = 2
+    params: tuple[str, ...] = ()        # NAME=VALUE, for `driver`
+    intx: bool = False
+    iommu: bool = False
+    memory: int = 2048                  # MiB
+    peer_driver: str = ""               # node 2's, where it differs; "absent" boots no node 2
+    peer_provider: str = ""
+    switches: tuple[str, ...] = ()      # NAME=VALUE, for every card of the model
+    pcap: str = ""
+    share: str = ""                     # a folder in the sysroot, shown at /share
+    connect: bool = True                # start opensm and IPoIB
+    kernel_args: tuple[str, ...] = ()
+    qemu_args: tuple[str, ...] = ()
+
+    def cards_of(self, node: int) -> list[int]:
+        """A lone Sinai has no second port to cable to, so it gets a twin."""
+        return [0, 1] if self.nodes == 1 and self.chip == "sinai" else [node - 1]
+
+    def driver_of(self, node: int) -> str:
+        return node == 2 and self.peer_driver or self.driver
+
+    def provider_of(self, node: int) -> str:
+        return node == 2 and self.peer_provider or self.provider

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""QEMU's command line for a guest, and the initramfs that it boots."""
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from .common import BUILD, LAB
+from .kernels import Kernel
+from .model import Model
+from .options import Options
+
+_BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
+
+# Most of these spare an emulated CPU work, or keep a busy host from looking like a fault.
+_KERNEL_ARGS = ("console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off nokaslr "
+                "cryptomgr.notests no_timer_check tsc=reliable nosoftlockup "
+                "rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1 init_on_alloc=0 "
+                "rodata=off lsm=capability audit=0 pci=lastbus=8 i8042.noaux i8042.nokbd "
+                "net.ifnames=0")
+
+
+def _kvm_works() -> bool:
+    """Some hosts offer a /dev/kvm with no hardware behind it, which cannot run a stock kernel."""
+    return (os.access("/dev/kvm", os.R_OK | os.W_OK) and
+            bool(re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text())))
+
+
+def machine(options: Options, model: Model, node: int) -> list[str]:
+    """A PC with the node's cards, each in a hot-plug slot, and nothing to boot."""
+    kvm = _kvm_works() and "-icount" not in options.qemu_args
+    argv = ["qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot",
+            "-display", "none", "-smp", str(options.cpus),
+            "-accel", "kvm,kernel-irqchip=split" if kvm else "tcg",
+            "-cpu", "host" if kvm else "Nehalem,+rdrand",
+            "-object", f"memory-backend-memfd,id=ram,size={options.memory}M,share=on",
+            "-machine", "q35,memory-backend=ram,sata=off,smbus=off,i8042=off,smm=off"]
+    if options.iommu:
+        argv += ["-device", "intel-iommu,caching-mode=on"]
+    for card in options.cards_of(node):
+        argv += ["-device", f"pcie-root-port,id=slot{card},chassis={card + 1}",
+                 "-device", json.dumps(card_device(model, card))]
+    return argv
+
+
+def card_device(model: Model, card: int) -> dict[str, object]:
+    return {"driver": "vfio-user-pci", "id": f"card{card}", "bus": f"slot{card}",
+            "socket": {"type": "unix", "path": str(model.socket(card))}}
+
+
+def linux(options: Options, kernel: Kernel, node: int) -> list[str]:
+    """What boots the sysroot on a machine()."""
+    args = [_KERNEL_ARGS, f"lab_name=node{node}", *options.kernel_args]
+    folders = {"sysroot": "/cache/sysroot,readonly=on", "cache": "/cache,readonly=on",
+               "checkout": "/src"}
+    if options.share:
+        folders["share"] = options.share
+        args.append("lab_share=1")
+    if kernel.module_root != Path("/"):
+        args.append(f"lab_modules={kernel.module_root}")
+    if options.intx:
+        args.append("pci=nomsi")
+    if options.iommu:
+        args.append("intel_iommu=on iommu.strict=1")
+    argv = ["-kernel", str(kernel.image), "-initrd", str(_initramfs(kernel)),
+            "-append", " ".join(args)]
+    for tag, path in folders.items():
+        argv += ["-virtfs", f"local,mount_tag={tag},security_model=none,multidevs=remap,"
+                 f"path={path}"]
+    return [*argv, *options.qemu_args]
+
+
+def _initramfs(kernel: Kernel) -> Path:
+    archive = BUILD / f"initramfs-{kernel.name}-{kernel.release}"
+    init = LAB / "guest/init"
+    if archive.exists() and archive.stat().st_mtime > max(init.stat().st_mtime,
+                                                          kernel.image.stat().st_mtime):
+        return archive
+    plan = subprocess.check_output(["modprobe", "-a", "--show-depends", "-d", kernel.module_root,
+                                    "-S", kernel.release, *_BOOT_MODULES], text=True)
+    with tempfile.TemporaryDirectory(dir=BUILD) as work:
+        root = Path(work, "root")
+        (root / "modules").mkdir(parents=True)
+        shutil.copy("/usr/bin/busybox", root)
+        shutil.copy(init, root)
+        for order, module in enumerate(dict.fromkeys(re.findall(r"^insmod (\S+)", plan, re.M))):
+            (root / f"modules/{order:02}.ko").write_bytes(
+                subprocess.check_output(["bsdcat", module]))
+        subprocess.run(["bsdtar", "--format=newc", "-cf", "../archive", "."], cwd=root, check=True)
+        Path(work, "archive").rename(archive)
+    return archive

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Enters the sysroot with bubblewrap. The checkout is /src in there, and the cache /cache."""
+from __future__ import annotations
+
+import os
+import subprocess
+from pathlib import Path
+from typing import Sequence
+
+from .common import CACHE, SYSROOT, TOP, LabError
+
+MOUNT_POINTS = ("src", "cache", "share", "dev", "proc", "sys")
+SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
+
+# Guests get these too.
+ENVIRONMENT = {
+    "HOME": "/tmp",
+    "LANG": "C.UTF-8",
+    "PATH": f"/src/build/lab/bin:/src/tools/lab/guest:{SYSTEM_PATH}",
+    "PYTHONPATH": "/src/tools/lab",
+    "RDMA_CORE_SRC": "/usr/src/rdma-core",
+}
+_PASSED_ON = ("TERM", "CI", "http_proxy", "https_proxy", "no_proxy")
+
+
+def command(argv: Sequence[str], *, admin: bool = False, share: Path | None = None) -> list[str]:
+    """The command line that runs argv in the sysroot. Only `admin` may change it or go online.
+
+    All processes in there die with the first one, or with the caller.
+    """
+    line = ["bwrap", "--die-with-parent", "--unshare-pid", "--unshare-ipc",
+            "--bind" if admin else "--ro-bind", str(SYSROOT), "/",
+            "--dev", "/dev", "--dev-bind-try", "/dev/kvm", "/dev/kvm", "--proc", "/proc",
+            "--ro-bind", "/sys", "/sys", "--perms", "1777", "--tmpfs", "/tmp",
+            "--tmpfs", "/var/tmp", "--tmpfs", "/run",
+            "--bind", str(TOP), "/src", "--bind", str(CACHE), "/cache", "--chdir", "/src"]
+    if os.getuid():
+        line += ["--unshare-user", "--uid", "0", "--gid", "0"]
+    if share:
+        line += ["--bind", str(share), "/share"]
+
+    env = {**ENVIRONMENT, "ARBEL_LAB_CACHE": "/cache", "PYTHONDONTWRITEBYTECODE": "1"}
+    env.update({name: os.environ[name] for name in _PASSED_ON if name in os.environ})
+    if admin:
+        for file in "/etc/resolv.conf", "/etc/hosts":
+            line += ["--ro-bind-try", file, file]
+        env.update(DEBIAN_FRONTEND="noninteractive", INITRD="No", FAKEROOTDONTTRYCHOWN="1")
+    else:
+        line.append("--unshare-net")
+        env.update(PATH=f"/usr/lib/ccache:{env['PATH']}", CCACHE_DIR="/cache/ccache",
+                   CCACHE_MAXSIZE="2G")
+    return [*line, "env", "-i", *(f"{name}={value}" for name, value in env.items()), *argv]
+
+
+def require_namespaces() -> None:
+    probe = subprocess.run(["bwrap", "--ro-bind", "/", "/", "--unshare-pid", "--proc", "/proc",
+                            "true"], capture_output=True, text=True)
+    if probe.returncode:
+        raise LabError(f"{probe.stderr.strip()}; allow user namespaces (on Ubuntu: sysctl "
+                       "kernel.apparmor_restrict_unprivileged_userns=0) or run as root")

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""A whole lab, from power-on to power-off: the model and its guests. Runs inside the sysroot."""
+from __future__ import annotations
+
+import contextlib
+import shlex
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from typing import Callable, Iterator
+
+from .common import BUILD, LabError
+from .guest import Guest
+from .model import Model
+from .options import Options
+
+_LOGS_KEPT = 100
+
+
+class Lab:
+    def __init__(self, options: Options, model: Model) -> None:
+        self.options = options
+        self.model = model
+        self.nodes: list[Guest] = []
+
+    def run(self, command: str, timeout: float = 180) -> str:
+        """Run a command that must succeed on node 1, and return its output."""
+        return self.nodes[0].run(command, timeout).stdout
+
+    def on_all(self, command: Callable[[Guest], str], timeout: float = 300) -> None:
+        for node, job in [(node, node.start(command(node))) for node in self.nodes]:
+            node.wait(job, timeout)
+
+    def load(self, timeout: float = 300) -> None:
+        def command(node: Guest) -> str:
+            params = self.options.params if node.driver == self.options.driver else ()
+            return "" if node.driver == "none" else shlex.join(["lab-load", node.driver, *params])
+        self.on_all(command, timeout)
+
+    def connect(self, timeout: float = 300) -> None:
+        self.on_all(lambda node: "" if node.driver == "none" else "lab-connect", timeout)
+
+    def check(self) -> None:
+        """Fail if a kernel has reported a fault or a driver has broken a rule of the hardware."""
+        for node in self.nodes:
+            node.check()
+        if broken := self.model.violations():
+            raise LabError("the model saw a rule broken:\n" + "\n".join(broken[:20]))
+
+
+def _log_folder() -> Path:
+    runs = BUILD / "runs"
+    runs.mkdir(parents=True, exist_ok=True)
+    for old in sorted(runs.iterdir())[:-_LOGS_KEPT]:
+        shutil.rmtree(old, ignore_errors=True)
+    return Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=runs))
+
+
+@contextlib.contextmanager
+def boot(options: Options, *, timeout: float = 600, terminal: bool = False,
+         progress: Callable[[str], None] = lambda text: None) -> Iterator[Lab]:
+    """Bring a lab up. Leaving the block powers it off and checks it; no process outlives it."""
+    deadline = time.monotonic() + timeout
+    logs = _log_folder()
+    with contextlib.ExitStack() as stack:
+        sockets = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        lab = Lab(options, Model(options, sockets, logs))
+        stack.callback(lab.model.stop)
+        progress(f"booting the {options.kernel} kernel; logs are in {logs.relative_to('/src')}")
+        for node in range(1, options.nodes + 1):
+            if options.driver_of(node) != "absent":
+                lab.nodes.append(Guest(options, node, lab.model, sockets, logs,
+                                       terminal and node == 1))
+                stack.callback(lab.nodes[-1].kill)
+        for guest in lab.nodes:
+            guest.await_boot(deadline - time.monotonic())
+        if options.driver != "none":
+            progress(f"loading ib_{options.driver}")
+            lab.load(deadline - time.monotonic())
+            if options.connect:
+                progress("waiting for opensm and IPoIB")
+                lab.connect(deadline - time.monotonic())
+
+        yield lab
+
+        for guest in lab.nodes:
+            guest.power_off()
+        for guest in lab.nodes:
+            guest.await_exit(120)
+        lab.check()

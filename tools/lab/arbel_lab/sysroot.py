@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Makes the Debian sysroot, and adds packages and sources to it as commands come to need them."""
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+from typing import Iterator, Sequence
+
+from . import sandbox
+from .common import CACHE, LAB, SYSROOT, LabError, locked, staged, step
+
+SUITE = "trixie"
+OLD_SUITE = "bookworm"
+BACKPORTS = f"{SUITE}-backports"
+
+# Names what the sysroot holds. It is absent while the sysroot changes, so one that an
+# interrupted run left behind is made again.
+_CONTENTS = SYSROOT / "var/lib/arbel-lab"
+
+_PINS = f"""\
+Package: src:qemu src:seabios
+Pin: release n={BACKPORTS}
+Pin-Priority: 990
+
+Package: *
+Pin: release n={OLD_SUITE}
+Pin-Priority: 100
+"""
+
+_DPKG_OPTIONS = "force-unsafe-io\n" + "".join(f"path-exclude={glob}\n" for glob in (
+    "/usr/share/locale/*",
+    *(f"*/modules/*/kernel/{unused}/*" for unused in (
+        "sound", "drivers/gpu", "drivers/media", "drivers/net/wireless", "drivers/net/ethernet",
+        "drivers/usb", "drivers/iio", "drivers/hid", "drivers/input", "drivers/staging",
+        "drivers/comedi", "drivers/hwmon", "drivers/platform", "net/netfilter"))))
+
+
+def _apt_options() -> str:
+    """The host's ways of reaching its mirror, less its choice of index files."""
+    dump = subprocess.run(["apt-config", "dump", "Acquire"], capture_output=True, text=True,
+                          check=True).stdout
+    own = re.compile(r"Acquire( |::(IndexTargets|Changelogs|cdrom|Compr|Gzip|Languages))")
+    return "\n".join([*(line for line in dump.splitlines() if not own.match(line)),
+                      'Acquire::Languages "none";', 'APT::Install-Recommends "false";',
+                      'APT::Sandbox::User "root";', ""])
+
+
+def _bootstrap() -> None:
+    shutil.rmtree(SYSROOT, ignore_errors=True)
+    with staged(SYSROOT) as root:
+        # By way of tar, so that an ordinary user owns the result and can delete it.
+        step(f"making the Debian {SUITE} sysroot in {SYSROOT}",
+             ["bash", "-o", "pipefail", "-c",
+              'mmdebstrap --variant=apt --include=ca-certificates,fakeroot --aptopt="$1" "$2" - |'
+              ' tar -x --exclude="./dev/*" --no-same-owner -C "$3"',
+              "-", _apt_options(), SUITE, str(root)])
+        mirror = (root / "etc/apt/sources.list").read_text().split(f" {SUITE} ")[0][len("deb "):]
+        (root / "etc/apt/sources.list.d/lab.list").write_text(
+            f"deb {mirror} {BACKPORTS} main\ndeb {mirror} {OLD_SUITE} main\n"
+            f"deb-src {mirror} {SUITE} main\n")
+        (root / "etc/apt/preferences.d/lab").write_text(_PINS)
+        (root / "etc/dpkg/dpkg.cfg.d/lab").write_text(_DPKG_OPTIONS)
+        (root / "etc/hosts").write_text("127.0.0.1 localhost\n192.0.2.1 node1\n192.0.2.2 node2\n")
+        no_daemons = root / "usr/sbin/policy-rc.d"
+        no_daemons.write_text("#!/bin/sh\nexit 101\n")
+        no_daemons.chmod(0o755)
+        for name in sandbox.MOUNT_POINTS:
+            (root / name).mkdir(exist_ok=True)
+    _CONTENTS.touch()
+
+
+def _admin(what: str, argv: Sequence[str]) -> None:
+    # An ordinary user's namespace has one user ID, and packages give files to others.
+    step(what, sandbox.command(["fakeroot", *argv] if os.getuid() else argv, admin=True))
+
+
+def _contents() -> set[str]:
+    return set(_CONTENTS.read_text().split())
+
+
+@contextlib.contextmanager
+def _changing(added: set[str]) -> Iterator[None]:
+    held = _contents()
+    _CONTENTS.unlink()
+    yield
+    pending = _CONTENTS.with_suffix(".new")
+    pending.write_text("\n".join(sorted(held | added)))
+    pending.rename(_CONTENTS)
+
+
+class Sysroot:
+    """The sysroot, held for changes."""
+
+    def __init__(self) -> None:
+        self._updated = False
+        if not _CONTENTS.exists():
+            _bootstrap()
+
+    def _update(self) -> None:
+        if not self._updated:
+            _admin("fetching the package lists", ["apt-get", "update", "--error-on=any"])
+            self._updated = True
+
+    def install(self, packages: Sequence[str], suite: str | None = None) -> None:
+        wanted = set(packages) - _contents()
+        if not wanted:
+            return
+        self._update()
+        # A kernel from backports must not take linux-source and linux-libc-dev along.
+        apt = ["apt-get", "-y", "-o", "APT::Get::Upgrade-By-Source-Package=false",
+               *(["-t", suite] if suite else []), "install", *sorted(wanted)]
+        names = ", ".join(sorted(wanted)) if len(wanted) < 4 else f"{len(wanted)} packages"
+        # Downloading first keeps a network failure from costing the whole sysroot.
+        _admin(f"downloading {names}", [*apt, "--download-only"])
+        with _changing(wanted):
+            _admin(f"installing {names}", ["sh", "-c", '"$@" && apt-get clean', "-", *apt])
+
+    def install_sets(self, *names: str) -> None:
+        text = "".join((LAB / "packages" / name).read_text() for name in names)
+        self.install(re.sub("#.*", "", text).split())
+
+    def unpack_source(self, package: str) -> None:
+        """Put a Debian source package in /usr/src/PACKAGE."""
+        if (SYSROOT / "usr/src" / package).exists():
+            return
+        self.install(["dpkg-dev"])
+        self._update()
+        _admin(f"fetching the {package} source from the mirror",
+               ["sh", "-ec", 'cd /tmp; apt-get source --download-only "$1"; to=/usr/src/$1;'
+                ' rm -rf "$to.partial"; dpkg-source --no-copy -x ./*.dsc "$to.partial";'
+                ' mv "$to.partial" "$to"', "-", package])
+
+    def current_kernel(self, suite: str) -> str:
+        """The release, as in "uname -r", that the suite's meta-package now stands for."""
+        self._update()
+        meta = "linux-headers-amd64" + ("" if suite == SUITE else f"/{suite}")
+        depends = subprocess.run(sandbox.command(["apt-cache", "depends", meta]),
+                                 capture_output=True, text=True).stdout
+        found = re.search(r"Depends: linux-headers-(\S+)", depends)
+        if not found:
+            raise LabError(f"the mirror has no linux-headers-amd64 for {suite}; try again later")
+        return found[1]
+
+
+@contextlib.contextmanager
+def held() -> Iterator[Sysroot]:
+    with locked(CACHE / "sysroot.lock"):
+        yield Sysroot()

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+$(call link,lab,bin/lab-agent,$(call objects,lab,lab/agent.c))

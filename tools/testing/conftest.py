@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The test runner's glue: shared labs, the long tests and the closing count."""
+import contextlib
+
+import pytest
+
+from arbel_lab import build, session
+from arbel_lab.options import Options
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="run the long tests too")
+
+
+def options_of(item):
+    """A test's lab. The closest marker wins for each option."""
+    merged = {}
+    for marker in reversed(list(item.iter_markers("lab"))):
+        merged.update(marker.kwargs)
+    return Options(**merged) if "lab" in item.fixturenames else None
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("long")])
+        items[:] = [i for i in items if not i.get_closest_marker("long")]
+
+    # Native tests first, then one boot for each kind of lab, with the tests that spoil it last.
+    kinds = list(dict.fromkeys([None, *map(options_of, items)]))
+    items.sort(key=lambda i: (kinds.index(options_of(i)), bool(i.get_closest_marker("fresh"))))
+
+
+class SharedLab:
+    """Keeps one lab up for as long as tests ask for the same kind."""
+
+    def __init__(self):
+        self.lab = None
+        self.stack = contextlib.ExitStack()
+
+    def get(self, options):
+        if not self.lab:
+            build.modules(options.kernel)
+            self.lab = self.stack.enter_context(session.boot(options))
+        return self.lab
+
+    def power_off(self):
+        self.lab = None
+        self.stack.close()
+
+    def abandon(self):
+        """After a failure: end the guests without asking them."""
+        self.lab = None
+        with contextlib.suppress(Exception), self.stack:
+            raise InterruptedError
+
+
+shared = SharedLab()
+
+
+@pytest.fixture
+def lab(request):
+    return shared.get(options_of(request.node))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """A kernel report or a model violation fails the test during which it appears."""
+    try:
+        result = yield
+        if shared.lab:
+            shared.lab.check()
+        return result
+    except BaseException as failure:
+        if shared.lab and not isinstance(failure, pytest.skip.Exception):
+            for node in shared.lab.nodes:
+                item.add_report_section("call", str(node.console), node.new_console()[-8000:])
+            item.add_report_section("call", "model", shared.lab.model.log.read_text()[-4000:])
+            shared.abandon()
+        raise
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item, nextitem):
+    result = yield
+    if not nextitem or options_of(nextitem) != options_of(item) or item.get_closest_marker("fresh"):
+        shared.power_off()
+    return result
+
+
+def pytest_unconfigure(config):
+    shared.abandon()
+    stats = config.pluginmanager.get_plugin("terminalreporter").stats
+
+    def count(*outcomes):
+        return sum(len(stats.get(outcome, ())) for outcome in outcomes)
+    print(f"{count('passed')} passed, {count('failed', 'error')} failed, "
+          f"{count('skipped', 'xfailed')} skipped")
