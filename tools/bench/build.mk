@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#
+# Each folder here builds one program, $O/bench/NAME. See the run script for what it must print.
+
+include testing/fake/build.mk $(sort $(wildcard bench/*/build.mk))

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Rounds of traffic on the fake card: post, complete, poll, and check all of it. */
+#ifndef BENCH_TRAFFIC_H
+#define BENCH_TRAFFIC_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <infiniband/verbs.h>
+
+/* Completions in a round: enough to time, and few enough to stay in the cache. */
+#define ROUND_COMPLETIONS 256
+
+enum work {
+	WORK_WRITE	= 1 << 0,
+	WORK_SEND	= 1 << 1,
+	WORK_SEND_IMM	= 1 << 2,
+	WORK_READ	= 1 << 3,
+	WORK_ATOMIC	= 1 << 4,
+	WORK_RECV	= 1 << 5,
+	WORK_RECV_IMM	= 1 << 6,
+	WORK_MIXED	= (1 << 7) - 1,
+};
+
+/* Members left at zero mean one, or none. */
+struct workload {
+	unsigned int work;		/* each request is one of these, at random */
+	unsigned int qps;		/* and goes to one of these, at random */
+	unsigned int burst;		/* after up to this many on the same QP */
+	unsigned int sges;
+	unsigned int inline_bytes;
+	unsigned int signal_every;
+	bool datagram, srq, cold;
+	bool extended;			/* ibv_cq_ex and ibv_wr_*, where the provider has them */
+};
+
+enum phase { PHASE_POST, PHASE_POLL, PHASE_EMPTY, PHASE_ARM, PHASE_NOTHING, PHASES };
+
+struct traffic;
+
+/* @batch is the length of a chain that is posted, and the number of entries asked of a poll. */
+struct traffic *traffic_new(struct ibv_context *context, const struct workload *load, int batch);
+void traffic_free(struct traffic *traffic);
+/* Gives each phase's time, clock included. A wrong result ends the program. */
+void traffic_round(struct traffic *traffic, uint32_t ns[PHASES]);
+
+#endif

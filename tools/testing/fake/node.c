@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Shows libibverbs a sysfs tree and uverbs nodes, by standing in for a few calls of libc. */
+#undef _FORTIFY_SOURCE
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "private.h"
+
+#define REAL(name) ((typeof(&(name)))dlsym(RTLD_NEXT, #name))
+
+#define NODE_PREFIX "/dev/infiniband/uverbs"
+/* A character device that can be mapped and has no ioctls, so that libibverbs uses write(). */
+#define STAND_IN "/dev/zero"
+#define MAX_FDS 1024
+
+static struct fake_file *files[MAX_FDS];
+static char sysfs[PATH_MAX];
+static pid_t sysfs_owner;
+
+static bool is_node(const char *path)
+{
+	return !strncmp(path, NODE_PREFIX, strlen(NODE_PREFIX));
+}
+
+struct fake_file *fake_file(int fd)
+{
+	return fd >= 0 && fd < MAX_FDS ? files[fd] : NULL;
+}
+
+static unsigned int flags_of_next_open;
+
+int open(const char *path, int flags, ...)
+{
+	mode_t mode = 0;
+	va_list args;
+	int fd;
+
+	if (flags & (O_CREAT | O_TMPFILE)) {
+		va_start(args, flags);
+		mode = va_arg(args, mode_t);
+		va_end(args);
+	}
+	if (!is_node(path))
+		return REAL(open)(path, flags, mode);
+
+	fd = REAL(open)(STAND_IN, flags);
+	fake_require(fd >= 0 && fd < MAX_FDS, "too many open files");
+	files[fd] = calloc(1, sizeof(*files[fd]));
+	fake_require(files[fd], "out of memory");
+	files[fd]->flags = flags_of_next_open;
+	return fd;
+}
+
+int close(int fd)
+{
+	if (fake_file(fd)) {
+		free(files[fd]);
+		files[fd] = NULL;
+	}
+	return REAL(close)(fd);
+}
+
+int stat(const char *path, struct stat *st)
+{
+	return REAL(stat)(is_node(path) ? STAND_IN : path, st);
+}
+
+ssize_t write(int fd, const void *data, size_t length)
+{
+	int err;
+
+	if (!fake_file(fd))
+		return REAL(write)(fd, data, length);
+	err = fake_command(files[fd], data);
+	if (!err)
+		return length;
+	errno = err;
+	return -1;
+}
+
+void *mmap(void *address, size_t length, int prot, int flags, int fd, off_t offset)
+{
+	if (!fake_file(fd))
+		return REAL(mmap)(address, length, prot, flags, fd, offset);
+	fake_require(!offset && length == (size_t)getpagesize(), "not the doorbell page");
+	files[fd]->uar = REAL(mmap)(address, length, prot | PROT_READ, flags, fd, 0);
+	return files[fd]->uar;
+}
+
+/* Without netlink, libibverbs looks for devices in SYSFS_PATH alone. */
+void *nl_socket_alloc(void);
+void *nl_socket_alloc(void)
+{
+	return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *st, int type, struct FTW *ftw)
+{
+	return remove(path);
+}
+
+static void remove_sysfs(void)
+{
+	if (getpid() == sysfs_owner)
+		nftw(sysfs, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+/* Writes an attribute, making its folders. @format gives "path=value". */
+static void __attribute__((format(printf, 1, 2))) put_attribute(const char *format, ...)
+{
+	char path[2 * PATH_MAX];
+	int root = sprintf(path, "%s/", sysfs);
+	va_list args;
+	char *value;
+	FILE *file;
+
+	va_start(args, format);
+	vsnprintf(path + root, sizeof(path) - root, format, args);
+	va_end(args);
+	value = strchr(path + root, '=');
+	*value++ = '\0';
+
+	for (char *slash = path + root; (slash = strchr(slash, '/')); *slash++ = '/') {
+		*slash = '\0';
+		mkdir(path, 0700);
+	}
+	file = fopen(path, "w");
+	if (!file || fprintf(file, "%s\n", value) < 0 || fclose(file))
+		err(1, "%s", path);
+}
+
+static void make_sysfs(void)
+{
+	snprintf(sysfs, sizeof(sysfs), "%s/fake-sysfs-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
+	if (!mkdtemp(sysfs))
+		err(1, "%s", sysfs);
+	sysfs_owner = getpid();
+	atexit(remove_sysfs);
+	put_attribute("class/infiniband_verbs/abi_version=6");
+	setenv("SYSFS_PATH", sysfs, 1);
+	setenv("RDMAV_DRIVERS", FAKE_PROVIDER, 1);
+}
+
+static struct ibv_context *plug_in(unsigned int flags, uint16_t vendor, uint16_t device)
+{
+	static unsigned int cards;
+	struct ibv_context *context = NULL;
+	unsigned int card = cards++;
+	struct ibv_device **list;
+	char name[32];
+
+	if (!card)
+		make_sysfs();
+	snprintf(name, sizeof(name), "mthca%u", card);
+	put_attribute("class/infiniband/%s/node_type=1: CA", name);
+	put_attribute("class/infiniband/%s/device/modalias=pci:v%08Xd%08Xsv0", name, vendor, device);
+	put_attribute("class/infiniband_verbs/uverbs%u/ibdev=%s", card, name);
+	put_attribute("class/infiniband_verbs/uverbs%u/abi_version=1", card);
+	put_attribute("class/infiniband_verbs/uverbs%u/dev=0:0", card);
+
+	/* A card goes to a provider when it is first listed. Ours is asked first. */
+	if (flags & FAKE_STOCK_PROVIDER)
+		setenv("ARBEL_PROVIDER", "off", 1);
+	else
+		unsetenv("ARBEL_PROVIDER");
+	list = ibv_get_device_list(NULL);
+	flags_of_next_open = flags;
+	for (int i = 0; list && list[i]; i++)
+		if (!strcmp(ibv_get_device_name(list[i]), name))
+			context = ibv_open_device(list[i]);
+	fake_require(context, "no provider opens %s; is ibverbs-providers installed?", name);
+	ibv_free_device_list(list);
+	return context;
+}
+
+static const char *provider_of(struct ibv_context *context)
+{
+	Dl_info info;
+
+	fake_require(dladdr(context->ops.poll_cq, &info), "poll_cq is in no library");
+	return basename(info.dli_fname);
+}
+
+struct ibv_context *fake_open(unsigned int flags)
+{
+	const char *wanted = flags & FAKE_STOCK_PROVIDER ? "libmthca" : "libarbel";
+	struct ibv_context *context = plug_in(flags, 0x15b3, 0x6282);
+
+	fake_require(strstr(provider_of(context), wanted), "%s took the card, not %s",
+		     provider_of(context), wanted);
+	return context;
+}
+
+const char *fake_provider_for(uint16_t vendor, uint16_t device)
+{
+	struct ibv_context *context = plug_in(FAKE_STOCK_KERNEL, vendor, device);
+	const char *provider = provider_of(context);
+
+	ibv_close_device(context);
+	return provider;
+}
+
+void fake_unplug(struct ibv_context *context)
+{
+	struct fake_file *file = fake_file(context->cmd_fd);
+
+	pthread_mutex_lock(&fake_lock);
+	file->unplugged = true;
+	file->uar = mmap(file->uar, getpagesize(), PROT_READ | PROT_WRITE,
+			 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	pthread_mutex_unlock(&fake_lock);
+}
+
+unsigned int fake_live_objects(struct ibv_context *context)
+{
+	return fake_file(context->cmd_fd)->live;
+}
