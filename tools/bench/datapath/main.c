@@ -66,7 +66,8 @@ static const struct bench_case {
 	{ "poll, one QP, mixed", POLL, 1, 1, { WORK_MIXED } },
 	{ "poll, 4 QPs in bursts", POLL, 1, 1, { WORK_RECV, .qps = 4, .burst = 8 } },
 	{ "poll every 4th send", POLL, 1, 1, { WORK_WRITE, .signal_every = 4 } },
-	{ "post mixed sends", POST, 1, 1, { WORK_WRITE | WORK_SEND_IMM | WORK_READ | WORK_ATOMIC } },
+	{ "post mixed sends", POST, 1, 1,
+	  { WORK_WRITE | WORK_SEND_IMM | WORK_READ | WORK_ATOMIC } },
 	{ "post send, 4 SGEs", POST, 1, 1, { WORK_SEND, .sges = 4 } },
 	{ "post receive, 4 SGEs", POST, 1, 1, { WORK_RECV, .sges = 4 } },
 	{ "post inline, 200 bytes", POST, 1, 1, { WORK_WRITE, .inline_bytes = 200 } },
@@ -186,6 +187,10 @@ static void run_counted(const char *spec)
 static double count_instructions(const struct bench_case *c, size_t batch, enum side side)
 {
 	char output[64], spec[64], line[256];
+	char *argv[] = {
+		"valgrind", "-q", "--tool=callgrind", "--toggle-collect=poll_all*", output,
+		self, spec, NULL
+	};
 	FILE *profile = tmpfile();
 	double total = 0;
 
@@ -193,8 +198,7 @@ static double count_instructions(const struct bench_case *c, size_t batch, enum 
 		err(1, "tmpfile");
 	snprintf(output, sizeof(output), "--callgrind-out-file=/dev/fd/%d", fileno(profile));
 	snprintf(spec, sizeof(spec), "--counted=%td,%zu,%d", c - cases, batch, side);
-	run_child((char *[]){ "valgrind", "-q", "--tool=callgrind", "--toggle-collect=poll_all*",
-			      output, self, spec, NULL });
+	run_child(argv);
 	while (fgets(line, sizeof(line), profile) && sscanf(line, "summary: %lf", &total) != 1)
 		;
 	fclose(profile);
@@ -227,8 +231,12 @@ static void run_case(const struct bench_case *c)
 
 static void run_on_baseline(const struct bench_case *c)
 {
-	run_child((char *[]){ "env", "GLIBC_TUNABLES=" BASELINE_TUNABLES, self, "--only",
-			      (char *)c->name, rounds == QUICK_ROUNDS ? "--quick" : NULL, NULL });
+	char *argv[] = {
+		"env", "GLIBC_TUNABLES=" BASELINE_TUNABLES, self, "--only", (char *)c->name,
+		rounds == QUICK_ROUNDS ? "--quick" : NULL, NULL
+	};
+
+	run_child(argv);
 }
 
 int main(int argc, char **argv)

@@ -86,9 +86,8 @@ static struct ibv_qp *new_qp(struct traffic *t)
 	struct ibv_qp *qp = ibv_create_qp_ex(t->pd->context, &attr);
 
 	require(qp);
-	/* The fake kernel asks for no other attribute. */
-	for (enum ibv_qp_state state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++)
-		require(!ibv_modify_qp(qp, &(struct ibv_qp_attr){ .qp_state = state }, IBV_QP_STATE));
+	/* The fake kernel allows this short cut. */
+	require(!ibv_modify_qp(qp, &(struct ibv_qp_attr){ .qp_state = IBV_QPS_RTS }, IBV_QP_STATE));
 	return qp;
 }
 
@@ -211,14 +210,18 @@ static void plan_round(struct traffic *t)
 				.lkey = 0x1000 + i,
 			};
 		if (recv)
-			t->recv[i] = (struct ibv_recv_wr){ t->first_id + i, NULL, sge, t->load.sges };
+			t->recv[i] = (struct ibv_recv_wr){
+				t->first_id + i, NULL, sge, t->load.sges
+			};
 		else
 			plan_send(t, i, sge);
 
 		if (!chain || chained == t->batch || recv != !!chain->recv ||
 		    (qp != chain->qp && !(recv && t->srq))) {
 			chain = &t->chain[t->chains++];
-			*chain = (struct chain){ qp, recv ? NULL : &t->send[i], recv ? &t->recv[i] : NULL };
+			*chain = (struct chain){
+				qp, recv ? NULL : &t->send[i], recv ? &t->recv[i] : NULL
+			};
 			chained = 0;
 		} else if (recv) {
 			t->recv[i - 1].next = &t->recv[i];
@@ -256,7 +259,8 @@ static TIMED int post_writes_ex(const struct chain *chain, int count)
 			qp->wr_id = wr->wr_id;
 			qp->wr_flags = wr->send_flags;
 			ibv_wr_rdma_write(qp, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
-			ibv_wr_set_sge(qp, wr->sg_list->lkey, wr->sg_list->addr, wr->sg_list->length);
+			ibv_wr_set_sge(qp, wr->sg_list->lkey, wr->sg_list->addr,
+				       wr->sg_list->length);
 		}
 		failed |= ibv_wr_complete(qp);
 	}

@@ -36,7 +36,7 @@ static bool has_work(const struct fake_ring *ring, enum record_type type, uint32
 	uint16_t waiting = posted - ring->taken;
 
 	fake_require(posted <= UINT16_MAX && waiting <= ring->size,
-		     "queue %#x counts %u WQEs, of which %u were read", number, posted, ring->taken);
+		     "queue %#x counts %u WQEs, with %u read", number, posted, ring->taken);
 	return waiting;
 }
 

@@ -86,7 +86,7 @@ static uint8_t *ring_memory(uint32_t lkey, uint64_t bytes)
 }
 
 /* The kernel pins a page of records when it is first named, until the context closes. */
-static uint32_t *record(struct fake_file *file, uint64_t address, uint32_t index, bool low)
+static uint32_t *pin(struct fake_file *file, uint64_t address, uint32_t index, bool low)
 {
 	uint32_t *page = (uint32_t *)(uintptr_t)address;
 	uint32_t number = index / RECORDS_PER_PAGE;
@@ -225,8 +225,8 @@ static int new_cq(struct call *call, const struct ib_uverbs_ex_create_cq *in,
 	cq->ignore_overrun = in->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
 	cq->ring.memory = ring_memory(driver->lkey, entries * 32);
 	cq->ring.size = entries;
-	cq->ring.record = record(call->file, driver->set_db_page, driver->set_db_index, false);
-	cq->arm_record = record(call->file, driver->arm_db_page, driver->arm_db_index, true);
+	cq->ring.record = pin(call->file, driver->set_db_page, driver->set_db_index, false);
+	cq->arm_record = pin(call->file, driver->arm_db_page, driver->arm_db_index, true);
 	reply->cqn = cq->number;
 	return 0;
 }
@@ -322,12 +322,12 @@ static int create_qp(struct call *call)
 	rq = &qp->ring;
 	rq->size = in->max_recv_wr ? power_of_two(in->max_recv_wr) : 0;
 	rq->stride = stride_for(16 + 16 * in->max_recv_sge);
-	rq->record = record(call->file, driver->rq_db_page, driver->rq_db_index, false);
+	rq->record = pin(call->file, driver->rq_db_page, driver->rq_db_index, false);
 	sq = &qp->sends;
 	sq->size = in->max_send_wr ? power_of_two(in->max_send_wr) : 0;
 	sq->stride = stride_for(header + gather);
 	sq->base = roundup(rq->size * rq->stride, sq->stride);
-	sq->record = record(call->file, driver->sq_db_page, driver->sq_db_index, true);
+	sq->record = pin(call->file, driver->sq_db_page, driver->sq_db_index, true);
 	sq->memory = ring_memory(driver->lkey, sq->base + sq->size * sq->stride);
 	rq->memory = sq->memory;
 
@@ -368,7 +368,7 @@ static int create_srq(struct call *call)
 	ring->size = power_of_two(in->max_wr + 1);
 	ring->stride = stride_for(16 + 16 * in->max_sge);
 	ring->memory = ring_memory(driver->lkey, ring->size * ring->stride);
-	ring->record = record(call->file, driver->db_page, driver->db_index, false);
+	ring->record = pin(call->file, driver->db_page, driver->db_index, false);
 	out->max_wr = ring->size - 1;
 	out->max_sge = in->max_sge;
 	reply->srqn = objects[out->srq_handle].number;

@@ -17,7 +17,7 @@
 
 #include "private.h"
 
-#define REAL(name) ((typeof(&(name)))dlsym(RTLD_NEXT, #name))
+#define REAL(name) ((typeof(name) *)dlsym(RTLD_NEXT, #name))
 
 #define NODE_PREFIX "/dev/infiniband/uverbs"
 /* A character device that can be mapped and has no ioctls, so that libibverbs uses write(). */
@@ -55,7 +55,7 @@ int open(const char *path, int flags, ...)
 		return REAL(open)(path, flags, mode);
 
 	fd = REAL(open)(STAND_IN, flags);
-	fake_require(fd >= 0 && fd < MAX_FDS, "too many open files");
+	fake_require(fd >= 0 && fd < MAX_FDS, "too many files");
 	files[fd] = calloc(1, sizeof(*files[fd]));
 	fake_require(files[fd], "out of memory");
 	files[fd]->flags = flags_of_next_open;
@@ -164,7 +164,8 @@ static struct ibv_context *plug_in(unsigned int flags, uint16_t vendor, uint16_t
 		make_sysfs();
 	snprintf(name, sizeof(name), "mthca%u", card);
 	put_attribute("class/infiniband/%s/node_type=1: CA", name);
-	put_attribute("class/infiniband/%s/device/modalias=pci:v%08Xd%08Xsv0", name, vendor, device);
+	put_attribute("class/infiniband/%s/device/modalias=pci:v%08Xd%08Xsv0", name,
+		      vendor, device);
 	put_attribute("class/infiniband_verbs/uverbs%u/ibdev=%s", card, name);
 	put_attribute("class/infiniband_verbs/uverbs%u/abi_version=1", card);
 	put_attribute("class/infiniband_verbs/uverbs%u/dev=0:0", card);
