@@ -42,6 +42,8 @@ class SharedLab:
         if not self.lab:
             build.modules(options.kernel)
             self.lab = self.stack.enter_context(session.boot(options))
+        else:
+            self.lab.confirm_stack()
         return self.lab
 
     def power_off(self):

@@ -41,6 +41,15 @@ class Lab:
     def connect(self, timeout: float = 300) -> None:
         self.on_all(lambda node: "" if node.driver == "none" else "lab-connect", timeout)
 
+    def confirm_stack(self) -> None:
+        """Fail unless the drivers and providers that were asked for hold the cards."""
+        for node in self.nodes:
+            if node.driver != "none":
+                found = node.run("lab-stack").stdout
+                if found.count(f" ib_{node.driver} lib{node.provider}-") != len(node.cards):
+                    raise LabError(f"node {node.node} should run ib_{node.driver} and "
+                                   f"lib{node.provider}, but has: {found.strip() or 'no device'}")
+
     def check(self) -> None:
         """Fail if a kernel has reported a fault or a driver has broken a rule of the hardware."""
         for node in self.nodes:
@@ -78,6 +87,7 @@ def boot(options: Options, *, timeout: float = 600, terminal: bool = False,
         if options.driver != "none":
             progress(f"loading ib_{options.driver}")
             lab.load(deadline - time.monotonic())
+            lab.confirm_stack()
             if options.connect:
                 progress("waiting for opensm and IPoIB")
                 lab.connect(deadline - time.monotonic())
