@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+DISPATCH_FLAGS := $(RUNTIME_FLAGS) -Idispatch
+DISPATCH_SOURCES := $(filter-out dispatch/example.c,$(wildcard dispatch/*.c))
+DISPATCH_OBJS := $(call objects,dispatch,$(DISPATCH_SOURCES),$(DISPATCH_FLAGS)) $(RUNTIME_OBJS)
+DISPATCH_SONAME := libarbel-dispatch.so.1
+DISPATCH_LDFLAGS := -shared -Wl,-soname,$(DISPATCH_SONAME) \
+	-Wl,--version-script=dispatch/libarbel-dispatch.map -libverbs
+
+$(call link,dispatch,lib/$(DISPATCH_SONAME),$(DISPATCH_OBJS) dispatch/libarbel-dispatch.map,\
+	$(DISPATCH_LDFLAGS))
+
+dispatch all: $O/lib/libarbel-dispatch.so
+$O/lib/libarbel-dispatch.so: $O/lib/$(DISPATCH_SONAME)
+	$Qln -sf $(<F) $@

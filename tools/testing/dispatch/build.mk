@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+
+DISPATCH_MOCK_OBJS := $(call objects,dispatch-tests,testing/dispatch/mock.c,$(DISPATCH_FLAGS))
+
+$(foreach part,cq send,$(call link,tests,tests/unit/dispatch-$(part),\
+	$(call objects,dispatch-tests,testing/dispatch/$(part).c,$(DISPATCH_FLAGS)) \
+	$(DISPATCH_MOCK_OBJS) $(DISPATCH_OBJS),-lcmocka))
+
+# Built as a user would build it: the public header and the shared library alone.
+DISPATCH_EXAMPLE_LIBS := -L$O/lib -larbel-dispatch -lrdmacm -libverbs
+$(call link,tests,tests/guest/dispatch-example,\
+	$(call objects,dispatch-example,dispatch/example.c,-Idispatch) $O/lib/libarbel-dispatch.so,\
+	$(DISPATCH_EXAMPLE_LIBS))
