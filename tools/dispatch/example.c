@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <rdma/rdma_verbs.h>
 #include <semaphore.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 #define MESSAGES	256

@@ -4,7 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "mutex.h"
 #include "queue.h"
+
+/* A few microseconds in all. */
+#define LOOKS		3
+#define PAUSES_PER_LOOK	32
 
 /* The slot was claimed by a push that then found the queue inactive, and holds no packet. */
 #define STAMP_VOID	1
@@ -213,9 +218,17 @@ int rt_queue_pop(struct rt_queue *queue, void *packet)
 
 int rt_queue_pop_wait(struct rt_queue *queue, void *packet, uint64_t deadline)
 {
-	/* While packets flow, leave the doorbell's cache line to the producers. */
 	int err = rt_queue_pop(queue, packet);
 
+	/*
+	 * While packets flow, the next is due sooner than a sleep could start. Looking seldom lets
+	 * the producer keep the cache lines of the slots and of the doorbell.
+	 */
+	for (int look = 0; look < LOOKS && err == EAGAIN; look++) {
+		for (int i = 0; i < PAUSES_PER_LOOK; i++)
+			rt_pause();
+		err = rt_queue_pop(queue, packet);
+	}
 	while (err == EAGAIN) {
 		uint32_t seen = rt_signal_load(queue->doorbell);
 
