@@ -16,8 +16,8 @@ struct rt_mutex {
 /* Tells the CPU that this is a spin loop. */
 static inline void rt_pause(void)
 {
-#if defined(__x86_64__) || defined(__i386__)
-	__asm__ __volatile__("pause");
+#if __has_builtin(__builtin_ia32_pause)
+	__builtin_ia32_pause();
 #elif defined(__aarch64__)
 	__asm__ __volatile__("yield");
 #endif

@@ -60,7 +60,7 @@ void rt_queue_inactivate(struct rt_queue *queue);
 int rt_queue_push(struct rt_queue *queue, const void *packet);
 /* Copies the oldest packet out. EAGAIN: none yet. EPIPE: inactive, and no more will come. */
 int rt_queue_pop(struct rt_queue *queue, void *packet);
-/* As rt_queue_pop(), but sleeps for a packet until @deadline (ETIMEDOUT). */
+/* As rt_queue_pop(), but spins very briefly and then sleeps, until @deadline (ETIMEDOUT). */
 int rt_queue_pop_wait(struct rt_queue *queue, void *packet, uint64_t deadline);
 
 /*

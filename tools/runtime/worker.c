@@ -212,10 +212,10 @@ static void *work(void *arg)
 
 		if (task)
 			finish_piece(workers, task, task->run(task, piece));
-		else if (stopping)
-			return NULL;
-		else
+		else if (!stopping)
 			rt_signal_wait(&worker->doorbell, seen, RT_FOREVER);
+		else
+			return NULL;
 	}
 }
 
@@ -259,7 +259,8 @@ int rt_task_wait(struct rt_task *task, uint64_t deadline)
 		struct rt_signal *task_done = &task->workers->task_done;
 		uint32_t seen = rt_signal_load(task_done);
 
-		if (rt_task_state(task) != RT_TASK_DONE && rt_signal_wait(task_done, seen, deadline))
+		if (rt_task_state(task) != RT_TASK_DONE &&
+		    rt_signal_wait(task_done, seen, deadline))
 			return ETIMEDOUT;
 	}
 	return 0;

@@ -70,6 +70,7 @@ void bench_mutex(bool quick)
 	printf("\n%-26s %9s\n", "Uncontended lock and unlock", "ns");
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
 		printf("  %-25s %9.2f\n", all[i].name, all[i].best);
-	goal(all[0].best <= all[1].best, "mutex time over pthread_spin_lock: %.2fx (goal at most 1x)",
+	goal(all[0].best <= all[1].best,
+	     "mutex time over pthread_spin_lock: %.2fx (goal at most 1x)",
 	     all[0].best / all[1].best);
 }

@@ -109,6 +109,7 @@ static void await_armed(struct source *source)
 static void bad_arguments_and_states_are_refused(void **state)
 {
 	struct arbel_dispatch_attr attr = { .flags = 1 << 9 };
+	struct arbel_dispatch_cq_attr no_handler = {};
 	struct arbel_dispatch_cq *handle;
 
 	assert_int_equal(arbel_dispatch_create(&attr, &dispatch), EINVAL);
@@ -118,8 +119,8 @@ static void bad_arguments_and_states_are_refused(void **state)
 	assert_int_equal(arbel_dispatch_destroy(NULL), EINVAL);
 	assert_int_equal(arbel_dispatch_remove_cq(NULL), EINVAL);
 	start(2, 0);
-	assert_int_equal(arbel_dispatch_add_cq(dispatch, &sources->cq.verbs,
-					       &(struct arbel_dispatch_cq_attr){}, &handle), EINVAL);
+	assert_int_equal(arbel_dispatch_add_cq(dispatch, &sources->cq.verbs, &no_handler, &handle),
+			 EINVAL);
 	assert_int_equal(TRY_ADD(sources, .flags = 2), EINVAL);
 	assert_int_equal(TRY_ADD(sources, .batch = ARBEL_DISPATCH_MAX_BATCH + 1), EINVAL);
 	assert_int_equal(TRY_ADD(sources, .deadline_us = 5), EINVAL);
