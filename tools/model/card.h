@@ -22,6 +22,7 @@ struct chip {
 	u8 revision;
 	u8 ports;
 	u16 firmware[3];
+	u16 old_firmware[3];
 	const char *board_id;
 	bool sinai;
 };
@@ -54,6 +55,9 @@ void card_destroy(struct card *card);
 /* As at power-on. Switches, declared violations and totals survive. */
 void card_reset(struct card *card);
 
+/* Call before bus mastering is turned off: the card looks at its memory a last time. */
+void card_master_off(struct card *card);
+
 /* @data is in bus order. Any offset and length is safe. */
 void card_read(struct card *card, unsigned int bar, u64 offset, void *data, size_t len);
 void card_write(struct card *card, unsigned int bar, u64 offset, const void *data, size_t len);
@@ -71,6 +75,8 @@ bool card_is_removed(const struct card *card);
  */
 bool card_control(struct card *card, int argc, char *const *argv, FILE *reply);
 
+/* Where violations are printed: stderr at first, and nowhere if NULL. */
+void card_set_log(struct card *card, FILE *log);
 /* Violations so far that were neither declared nor excepted. */
 u64 card_violations(const struct card *card);
 /* Writes " CARD.NAME=COUNT" for each rule broken so far, declared or not. */

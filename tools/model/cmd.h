@@ -120,8 +120,38 @@ u8 mad_cmd_ifc(struct card *card, struct cmd *cmd);
 #define MGM_MAX_QPS	256
 unsigned int mgm_members(struct card *card, const u8 gid[16], u32 qpns[MGM_MAX_QPS]);
 
+#define LOG_MAX_COMMANDS	4
+#define HCR_WORDS		7
+#define CMD_KINDS		64
+#define CMD_FAULTS		8
+
+/* A command between its go bit and its result. */
+struct flight {
+	struct card *card;
+	struct cmd cmd;
+	enum { FLIGHT_FREE, FLIGHT_WAITING, FLIGHT_DONE } phase;
+	u8 status;
+	u64 report_delay;
+	u32 cqes_to_wait;	/* RESIZE_CQ: entries that its CQ gets before it runs */
+	struct timer timer;
+};
+
+struct cmd_fault {
+	enum { CMD_FAULT_NONE, CMD_FAULT_FAIL, CMD_FAULT_HANG, CMD_FAULT_LATE, CMD_FAULT_SLOW } how;
+	u16 opcode;		/* 0: any */
+	u32 countdown;		/* 0: every time */
+	u32 value;		/* a status, or milliseconds */
+};
+
 struct commands {
-	u32 hcr[7];
+	u32 hcr[HCR_WORDS];
+	u32 doorbell[HCR_WORDS];
+	bool go_stuck;
+	struct flight flights[1 << LOG_MAX_COMMANDS];
+	struct flight *resize;	/* the one with cqes_to_wait */
+	struct cmd_fault faults[CMD_FAULTS];
+	u64 total, failed, faulted;
+	u64 by_kind[CMD_KINDS];
 };
 
 #endif

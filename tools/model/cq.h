@@ -43,6 +43,15 @@ struct completion {
 	bool force_event;	/* the WQE's event bit */
 };
 
+/* A change to one entry that is yet to be written. */
+struct cqe_fault {
+	enum { CQE_INTACT, CQE_QPN, CQE_WQE, CQE_SYNDROME, CQE_OPCODE } field;
+	bool any_cq;
+	u32 cqn;
+	u32 countdown;
+	u32 value;
+};
+
 /* False if the CQ is gone or has failed: the QP must then fail with EVENT_QP_FATAL. */
 bool cq_complete(struct card *card, u32 cqn, const struct completion *completion);
 

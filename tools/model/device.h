@@ -95,14 +95,23 @@ struct card {
 	struct port *ports[CARD_MAX_PORTS];	/* port 1 first */
 
 	u32 error_class;	/* first word of the catastrophic error buffer */
-	struct map half_doorbells;
+	struct {
+		u32 word;
+		u8 offset;	/* in the UAR; 0 if no doorbell is half written */
+	} half_doorbell[CARD_UAR_SIZE / ICM_PAGE_SIZE];
+	struct cqe_fault cqe_fault;
 
 	unsigned int exceptions;
 	bool expected[RULE_COUNT];
 	u64 broken[RULE_COUNT];
+	u8 printed[RULE_COUNT];
 	u64 violations;
+	FILE *log;
 	u64 dma_accesses;
 	u64 resets;
+	u64 doorbells;
+	u64 completions;
+	u64 left_at_close;	/* objects that CLOSE_HCA found alive */
 };
 
 static inline void diag_count(struct card *card, enum diag_counter counter)

@@ -3,9 +3,7 @@
 #ifndef MODEL_EQ_H
 #define MODEL_EQ_H
 
-#include "base.h"
-
-struct card;
+#include "card.h"
 
 enum event_type {
 	EVENT_COMPLETION	= 0x00,
@@ -31,8 +29,16 @@ void event_queue(struct card *card, enum event_type type, u32 number);
 /* A port became active, or went down. */
 void event_port(struct card *card, unsigned int port, bool active);
 
+#define MAX_EQS		64
+#define EVENT_TYPES	64
+
 struct events {
-	struct eq *eqs[64];
+	struct eq *eqs[MAX_EQS];
+	struct eq *route[EVENT_TYPES];
+	bool intx;
+	bool held;		/* only the commands' EQ may interrupt */
+	u64 total, intx_total;
+	u64 by_vector[CARD_MSIX_VECTORS];
 };
 
 #endif

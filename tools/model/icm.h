@@ -26,8 +26,15 @@ enum icm_table {
 	ICM_TABLES
 };
 
+#define ICM_PAGE_SHIFT	12
+#define ICM_PAGE_SIZE	BIT(ICM_PAGE_SHIFT)
+
 struct icm {
-	struct map pages;
+	struct map pages;	/* by ICM address */
+	struct map firmware;	/* these two in the order they were given */
+	struct map aux;
+	u64 size;
+	bool cut_off;		/* bus mastering has been turned off since the last mapping */
 	struct {
 		u64 base;
 		u32 entries;

@@ -35,7 +35,8 @@ bool mem_bind(struct card *card, u32 pd, u32 new_rkey, u32 region_lkey, u64 star
 	      unsigned int rights);
 
 struct tpt {
-	struct map cache;
+	struct map cache;	/* by MPT index, each a list with the newest key first */
+	u64 misses;
 };
 
 #endif
