@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Plugs a card into its slot: the card's view of the bus, and interrupts as eventfds. */
+#include <linux/pci_regs.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -112,6 +113,9 @@ void bus_config_write(struct bus *bus, size_t offset, const void *data, size_t l
 {
 	if (card_is_removed(bus->card))
 		return;
+	if (is_master(bus) && offset <= PCI_COMMAND && PCI_COMMAND < offset + len &&
+	    !(((const u8 *)data)[PCI_COMMAND - offset] & PCI_COMMAND_MASTER))
+		card_master_off(bus->card);
 	pci_write(&bus->config, offset, data, len);
 	if (!pci_messages_enabled(&bus->config))
 		bus->vectors_pending = 0;
