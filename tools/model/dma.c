@@ -24,7 +24,7 @@ static struct dma_window *find(const struct dma_space *space, u64 first, u64 las
 	return node ? *node : NULL;
 }
 
-int dma_map(struct dma_space *space, const struct dma_window *window)
+int dma_add(struct dma_space *space, const struct dma_window *window)
 {
 	struct dma_window *copy;
 
@@ -46,7 +46,7 @@ int dma_map(struct dma_space *space, const struct dma_window *window)
 	return 0;
 }
 
-int dma_unmap(struct dma_space *space, u64 first, u64 last)
+int dma_remove(struct dma_space *space, u64 first, u64 last)
 {
 	const struct dma_window *low = find(space, first, first), *high = find(space, last, last);
 	struct dma_window *window;

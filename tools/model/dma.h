@@ -22,9 +22,9 @@ struct dma_space {
 	const struct dma_window *cache[DMA_CACHE_SIZE];	/* by page number */
 };
 
-/* Both return 0 or an errno. Unmapping takes any range that cuts no window. */
-int dma_map(struct dma_space *space, const struct dma_window *window);
-int dma_unmap(struct dma_space *space, u64 first, u64 last);
+/* Both return 0 or an errno. Removal takes any range that cuts no window. */
+int dma_add(struct dma_space *space, const struct dma_window *window);
+int dma_remove(struct dma_space *space, u64 first, u64 last);
 void dma_clear(struct dma_space *space);
 /* Where @addr is, or NULL. Lowers *@len to what is contiguous there. */
 void *dma_translate(struct dma_space *space, u64 addr, size_t *len, bool write);

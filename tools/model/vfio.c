@@ -213,7 +213,7 @@ static int map(struct session *s, union payload *p)
 	/* QEMU announces ROMs and video memory this way. The card cannot reach them. */
 	if (!s->fd_count)
 		return p->map.flags & (DMA_MAP_MMAP | DMA_MAP_FILE_IO) ?
-		       EINVAL : dma_map(&s->bus->dma, &window);
+		       EINVAL : dma_add(&s->bus->dma, &window);
 	if (p->map.flags & DMA_MAP_FILE_IO)
 		return ENOTSUP;
 
@@ -226,7 +226,7 @@ static int map(struct session *s, union payload *p)
 	window.memory = file->memory + p->map.offset;
 	window.readable = p->map.flags & DMA_MAP_READ;
 	window.writable = p->map.flags & DMA_MAP_WRITE;
-	return window.writable && !file->writable ? EACCES : dma_map(&s->bus->dma, &window);
+	return window.writable && !file->writable ? EACCES : dma_add(&s->bus->dma, &window);
 }
 
 static int unmap(struct session *s, union payload *p)
@@ -234,7 +234,7 @@ static int unmap(struct session *s, union payload *p)
 	s->reply_len = sizeof(p->unmap);
 	if (p->unmap.flags || !p->unmap.size)
 		return EINVAL;
-	return dma_unmap(&s->bus->dma, p->unmap.address, p->unmap.address + p->unmap.size - 1);
+	return dma_remove(&s->bus->dma, p->unmap.address, p->unmap.address + p->unmap.size - 1);
 }
 
 /* Each query starts with the room that the client has for its reply, and gets its size there. */
