@@ -15,7 +15,8 @@ FILES = sorted(path.relative_to(TOP) for folder in TOP.iterdir()
 
 # What checkpatch says only because user space is not the kernel.
 NOT_IN_USER_SPACE = ["PREFER_KERNEL_TYPES", "PREFER_DEFINED_ATTRIBUTE_MACRO", "CAMELCASE",
-                     "SSCANF_TO_KSTRTO", "STRCPY", "STRNCPY", "BIT_MACRO", "ARRAY_SIZE"]
+                     "SSCANF_TO_KSTRTO", "STRCPY", "STRNCPY", "BIT_MACRO", "ARRAY_SIZE",
+                     "USE_NEGATIVE_ERRNO"]
 
 
 def quiet(*argv):

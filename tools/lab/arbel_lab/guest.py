@@ -52,6 +52,8 @@ class Guest:
         }
         if self.provider == "arbel":
             self.env["RDMAV_DRIVERS"] = str(BUILD / "lib/libarbel")
+        else:
+            self.env["ARBEL_PROVIDER"] = "off"
         if kernel.module_root != Path("/"):
             self.env["KDIR"] = str(kernel.kdir)
 

@@ -79,8 +79,7 @@ def _carry_out(args: argparse.Namespace) -> int:
     if args.verb == "demo":
         return demo.show()
     if args.verb == "check":
-        return _execute(["pytest", "-c", "tools/testing/pytest.ini",
-                         *(["--all"] if args.all else []), *args.command])
+        return _execute(["pytest", *(["--all"] if args.all else []), *args.command])
     return _execute(args.command or ["bash"])
 
 
