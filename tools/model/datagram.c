@@ -218,7 +218,7 @@ void transport_deliver_trap(struct port *port, const u8 *mad)
 		.dlid = port->lid,
 		.opcode = PACKET_UD | OP_SEND_ONLY,
 		.payload = mad,
-		.payload_length = PORT_MAD_SIZE,
+		.payload_length = MAD_BYTES,
 	};
 
 	if (!port->card->dead)
