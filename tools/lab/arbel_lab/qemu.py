@@ -20,7 +20,7 @@ _BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"
 # Most of these spare an emulated CPU work, or keep a busy host from looking like a fault.
 _KERNEL_ARGS = ("console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off nokaslr "
                 "cryptomgr.notests no_timer_check tsc=reliable nosoftlockup "
-                "rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1 init_on_alloc=0 "
+                "rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1 "
                 "rodata=off lsm=capability audit=0 pci=lastbus=8 i8042.noaux i8042.nokbd "
                 "net.ifnames=0")
 
@@ -56,6 +56,8 @@ def card_device(model: Model, card: int) -> dict[str, object]:
 def linux(options: Options, kernel: Kernel, node: int) -> list[str]:
     """What boots the sysroot on a machine()."""
     args = [_KERNEL_ARGS, f"lab_name=node{node}", *options.kernel_args]
+    # ib_mthca hands ib_core a region from kmalloc(), and crashes unless that memory is zeroed.
+    args.insert(1, f"init_on_alloc={int(options.driver_of(node) != 'arbel')}")
     folders = {"sysroot": "/cache/sysroot,readonly=on", "cache": "/cache,readonly=on",
                "checkout": "/src"}
     if options.share:
