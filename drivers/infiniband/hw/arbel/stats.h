@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The counters of "rdma stat". */
+#ifndef ARBEL_STATS_H
+#define ARBEL_STATS_H
+
+#include <rdma/ib_verbs.h>
+
+struct arbel_dev;
+
+/* Which counters exist depends on the card's vectors and firmware. */
+struct arbel_counters {
+	struct rdma_stat_desc *descs;
+	char (*vector_names)[24];
+	int count;
+	bool from_firmware;
+};
+
+extern const struct ib_device_ops arbel_stats_ops;
+
+int arbel_counters_init(struct arbel_dev *dev);
+void arbel_counters_cleanup(struct arbel_dev *dev);
+
+#endif

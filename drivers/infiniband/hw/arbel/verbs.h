@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* All that the layer below knows of the verbs device. */
+#ifndef ARBEL_VERBS_H
+#define ARBEL_VERBS_H
+
+struct arbel_dev;
+struct arbel_hca;
+
+struct arbel_dev *arbel_verbs_add(struct arbel_hca *hca);
+void arbel_verbs_remove(struct arbel_dev *dev);
+
+#endif
