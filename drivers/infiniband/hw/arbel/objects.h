@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The queues of one device, as the rest of the driver sees them. */
+#ifndef ARBEL_OBJECTS_H
+#define ARBEL_OBJECTS_H
+
+#include <linux/atomic.h>
+#include <linux/xarray.h>
+#include <rdma/ib_verbs.h>
+
+struct arbel_dev;
+struct arbel_eqe;
+struct arbel_hca;
+struct arbel_wqe_limits;
+
+struct arbel_queue_stats {
+	atomic64_t cq_overruns;
+	atomic64_t cq_access_errors;
+	atomic64_t qp_errors;
+	atomic64_t srq_errors;
+	atomic64_t error_completions;	/* of kernel CQs, flushes included */
+	atomic64_t stray_completions;	/* of kernel CQs: entries that named no request */
+	atomic64_t moderated_events;
+};
+
+/*
+ * The tables are indexed by the low bits of a queue's number. Event handlers read them with no
+ * lock or reference: whoever erases an entry waits the handlers out before freeing the queue.
+ */
+struct arbel_objects {
+	struct xarray cqs, qps, srqs;
+	/* Held to walk the QPs, and to erase one. Taken outside every lock of a queue. */
+	struct mutex qps_mutex;
+	struct arbel_queue_stats stats;
+};
+
+extern const struct ib_device_ops arbel_cq_ops, arbel_qp_ops, arbel_srq_ops, arbel_res_ops;
+
+void arbel_objects_init(struct arbel_objects *objects);
+void arbel_objects_cleanup(struct arbel_objects *objects);
+
+u32 arbel_max_cqe(const struct arbel_hca *hca);
+void arbel_qp_limits(const struct arbel_hca *hca, struct arbel_wqe_limits *limits);
+void arbel_srq_limits(const struct arbel_hca *hca, struct arbel_wqe_limits *limits);
+
+/* For struct arbel_handlers, whose context must be the struct arbel_dev. */
+void arbel_cq_completion(void *context, u32 cqn);
+/* False if the event is not about a queue, or names none that exists. */
+bool arbel_queue_event(struct arbel_dev *dev, const struct arbel_eqe *eqe);
+/* Once DMA has stopped: completes the kernel's requests in software, from now on. May sleep. */
+void arbel_queues_fail(struct arbel_dev *dev);
+
+#endif
