@@ -139,8 +139,8 @@ static void hold_context(struct card *card, enum icm_table table, u32 index)
 	u64 addr = icm_entry(card, table, index), old = 0;
 	struct icm_page *page = page_at(card, addr);
 
-	/* Firmware is known to take new context pages for zeroed. */
-	if (icm_read(card, addr, &old, sizeof(old)) && old)
+	/* Firmware takes new context pages for zeroed. mthca zeroes all but the EQs' page. */
+	if (table != ICM_EQ && icm_read(card, addr, &old, sizeof(old)) && old)
 		violation(card, icm_dirty, "%s context 0x%x", icm_kinds[table].name, index);
 	icm_stamp(card, page->addr + addr % ICM_PAGE_SIZE);
 	page->holds++;
