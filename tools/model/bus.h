@@ -12,6 +12,7 @@
 
 enum {
 	BUS_IRQ_INTX = CARD_MSIX_VECTORS,	/* message vectors come first */
+	BUS_IRQ_ERROR,		/* QEMU wants one, but would stop the guest if it fired */
 	BUS_IRQ_COUNT
 };
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A pcap file of whole InfiniBand packets, from the LRH through the VCRC. */
+/*
+ * A pcap file of whole InfiniBand packets, from the LRH through the VCRC. Each is wrapped in an ERF
+ * record, because Wireshark does not read pcap's own link type for InfiniBand.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +13,10 @@
 #include "packet.h"
 
 #define PCAP_MAGIC_NANOSECONDS	0xa1b23c4d
-#define LINKTYPE_INFINIBAND	247
+#define LINKTYPE_ERF		197
+#define ERF_INFINIBAND		21
+#define ERF_VARYING_LENGTH	0x04
+#define ERF_HEADER_BYTES	16
 
 struct capture {
 	FILE *file;
@@ -32,7 +38,7 @@ struct capture *capture_open(const char *path)
 		u32 unused[2];
 		u32 longest;
 		u32 link_type;
-	} header = { PCAP_MAGIC_NANOSECONDS, { 2, 4 }, {}, UINT16_MAX, LINKTYPE_INFINIBAND };
+	} header = { PCAP_MAGIC_NANOSECONDS, { 2, 4 }, {}, UINT16_MAX, LINKTYPE_ERF };
 	struct capture *capture = calloc(1, sizeof(*capture));
 
 	if (!capture)
@@ -57,16 +63,26 @@ void capture_packet(struct capture *capture, const struct packet *packet)
 		u32 nanoseconds;
 		u32 saved_length;
 		u32 length;
+		u64 erf_time;		/* seconds in 32.32 fixed point */
+		u8 erf_type;
+		u8 erf_flags;
+		u16 erf_length;
+		u16 erf_losses;
+		u16 erf_wire_length;
 		u8 wire[PACKET_MAX + PACKET_VCRC_SIZE];
-	} record;
+	} record = { .erf_type = ERF_INFINIBAND, .erf_flags = ERF_VARYING_LENGTH };
+	size_t len = packet_seal(packet, record.wire);
 	struct timespec now;
 
 	clock_gettime(CLOCK_REALTIME, &now);
 	record.seconds = now.tv_sec;
 	record.nanoseconds = now.tv_nsec;
-	record.length = packet_seal(packet, record.wire);
+	record.length = ERF_HEADER_BYTES + len;
 	record.saved_length = record.length;
-	append(capture, &record, offsetof(struct record, wire) + record.length);
+	record.erf_time = htole64((u64)now.tv_sec << 32 | ((u64)now.tv_nsec << 32) / NSEC_PER_SEC);
+	record.erf_length = htobe16(record.length);
+	record.erf_wire_length = htobe16(len);
+	append(capture, &record, offsetof(struct record, wire) + len);
 }
 
 int capture_close(struct capture *capture)

@@ -293,6 +293,7 @@ static const struct irq_type {
 	},
 	[VFIO_PCI_MSI_IRQ_INDEX] = { 0, CARD_MSIX_VECTORS, VFIO_IRQ_INFO_EVENTFD },
 	[VFIO_PCI_MSIX_IRQ_INDEX] = { 0, CARD_MSIX_VECTORS, VFIO_IRQ_INFO_EVENTFD },
+	[VFIO_PCI_ERR_IRQ_INDEX] = { BUS_IRQ_ERROR, 1, VFIO_IRQ_INFO_EVENTFD },
 };
 
 static int irq_info(struct session *s, union payload *p)
