@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* One event queue: its ring, and the draining of it. */
+#ifndef ARBEL_EQ_H
+#define ARBEL_EQ_H
+
+#include <arbel/hw/eq.h>
+#include <linux/interrupt.h>
+#include <linux/spinlock.h>
+#include <linux/workqueue.h>
+
+#include "region.h"
+
+/* An EQ's place in hca->eq, which is also its MSI-X vector. */
+enum { ARBEL_EQ_COMMANDS, ARBEL_EQ_ASYNC, ARBEL_EQ_FIRST_COMP };
+
+/* The arm register's low word serves this many. */
+#define ARBEL_MAX_EQS	32
+
+struct arbel_eq {
+	spinlock_t lock;	/* the next three, and the running of handlers; outermost */
+	u32 consumer;
+	bool backlog;		/* @work drains the EQ, which stays unarmed meanwhile */
+	u64 events;
+	u32 mask;		/* entries - 1 */
+	u32 eqn;
+	void __iomem *consumer_reg;
+	struct arbel_hca *hca;
+	struct arbel_ring ring;
+	struct work_struct work;
+	int irq;		/* 0 where it has none of its own */
+	const struct cpumask *affinity;
+	char name[48];
+} ____cacheline_aligned_in_smp;
+
+int arbel_eq_create(struct arbel_hca *hca, struct arbel_eq *eq, u32 eqn, u32 entries, u8 interrupt);
+void arbel_eq_destroy(struct arbel_eq *eq);
+
+irqreturn_t arbel_eq_msix(int irq, void *data);
+irqreturn_t arbel_eq_intx(int irq, void *data);
+void arbel_eq_sync(struct arbel_eq *eq);
+
+#endif

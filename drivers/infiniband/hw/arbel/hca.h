@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* One life of a card, from a reset to its teardown. Nothing at this level knows of verbs. */
+#ifndef ARBEL_HCA_H
+#define ARBEL_HCA_H
+
+#include <arbel/env.h>
+#include <linux/io.h>
+#include <linux/pci.h>
+#include <linux/swab.h>
+
+#include "caps.h"
+#include "cmd.h"
+#include "dbrec.h"
+#include "eq.h"
+#include "icm.h"
+#include "ids.h"
+#include "mtt.h"
+
+enum arbel_kind { ARBEL_QP, ARBEL_CQ, ARBEL_SRQ, ARBEL_MPT, ARBEL_PD, ARBEL_UAR, ARBEL_KINDS };
+
+/* QP0 of each port, then QP1 of each. */
+#define ARBEL_SPECIAL_QPS	(2 * ARBEL_MAX_PORTS)
+
+/* From the best to the most certain. */
+enum arbel_irq_mode { ARBEL_IRQ_PER_CPU, ARBEL_IRQ_THREE, ARBEL_IRQ_INTX };
+
+/* What outlives a reset. */
+struct arbel_slot {
+	struct pci_dev *pdev;
+	void __iomem *bar0;
+	bool sinai;
+	enum arbel_irq_mode irq_mode;	/* to try; bring-up lowers it to the one that it tried */
+	struct work_struct recovery;	/* queued when a card has failed and @fatal has run */
+};
+
+/**
+ * struct arbel_handlers - how events travel up
+ * @completion: an armed CQ has fired
+ * @async: any other event of a queue or a port; false if it names nothing known
+ * @fatal: the card has failed and its DMA has stopped
+ *
+ * The first two run under their EQ's lock, with interrupts off. @fatal runs once, in process
+ * context, and may do so while a consumer blocks the device's registration or removal.
+ */
+struct arbel_handlers {
+	void (*completion)(void *data, u32 cqn);
+	bool (*async)(void *data, const struct arbel_eqe *eqe);
+	void (*fatal)(void *data);
+};
+
+struct arbel_stats {
+	atomic64_t commands;
+	atomic64_t command_failures;
+	atomic64_t dropped_events;
+	atomic64_t translations;	/* MTT entries written */
+};
+
+struct arbel_health {
+	spinlock_t lock;		/* the change to @dead; innermost */
+	bool dead;
+	bool told;			/* @fatal has run */
+	bool quiet;			/* the DMA that was under way has ended */
+	struct delayed_work watch;
+	struct work_struct report;
+};
+
+/* What the firmware says of itself, until and during bring-up. */
+struct arbel_firmware {
+	struct arbel_buf area;
+	bool has_lam;
+	void __iomem *clear_int;
+	void __iomem *eq_arm;
+	void __iomem *eq_consumers;
+	void __iomem *error_buf;
+	u32 error_words;
+	struct arbel_lim lim;
+};
+
+struct arbel_hca {
+	struct pci_dev *pdev;
+	struct arbel_slot *slot;
+	struct arbel_caps caps;
+	struct arbel_firmware fw;
+	struct arbel_health health;
+	struct arbel_commands commands;
+	struct arbel_icm icm;
+	struct arbel_ids ids[ARBEL_KINDS];
+	struct arbel_mtt_pool mtts;
+	struct arbel_records records;
+	struct arbel_stats stats;
+
+	struct arbel_uar uar;		/* the kernel's */
+	u32 uar_index;
+	u32 pdn;			/* the driver's own */
+	u32 special_qpn;
+
+	struct arbel_eq *eq;
+	u32 num_eqs;
+	u32 num_comp_vectors;
+	struct workqueue_struct *eq_wq;
+
+	struct mutex handlers_lock;	/* changes to the next two, and the running of @fatal */
+	const struct arbel_handlers *handlers;
+	void *handlers_data;
+
+	unsigned int stages_done;
+};
+
+struct arbel_hca *arbel_hca_create(struct arbel_slot *slot);
+bool arbel_hca_destroy(struct arbel_hca *hca);
+void arbel_set_handlers(struct arbel_hca *hca, const struct arbel_handlers *handlers, void *data);
+
+void arbel_hca_fail(struct arbel_hca *hca, const char *why);
+void arbel_hca_stop(struct arbel_hca *hca, const char *why);
+
+static inline bool arbel_hca_dead(const struct arbel_hca *hca)
+{
+	/* Pairs with arbel_hca_fail(): who sees the flag knows that DMA is off. */
+	return smp_load_acquire(&hca->health.dead);
+}
+
+/* Registers are big-endian. These order themselves against DMA, as readl() and writel() do. */
+static inline u32 arbel_read(const void __iomem *reg)
+{
+	return swab32(readl(reg));
+}
+
+static inline void arbel_write(void __iomem *reg, u32 value)
+{
+	writel(swab32(value), reg);
+}
+
+#endif
