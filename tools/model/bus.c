@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Plugs a card into its slot: the card's view of the bus, and interrupts as eventfds. */
-#include <linux/pci_regs.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "bus.h"
+#include "device.h"
 
 void bus_trigger_irq(struct bus *bus, unsigned int irq)
 {
@@ -103,6 +103,7 @@ static const struct card_bus slot = {
 
 void bus_config_read(struct bus *bus, size_t offset, void *data, size_t len)
 {
+	pci_offer_msix(&bus->config, bus->card->sw.msix);
 	if (card_is_removed(bus->card))
 		memset(data, 0xff, len);
 	else
@@ -111,12 +112,19 @@ void bus_config_read(struct bus *bus, size_t offset, void *data, size_t len)
 
 void bus_config_write(struct bus *bus, size_t offset, const void *data, size_t len)
 {
+	bool was_asleep = pci_is_asleep(&bus->config);
+	struct pci_config next = bus->config;
+
 	if (card_is_removed(bus->card))
 		return;
-	if (is_master(bus) && offset <= PCI_COMMAND && PCI_COMMAND < offset + len &&
-	    !(((const u8 *)data)[PCI_COMMAND - offset] & PCI_COMMAND_MASTER))
+	pci_write(&next, offset, data, len);
+	if (is_master(bus) && !pci_is_master(&next))
 		card_master_off(bus->card);
-	pci_write(&bus->config, offset, data, len);
+	bus->config = next;
+
+	/* The card does not claim No_Soft_Reset, so it wakes from D3hot with nothing left. */
+	if (was_asleep && !pci_is_asleep(&bus->config))
+		bus_reset(bus);
 	if (!pci_messages_enabled(&bus->config))
 		bus->vectors_pending = 0;
 	update_intx(bus);

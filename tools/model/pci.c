@@ -9,6 +9,7 @@
 
 #define VENDOR_MELLANOX		0x15b3
 #define CLASS_INFINIBAND	0x0c0600
+#define POWER_D3HOT		3
 
 #define CAP_PM			0x40
 #define CAP_VPD			0x48
@@ -134,6 +135,11 @@ void pci_write(struct pci_config *config, size_t offset, const u8 *data, size_t 
 	}
 }
 
+void pci_offer_msix(struct pci_config *config, bool offered)
+{
+	config->bytes[CAP_MSI + PCI_CAP_LIST_NEXT] = offered ? CAP_MSIX : CAP_EXPRESS;
+}
+
 u64 pci_bar_address(const struct pci_config *config, unsigned int bar)
 {
 	size_t offset = PCI_BASE_ADDRESS_0 + 4 * bar;
@@ -142,9 +148,14 @@ u64 pci_bar_address(const struct pci_config *config, unsigned int bar)
 	       (load(config, offset, 4) & PCI_BASE_ADDRESS_MEM_MASK);
 }
 
+bool pci_is_asleep(const struct pci_config *config)
+{
+	return (config->bytes[CAP_PM + PCI_PM_CTRL] & PCI_PM_CTRL_STATE_MASK) == POWER_D3HOT;
+}
+
 bool pci_is_master(const struct pci_config *config)
 {
-	return config->bytes[PCI_COMMAND] & PCI_COMMAND_MASTER;
+	return config->bytes[PCI_COMMAND] & PCI_COMMAND_MASTER && !pci_is_asleep(config);
 }
 
 bool pci_messages_enabled(const struct pci_config *config)

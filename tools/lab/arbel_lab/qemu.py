@@ -43,7 +43,9 @@ def machine(options: Options, model: Model, node: int) -> list[str]:
     if options.iommu:
         argv += ["-device", "intel-iommu,caching-mode=on"]
     for card in options.cards_of(node):
-        argv += ["-device", f"pcie-root-port,id=slot{card},chassis={card + 1}",
+        # The card's own speed. Behind a faster port, Linux ends a bus reset by waiting for a
+        # link-active bit that QEMU never sets.
+        argv += ["-device", f"pcie-root-port,id=slot{card},chassis={card + 1},x-speed=2_5",
                  "-device", json.dumps(card_device(model, card))]
     return argv
 
