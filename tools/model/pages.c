@@ -22,11 +22,12 @@ u64 pages_aux_needed(const struct card *card)
 	return howmany(card->icm.size / ICM_PAGE_SIZE * 8, ICM_PAGE_SIZE) + 2;
 }
 
+/* For reading only: the card never writes a page of doorbell records, and mthca maps those so. */
 static bool is_reachable(struct card *card, u64 addr, u64 bytes)
 {
 	for (size_t len; bytes; addr += len, bytes -= len) {
 		len = MIN(bytes, SIZE_MAX);
-		if (!dma_map(card, addr, &len, true))
+		if (!dma_map(card, addr, &len, false))
 			return false;
 	}
 	return true;
@@ -247,7 +248,7 @@ u8 pages_cmd_unmap_icm(struct card *card, struct cmd *cmd)
 		if (page->holds)
 			violation(card, icm_in_use, "the page at 0x%llx holds %u contexts or records",
 				  index * ICM_PAGE_SIZE, page->holds);
-		/* The card writes back what it has cached. */
+		/* The card may use the page until this command ends. */
 		is_reachable(card, page->addr, ICM_PAGE_SIZE);
 		map_set(&card->icm.pages, index, NULL);
 		free(page);
