@@ -55,7 +55,9 @@ static inline u32 bits(u32 word, unsigned int high, unsigned int low)
 	return (word >> low) & (BIT(high - low + 1) - 1);
 }
 
-/* A field is three numbers: "#define CQC_LOG_SIZE 0x0c, 28, 24", then get(box, CQC_LOG_SIZE). */
+/* A field is its word's offset, its highest bit and its lowest: get(box, FIELD(0x0c, 28, 24)). */
+#define FIELD(...)	__VA_ARGS__
+
 static inline u32 get(const void *base, size_t offset, unsigned int high, unsigned int low)
 {
 	return bits(get32(base, offset), high, low);

@@ -12,6 +12,10 @@
 #define MAX_LINE	1024
 #define MAX_WORDS	32
 
+static const char overview[] =
+	"commands are violations; port, link or loss CARD.PORT ...; and "
+	"exceptions, expect, set, get, stats, cq, cqs, eq, eqs or fault CARD ...";
+
 struct call {
 	struct model *model;
 	int argc;
@@ -139,7 +143,9 @@ static bool parse_loss(char *const *word, struct loss *loss)
 	if (modes[loss->mode].most && (!parse_number(*word++, &loss->amount) || !loss->amount ||
 				       loss->amount > modes[loss->mode].most))
 		return false;
-	return !*word || (!strcmp(*word, "after") && parse_number(word[1], &loss->spare) && !word[2]);
+	if (!*word)
+		return true;
+	return !strcmp(*word, "after") && parse_number(word[1], &loss->spare) && !word[2];
 }
 
 static bool run_loss(const struct call *call, struct port *port)
@@ -147,7 +153,8 @@ static bool run_loss(const struct call *call, struct port *port)
 	struct loss loss = { .random = { 0x330e, 0xabcd, 0x1234 } };
 
 	if (!parse_loss(call->argv + 2, &loss))
-		return refuse(call, "usage: loss CARD.PORT off|all|next N|every N|percent N [after N]");
+		return refuse(call,
+			      "usage: loss CARD.PORT off|all|next N|every N|percent N [after N]");
 	port->cable.loss = loss;
 	return true;
 }
@@ -158,7 +165,7 @@ static bool run_on_card(struct call *call)
 	u64 index;
 
 	if (!parse_number(call->argv[1], &index))
-		return refuse(call, "commands are violations; port, link or loss CARD.PORT ...; and exceptions, expect, set, get, stats, cq, cqs, eq or fault CARD ...");
+		return refuse(call, overview);
 	card = model_card(call->model, index, call->reply);
 	if (!card)
 		return false;

@@ -29,7 +29,7 @@ static const char help[] =
 	"  --help            show this text\n"
 	"\n"
 	"Prints \"ready\" once it listens, and runs until SIGTERM or SIGINT. Exits with 0, with 1\n"
-	"if a driver broke a hardware rule that was not declared, or with 2 on any other trouble.\n";
+	"if a driver broke a hardware rule that was not declared, or with 2 on other trouble.\n";
 
 static struct model model;
 static const char *sockets[MAX_CARDS];
@@ -62,7 +62,7 @@ static void add_card(char *settings)
 		} else if (!strcasecmp(name, "chip")) {
 			chip = chip_find(value);
 			if (!chip)
-				errx(EXIT_TROUBLE, "--card: chip is arbel or sinai, not \"%s\"", value);
+				errx(EXIT_TROUBLE, "--card: chip %s is not arbel or sinai", value);
 		} else if (count == MAX_SETTINGS) {
 			errx(EXIT_TROUBLE, "--card: more than %d switches", MAX_SETTINGS);
 		} else {
@@ -218,7 +218,7 @@ int main(int argc, char **argv)
 		listen_on(sockets[i], 1, vfio_serve, model.slots[i]);
 	if (options.control)
 		listen_on(options.control, CONTROL_CLIENTS, control_serve, &model);
-	/* Last, so that a second model with the same arguments leaves the first one's file alone. */
+	/* Last, so that a second model with the same arguments spares the first one's file. */
 	if (options.pcap) {
 		capture = capture_open(options.pcap);
 		if (!capture)

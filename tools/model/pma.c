@@ -6,13 +6,13 @@
 #define ATTRIBUTE_CLASS_INFO	0x01
 #define ATTRIBUTE_COUNTERS	0x12
 
-#define CLASS_INFO_BASE_VERSION	0x00, 31, 24
-#define CLASS_INFO_VERSION	0x00, 23, 16
-#define CLASS_INFO_RESPONSE_TIME 0x04, 4, 0
+#define CLASS_INFO_BASE_VERSION	FIELD(0x00, 31, 24)
+#define CLASS_INFO_VERSION	FIELD(0x00, 23, 16)
+#define CLASS_INFO_RESPONSE_TIME FIELD(0x04, 4, 0)
 #define RESPONSE_TIME		18	/* 4.096 us << 18, a second */
 
-#define COUNTERS_PORT		0x00, 23, 16
-#define COUNTERS_SELECT		0x00, 15, 0
+#define COUNTERS_PORT		FIELD(0x00, 23, 16)
+#define COUNTERS_SELECT		FIELD(0x00, 15, 0)
 
 /* The other counters are of faults that the model's cables do not have. */
 static const struct {

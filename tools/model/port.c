@@ -11,31 +11,33 @@
 #define DEFAULT_GID_PREFIX	0xfe80000000000000ULL
 #define DEFAULT_PKEY		0xffff
 
-#define INIT_IB_VLS		0x00, 7, 4
-#define INIT_IB_WIDTHS		0x00, 11, 8
-#define INIT_IB_MTU		0x00, 15, 12
-#define INIT_IB_HAS_GUID0	0x00, 16, 16
-#define INIT_IB_HAS_NODE_GUID	0x00, 17, 17
-#define INIT_IB_HAS_SYSTEM_GUID	0x00, 18, 18
-#define INIT_IB_GIDS		0x04, 15, 0
-#define INIT_IB_PKEYS		0x08, 15, 0
+#define INIT_IB_VLS		FIELD(0x00, 7, 4)
+#define INIT_IB_WIDTHS		FIELD(0x00, 11, 8)
+#define INIT_IB_MTU		FIELD(0x00, 15, 12)
+#define INIT_IB_HAS_GUID0	FIELD(0x00, 16, 16)
+#define INIT_IB_HAS_NODE_GUID	FIELD(0x00, 17, 17)
+#define INIT_IB_HAS_SYSTEM_GUID	FIELD(0x00, 18, 18)
+#define INIT_IB_GIDS		FIELD(0x04, 15, 0)
+#define INIT_IB_PKEYS		FIELD(0x08, 15, 0)
 #define INIT_IB_GUID0		0x10
 #define INIT_IB_NODE_GUID	0x18
 #define INIT_IB_SYSTEM_GUID	0x20
 #define INIT_IB_BYTES		0x28
 
-#define SET_IB_RESET_QKEY_COUNT	0x00, 0, 0
-#define SET_IB_HAS_SYSTEM_GUID	0x00, 18, 18
+#define SET_IB_RESET_QKEY_COUNT	FIELD(0x00, 0, 0)
+#define SET_IB_HAS_SYSTEM_GUID	FIELD(0x00, 18, 18)
 #define SET_IB_CAPABILITIES	0x04
 #define SET_IB_SYSTEM_GUID	0x08
 #define SET_IB_BYTES		0x10
 
-#define for_each_port(card, p) \
-	for (struct port *p = card_port(card, 1); p; p = card_port(card, p->number + 1))
-
 struct port *card_port(struct card *card, unsigned int number)
 {
 	return number && number <= card->chip->ports ? card->ports[number - 1] : NULL;
+}
+
+static struct port *next_port(const struct port *port)
+{
+	return card_port(port->card, port->number + 1);
 }
 
 struct port *port_of_command(struct card *card, unsigned int number)
@@ -49,11 +51,11 @@ struct port *port_of_command(struct card *card, unsigned int number)
 
 void port_set_state(struct port *port, enum port_state state)
 {
-	bool was_active = port->state == PORT_ACTIVE;
+	bool was_active = port->state == PORT_ACTIVE, active = state == PORT_ACTIVE;
 
 	port->state = state;
-	if (port->open && was_active != (state == PORT_ACTIVE))
-		event_port(port->card, port->number, !was_active);
+	if (port->open && active != was_active)
+		event_port(port->card, port->number, active);
 }
 
 void port_gid(const struct port *port, unsigned int index, u8 gid[16])
@@ -82,7 +84,7 @@ static void set_open(struct port *port, bool open)
 
 static void set_system_guid(struct card *card, u64 guid)
 {
-	for_each_port(card, port) {
+	for (struct port *port = card_port(card, 1); port; port = next_port(port)) {
 		if (port->system_guid == guid)
 			continue;
 		port->system_guid = guid;
@@ -111,7 +113,7 @@ u8 port_cmd_init(struct card *card, struct cmd *cmd)
 	if (get(box, INIT_IB_HAS_GUID0))
 		memcpy(port->guids[0], box + INIT_IB_GUID0, 8);
 	if (get(box, INIT_IB_HAS_NODE_GUID)) {
-		for_each_port(card, each)
+		for (struct port *each = card_port(card, 1); each; each = next_port(each))
 			each->node_guid = get64(box, INIT_IB_NODE_GUID);
 	}
 	if (get(box, INIT_IB_HAS_SYSTEM_GUID))
@@ -151,10 +153,10 @@ u8 port_cmd_set(struct card *card, struct cmd *cmd)
 void ports_reset(struct card *card)
 {
 	/* First all of them, so that a port cabled to its neighbour raises no event there. */
-	for_each_port(card, port)
+	for (struct port *port = card_port(card, 1); port; port = next_port(port))
 		port->open = false;
 
-	for_each_port(card, port) {
+	for (struct port *port = card_port(card, 1); port; port = next_port(port)) {
 		cable_update(port);
 		port->state = PORT_DOWN;
 		port->disabled = false;

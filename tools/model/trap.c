@@ -11,35 +11,35 @@
 #define TRAP_INTERVAL		NSEC_PER_SEC
 
 #define ATTRIBUTE_NOTICE	0x02
-#define NOTICE_GENERIC		0x00, 31, 31
-#define NOTICE_TYPE		0x00, 30, 24
-#define NOTICE_PRODUCER		0x00, 23, 0
-#define NOTICE_NUMBER		0x04, 31, 16
-#define NOTICE_ISSUER		0x04, 15, 0
+#define NOTICE_GENERIC		FIELD(0x00, 31, 31)
+#define NOTICE_TYPE		FIELD(0x00, 30, 24)
+#define NOTICE_PRODUCER		FIELD(0x00, 23, 0)
+#define NOTICE_NUMBER		FIELD(0x04, 31, 16)
+#define NOTICE_ISSUER		FIELD(0x04, 15, 0)
 #define PRODUCER_CA		1
 #define TYPE_SECURITY		2
 #define TYPE_INFORMATION	4
 
 /* The details, which start at byte 10 of the notice */
-#define CHANGE_LID		0x0c, 31, 16
+#define CHANGE_LID		FIELD(0x0c, 31, 16)
 #define CHANGE_VALUE		0x10
-#define MKEY_LID		0x0c, 31, 16
-#define MKEY_DR_SLID		0x0c, 15, 0
-#define MKEY_METHOD		0x10, 31, 24
-#define MKEY_ATTRIBUTE		0x10, 15, 0
+#define MKEY_LID		FIELD(0x0c, 31, 16)
+#define MKEY_DR_SLID		FIELD(0x0c, 15, 0)
+#define MKEY_METHOD		FIELD(0x10, 31, 24)
+#define MKEY_ATTRIBUTE		FIELD(0x10, 15, 0)
 #define MKEY_MODIFIER		0x14
 #define MKEY_KEY		0x18
-#define MKEY_DIRECTED		0x20, 23, 23
-#define MKEY_TRUNCATED		0x20, 22, 22
-#define MKEY_HOPS		0x20, 21, 16
+#define MKEY_DIRECTED		FIELD(0x20, 23, 23)
+#define MKEY_TRUNCATED		FIELD(0x20, 22, 22)
+#define MKEY_HOPS		FIELD(0x20, 21, 16)
 #define MKEY_PATH		0x22
 #define MKEY_PATH_BYTES		30
-#define KEY_SLID		0x0c, 31, 16
-#define KEY_DLID		0x0c, 15, 0
+#define KEY_SLID		FIELD(0x0c, 31, 16)
+#define KEY_DLID		FIELD(0x0c, 15, 0)
 #define KEY_KEY			0x10
-#define KEY_SL			0x14, 31, 28
-#define KEY_SOURCE_QPN		0x14, 23, 0
-#define KEY_DEST_QPN		0x18, 23, 0
+#define KEY_SL			FIELD(0x14, 31, 28)
+#define KEY_SOURCE_QPN		FIELD(0x14, 23, 0)
+#define KEY_DEST_QPN		FIELD(0x18, 23, 0)
 
 static const struct {
 	u16 number;

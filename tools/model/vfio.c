@@ -5,6 +5,7 @@
  * Writes to a BAR are posted to the worker. Every other command runs there while we wait. The card
  * reaches only memory that the client shares as a file: it never asks for DMA by message.
  */
+#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <json-c/json.h>
@@ -102,7 +103,6 @@ union payload {
 	} multi;
 };
 
-#define SIZE_OF(member)	sizeof(((union payload *)NULL)->member)
 #define UP_TO(member)	offsetof(union payload, member)
 
 /* Mapped once and whole, so that an IOMMU's many small windows cost no mmap() each. */
@@ -423,18 +423,20 @@ static int reset(struct session *s, union payload *p)
 	return 0;
 }
 
+static union payload *const payload;	/* for sizeof */
+
 static const struct handler {
 	int (*run)(struct session *s, union payload *p);
 	size_t least;		/* bytes of payload */
 	bool on_worker;
 } handlers[] = {
 	[COMMAND_VERSION]	= { version, UP_TO(version.json), false },
-	[COMMAND_DMA_MAP]	= { map, SIZE_OF(map), true },
-	[COMMAND_DMA_UNMAP]	= { unmap, SIZE_OF(unmap), true },
-	[COMMAND_DEVICE_INFO]	= { device_info, SIZE_OF(device), false },
-	[COMMAND_REGION_INFO]	= { region_info, SIZE_OF(region), false },
-	[COMMAND_REGION_IO_FDS]	= { region_io_fds, SIZE_OF(io_fds), false },
-	[COMMAND_IRQ_INFO]	= { irq_info, SIZE_OF(irq), false },
+	[COMMAND_DMA_MAP]	= { map, sizeof(payload->map), true },
+	[COMMAND_DMA_UNMAP]	= { unmap, sizeof(payload->unmap), true },
+	[COMMAND_DEVICE_INFO]	= { device_info, sizeof(payload->device), false },
+	[COMMAND_REGION_INFO]	= { region_info, sizeof(payload->region), false },
+	[COMMAND_REGION_IO_FDS]	= { region_io_fds, sizeof(payload->io_fds), false },
+	[COMMAND_IRQ_INFO]	= { irq_info, sizeof(payload->irq), false },
 	[COMMAND_SET_IRQS]	= { set_irqs, UP_TO(irqs.data), true },
 	[COMMAND_REGION_READ]	= { region_read, UP_TO(io.data), true },
 	[COMMAND_REGION_WRITE]	= { region_write, UP_TO(io.data), false },
@@ -469,11 +471,14 @@ static void dispatch(struct session *s)
 static bool receive_bytes(struct session *s, void *to, size_t len)
 {
 	for (struct iovec iov = { to, len }; iov.iov_len;) {
-		_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(s->fds))];
+		union {
+			struct cmsghdr header;
+			char bytes[CMSG_SPACE(sizeof(s->fds))];
+		} control;
 		struct msghdr msg = {
 			.msg_iov = &iov,
 			.msg_iovlen = 1,
-			.msg_control = control,
+			.msg_control = &control,
 			.msg_controllen = CMSG_LEN((MAX_FDS - s->fd_count) * sizeof(int)),
 		};
 		ssize_t got = recvmsg(s->fd, &msg, MSG_CMSG_CLOEXEC);
@@ -504,7 +509,7 @@ static bool receive(struct session *s)
 		return false;
 	if (header->flags & HEADER_TYPE || header->size < sizeof(*header) ||
 	    header->size > sizeof(s->message)) {
-		fprintf(stderr, "arbel-model: hanging up on a client that does not speak vfio-user\n");
+		warnx("hanging up on a client that does not speak vfio-user");
 		return false;
 	}
 	s->len = header->size - sizeof(*header);

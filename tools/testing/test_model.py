@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The model's slot, links and management agents, as the stock driver and Debian's tools see them."""
+"""The model's slot, links and management agents, as the stock driver and its tools see them."""
 import os
 import re
 import signal

@@ -39,11 +39,14 @@ static void send_message(int sock, u8 command, const u8 *payload, size_t len, u8
 	};
 	int fds[SEND_FD_COUNT] = { fd, fd, fd };
 	size_t fd_bytes = (how & SEND_FD_COUNT) * sizeof(int);
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(fds))] = {};
+	union {
+		struct cmsghdr header;
+		char bytes[CMSG_SPACE(sizeof(fds))];
+	} control = {};
 	struct msghdr msg = {
 		.msg_iov = iov,
 		.msg_iovlen = ARRAY_SIZE(iov),
-		.msg_control = control,
+		.msg_control = &control,
 		.msg_controllen = CMSG_SPACE(fd_bytes),
 	};
 	struct cmsghdr *cmsg = CMSG_FIRSTHDR(&msg);
@@ -63,7 +66,7 @@ static void send_messages(int sock, const u8 *data, const u8 *end, bool greet)
 	if (ftruncate(memory, MEMORY_BYTES))
 		abort();
 	if (greet)
-		send_message(sock, 1, (const u8[4]){}, 4, 0, -1);
+		send_message(sock, 1, (const u8 *)"\0\0\0", 4, 0, -1);
 	for (int count = 0; count < MAX_MESSAGES && end - data >= 3; count++) {
 		size_t len = MIN(data[1], end - data - 3);
 

@@ -93,7 +93,8 @@ static void bars_size_and_reset_wipes_them(void **state)
 	memset(bars, 0xff, sizeof(bars));
 	bus_config_write(bus, 0x10, bars, sizeof(bars));
 	bus_config_read(bus, 0x10, bars, sizeof(bars));
-	assert_memory_equal(bars, "\4\0\xf0\xff\xff\xff\xff\xff\x0c\0\x80\xff\xff\xff\xff\xff\0", 18);
+	assert_memory_equal(bars,
+			    "\4\0\xf0\xff\xff\xff\xff\xff\x0c\0\x80\xff\xff\xff\xff\xff\0", 18);
 	card_write(bus->card, 0, 0xf0010, "\0\0\0\1", 4);
 	assert_int_equal(pci_bar_address(&bus->config, 0), 0);
 	assert_false(pci_is_master(&bus->config));

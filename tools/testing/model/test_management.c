@@ -35,9 +35,11 @@ static u8 mad[256], *const data = mad + 64;
 
 static void open_port(unsigned int number)
 {
+	struct cmd cmd = { .in = MAILBOX, .mod = number };
+
 	memset(mad, 0, sizeof(mad));
 	memcpy(mad, "\0\0\x43\x40\0\0\0\x20\0\0\0\x40", 12);
-	assert_int_equal(port_cmd_init(bus->card, &(struct cmd){ .in = MAILBOX, .mod = number }), 0);
+	assert_int_equal(port_cmd_init(bus->card, &cmd), 0);
 }
 
 static int setup(void **state)
@@ -225,7 +227,8 @@ static void trap_repeats_until_repressed(void **state)
 	activate();
 	port_bad_pkey(ports[1], &(struct port_bad_key){ 0x8001, 0x405, 0x406, 2, 1, 3 });
 	engine_run(engine);
-	assert_memory_equal(trap->mad + 64, "\x82\0\0\1\1\1\0\1\0\0\0\0\0\2\0\1\0\0\x80\1\x30\0\4\5", 24);
+	assert_memory_equal(trap->mad + 64,
+			    "\x82\0\0\1\1\1\0\1\0\0\0\0\0\2\0\1\0\0\x80\1\x30\0\4\5", 24);
 	left = trap->sends_left;
 	engine_advance(engine, 3 * NSEC_PER_SEC / 2);
 	assert_int_equal(trap->sends_left, left - 1);
