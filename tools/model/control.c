@@ -13,8 +13,7 @@
 #define MAX_WORDS	32
 
 static const char overview[] =
-	"commands are violations; port, link or loss CARD.PORT ...; and "
-	"exceptions, expect, set, get, stats, cq, cqs, eq, eqs or fault CARD ...";
+	"commands are violations, port|link|loss CARD.PORT ..., and stats|set|fault|... CARD ...";
 
 struct call {
 	struct model *model;

@@ -5,7 +5,7 @@
 
 #include "base.h"
 
-#define DMA_MAX_WINDOWS		65535	/* QEMU accepts no more */
+#define DMA_MAX_WINDOWS		(1U << 21)
 #define DMA_CACHE_SIZE		256
 
 struct dma_window {

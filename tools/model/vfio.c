@@ -24,7 +24,9 @@
 #define MAX_DATA	PCI_CONFIG_SIZE
 #define MAX_FILES	64
 #define MAX_MULTI	256		/* QEMU joins at most 200 writes */
+#define PROMISED_MAPS	65535		/* QEMU refuses a larger promise, but maps more */
 #define PAGE_BYTES	4096
+#define MAIN_MEMORY	(64 << 20)	/* no ROM or video memory is this large */
 
 #define HEADER_TYPE	0x0f
 #define HEADER_REPLY	0x01
@@ -161,7 +163,7 @@ static int version(struct session *s, union payload *p)
 	theirs = json_object_object_get(proposal, "capabilities");
 	offer(ours, theirs, "max_msg_fds", json_object_new_int(MAX_FDS));
 	offer(ours, theirs, "max_data_xfer_size", json_object_new_int(MAX_DATA));
-	offer(ours, theirs, "max_dma_maps", json_object_new_int(DMA_MAX_WINDOWS));
+	offer(ours, theirs, "max_dma_maps", json_object_new_int(PROMISED_MAPS));
 	offer(ours, theirs, "pgsizes", json_object_new_int(PAGE_BYTES));
 	offer(ours, theirs, "write_multiple", json_object_new_boolean(true));
 
@@ -210,10 +212,14 @@ static int map(struct session *s, union payload *p)
 
 	if (!p->map.size || s->fd_count > 1 || p->map.flags >= 2 * DMA_MAP_FILE_IO)
 		return EINVAL;
-	/* QEMU announces ROMs and video memory this way. The card cannot reach them. */
-	if (!s->fd_count)
-		return p->map.flags & (DMA_MAP_MMAP | DMA_MAP_FILE_IO) ?
-		       EINVAL : dma_add(&s->bus->dma, &window);
+	if (!s->fd_count) {
+		if (p->map.flags & (DMA_MAP_MMAP | DMA_MAP_FILE_IO))
+			return EINVAL;
+		/* QEMU announces ROMs and video memory this way. The card cannot reach them. */
+		if (p->map.size >= MAIN_MEMORY)
+			warnx("guest memory is out of reach: use memory-backend-memfd,share=on");
+		return dma_add(&s->bus->dma, &window);
+	}
 	if (p->map.flags & DMA_MAP_FILE_IO)
 		return ENOTSUP;
 

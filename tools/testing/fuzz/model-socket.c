@@ -25,8 +25,6 @@ enum {
 	SEND_NO_HEADER	= 0x80,
 };
 
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
-
 static void send_message(int sock, u8 command, const u8 *payload, size_t len, u8 how, int fd)
 {
 	struct {
