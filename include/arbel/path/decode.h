@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Turning a CQE into the fields of a work completion. */
+#ifndef ARBEL_PATH_DECODE_H
+#define ARBEL_PATH_DECODE_H
+
+#include <arbel/path/cq.h>
+#include <arbel/path/wq.h>
+
+/* What an opcode means, so that decoding needs no branch. */
+struct arbel_cqe_kind {
+	u32 opcode;		/* of verbs */
+	u32 flags;		/* of verbs; the GRH flag stays only if the entry has it too */
+	u32 length_mask;	/* all ones if the byte count is valid */
+	u16 length;		/* or else the length */
+	bool usual;		/* not an error, a NOP or an unknown opcode */
+};
+
+/* The send bit and the five low bits of the opcode lie side by side. */
+#define ARBEL_KIND(opcode, send)	((opcode) << 1 | (send))
+#define ARBEL_KIND_SHIFT		23
+#define ARBEL_KINDS			64
+
+#define ARBEL_SENT(wc, with, mask, bytes) { ARBEL_VERBS(wc), with, mask, bytes, true }
+#define ARBEL_RECEIVED(wc, with)	ARBEL_SENT(wc, (with) | ARBEL_VERBS(WC_GRH), ~0U, 0)
+#define ARBEL_WITH_IMM			ARBEL_VERBS(WC_WITH_IMM)
+
+static const struct arbel_cqe_kind arbel_cqe_kinds[ARBEL_KINDS] = {
+	[ARBEL_KIND(ARBEL_OP_WRITE, 1)]		= ARBEL_SENT(WC_RDMA_WRITE, 0, 0, 0),
+	[ARBEL_KIND(ARBEL_OP_WRITE_IMM, 1)]	= ARBEL_SENT(WC_RDMA_WRITE, ARBEL_WITH_IMM, 0, 0),
+	[ARBEL_KIND(ARBEL_OP_SEND, 1)]		= ARBEL_SENT(WC_SEND, 0, 0, 0),
+	[ARBEL_KIND(ARBEL_OP_SEND_IMM, 1)]	= ARBEL_SENT(WC_SEND, ARBEL_WITH_IMM, 0, 0),
+	/* The PRM layouts promise a byte count only for receives. mthca reads it here too. */
+	[ARBEL_KIND(ARBEL_OP_READ, 1)]		= ARBEL_SENT(WC_RDMA_READ, 0, ~0U, 0),
+	[ARBEL_KIND(ARBEL_OP_COMPARE_SWAP, 1)]	= ARBEL_SENT(WC_COMP_SWAP, 0, 0, 8),
+	[ARBEL_KIND(ARBEL_OP_FETCH_ADD, 1)]	= ARBEL_SENT(WC_FETCH_ADD, 0, 0, 8),
+	[ARBEL_KIND(ARBEL_OP_BIND, 1)]		= ARBEL_SENT(WC_BIND_MW, 0, 0, 0),
+
+	[ARBEL_KIND(ARBEL_WIRE_SEND_LAST, 0)]	= ARBEL_RECEIVED(WC_RECV, 0),
+	[ARBEL_KIND(ARBEL_WIRE_SEND_ONLY, 0)]	= ARBEL_RECEIVED(WC_RECV, 0),
+	[ARBEL_KIND(ARBEL_WIRE_SEND_LAST_IMM, 0)] = ARBEL_RECEIVED(WC_RECV, ARBEL_WITH_IMM),
+	[ARBEL_KIND(ARBEL_WIRE_SEND_ONLY_IMM, 0)] = ARBEL_RECEIVED(WC_RECV, ARBEL_WITH_IMM),
+	[ARBEL_KIND(ARBEL_WIRE_WRITE_LAST_IMM, 0)] =
+		ARBEL_RECEIVED(WC_RECV_RDMA_WITH_IMM, ARBEL_WITH_IMM),
+	[ARBEL_KIND(ARBEL_WIRE_WRITE_ONLY_IMM, 0)] =
+		ARBEL_RECEIVED(WC_RECV_RDMA_WITH_IMM, ARBEL_WITH_IMM),
+};
+
+static __always_inline const struct arbel_cqe_kind *arbel_tail_kind(u64 tail)
+{
+	return &arbel_cqe_kinds[tail >> ARBEL_KIND_SHIFT & (ARBEL_KINDS - 1)];
+}
+
+static __always_inline u32 arbel_tail_address(u64 tail)
+{
+	return tail >> 32;
+}
+
+static inline bool arbel_tail_is_error(u64 tail)
+{
+	return arbel_extract(ARBEL_CQE_OPCODE, tail) >= ARBEL_CQE_RECV_ERROR;
+}
+
+static inline bool arbel_tail_is_send(u64 tail)
+{
+	if (arbel_tail_is_error(tail))
+		return arbel_extract(ARBEL_CQE_OPCODE, tail) == ARBEL_CQE_SEND_ERROR;
+	return arbel_extract(ARBEL_CQE_SEND, tail);
+}
+
+/* The fields in which two like messages from one sender differ. */
+static __always_inline void arbel_decode_message(struct arbel_wc *wc, const struct arbel_cqe *cqe)
+{
+	wc->byte_len = arbel_get(cqe, ARBEL_CQE_BYTE_COUNT);
+	arbel_wc_set_imm(wc, *arbel_word(cqe, ARBEL_CQE_IMMEDIATE),
+			 arbel_get(cqe, ARBEL_CQE_PKEY_INDEX));
+}
+
+/* The two words that say who sent a message, to compare and not to read. */
+static __always_inline u64 arbel_cqe_sender(const struct arbel_cqe *cqe)
+{
+	u64 words;
+
+	__builtin_memcpy(&words, arbel_word(cqe, ARBEL_CQE_SOURCE_QPN), sizeof(words));
+	return words;
+}
+
+/* Only firmware with checksum offload sets IP_OK, and only on a datagram. */
+static __always_inline void arbel_decode_checksum(struct arbel_wc *wc, const struct arbel_cqe *cqe)
+{
+	if (unlikely(arbel_get(cqe, ARBEL_CQE_IP_OK)) && wc->opcode == ARBEL_VERBS(WC_RECV) &&
+	    (arbel_get(cqe, ARBEL_CQE_CHECKSUM_HIGH) & arbel_get(cqe, ARBEL_CQE_CHECKSUM_LOW)) == 0xff)
+		wc->wc_flags |= ARBEL_VERBS(WC_IP_CSUM_OK);
+}
+
+/* All of a success but its ID. Fields that verbs leave undefined get whatever the entry holds. */
+static __always_inline void arbel_decode(struct arbel_wc *wc, const struct arbel_cqe *entry,
+					 const struct arbel_cqe_kind *kind,
+					 const struct arbel_wq *wq)
+{
+	/* With a copy, the compiler need not fear that a store to *@wc changes the entry. */
+	const struct arbel_cqe cqe = *entry;
+
+	wc->status = ARBEL_VERBS(WC_SUCCESS);
+	wc->opcode = kind->opcode;
+	wc->vendor_err = 0;
+	arbel_decode_message(wc, &cqe);
+	wc->byte_len = (wc->byte_len & kind->length_mask) | kind->length;
+	arbel_wc_set_qp(wc, wq->owner, wq->qpn);
+	wc->src_qp = arbel_get(&cqe, ARBEL_CQE_SOURCE_QPN);
+	wc->wc_flags = kind->flags &
+		       (~ARBEL_VERBS(WC_GRH) | arbel_get(&cqe, ARBEL_CQE_GRH) * ARBEL_VERBS(WC_GRH));
+	wc->slid = arbel_get(&cqe, ARBEL_CQE_SLID);
+	wc->sl = arbel_get(&cqe, ARBEL_CQE_SL);
+	wc->dlid_path_bits = arbel_get(&cqe, ARBEL_CQE_PATH_BITS);
+	arbel_decode_checksum(wc, entry);
+}
+
+static inline u32 arbel_status_of(u32 syndrome)
+{
+	static const u8 statuses[] = {
+		[ARBEL_SYNDROME_LOCAL_LENGTH]		= ARBEL_VERBS(WC_LOC_LEN_ERR),
+		[ARBEL_SYNDROME_LOCAL_QP_OPERATION]	= ARBEL_VERBS(WC_LOC_QP_OP_ERR),
+		[ARBEL_SYNDROME_LOCAL_EE_OPERATION]	= ARBEL_VERBS(WC_LOC_EEC_OP_ERR),
+		[ARBEL_SYNDROME_LOCAL_PROTECTION]	= ARBEL_VERBS(WC_LOC_PROT_ERR),
+		[ARBEL_SYNDROME_FLUSHED]		= ARBEL_VERBS(WC_WR_FLUSH_ERR),
+		[ARBEL_SYNDROME_WINDOW_BIND]		= ARBEL_VERBS(WC_MW_BIND_ERR),
+		[ARBEL_SYNDROME_BAD_RESPONSE]		= ARBEL_VERBS(WC_BAD_RESP_ERR),
+		[ARBEL_SYNDROME_LOCAL_ACCESS]		= ARBEL_VERBS(WC_LOC_ACCESS_ERR),
+		[ARBEL_SYNDROME_REMOTE_INVALID_REQUEST]	= ARBEL_VERBS(WC_REM_INV_REQ_ERR),
+		[ARBEL_SYNDROME_REMOTE_ACCESS]		= ARBEL_VERBS(WC_REM_ACCESS_ERR),
+		[ARBEL_SYNDROME_REMOTE_OPERATION]	= ARBEL_VERBS(WC_REM_OP_ERR),
+		[ARBEL_SYNDROME_RETRIES_EXHAUSTED]	= ARBEL_VERBS(WC_RETRY_EXC_ERR),
+		[ARBEL_SYNDROME_RNR_RETRIES_EXHAUSTED]	= ARBEL_VERBS(WC_RNR_RETRY_EXC_ERR),
+		[ARBEL_SYNDROME_LOCAL_RDD_VIOLATION]	= ARBEL_VERBS(WC_LOC_RDD_VIOL_ERR),
+		[ARBEL_SYNDROME_REMOTE_INVALID_RD]	= ARBEL_VERBS(WC_REM_INV_RD_REQ_ERR),
+		[ARBEL_SYNDROME_REMOTE_ABORTED]		= ARBEL_VERBS(WC_REM_ABORT_ERR),
+		[ARBEL_SYNDROME_INVALID_EE_NUMBER]	= ARBEL_VERBS(WC_INV_EECN_ERR),
+		[ARBEL_SYNDROME_INVALID_EE_STATE]	= ARBEL_VERBS(WC_INV_EEC_STATE_ERR),
+	};
+
+	if (syndrome >= sizeof(statuses) || !statuses[syndrome])
+		return ARBEL_VERBS(WC_GENERAL_ERR);
+	return statuses[syndrome];
+}
+
+/* Any entry. One whose opcode is not known reads as a plain send or receive, as under mthca. */
+static inline void arbel_decode_any(struct arbel_wc *wc, const struct arbel_cqe *cqe, u64 tail,
+				    const struct arbel_wq *wq)
+{
+	const struct arbel_cqe_kind *kind = arbel_tail_kind(tail);
+
+	if (!kind->usual)
+		kind = &arbel_cqe_kinds[arbel_tail_is_send(tail) ? ARBEL_KIND(ARBEL_OP_SEND, 1) :
+					ARBEL_KIND(ARBEL_WIRE_SEND_ONLY, 0)];
+	if (!arbel_tail_is_error(tail)) {
+		arbel_decode(wc, cqe, kind, wq);
+		return;
+	}
+	*wc = (struct arbel_wc){
+		.status = arbel_status_of(arbel_get(cqe, ARBEL_CQE_SYNDROME)),
+		.opcode = kind->opcode,
+		.vendor_err = arbel_get(cqe, ARBEL_CQE_VENDOR_CODE),
+	};
+	arbel_wc_set_qp(wc, wq->owner, wq->qpn);
+}
+
+#endif

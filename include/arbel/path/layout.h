@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The geometry of rings.
+ *
+ * The user ABI exchanges only the sizes asked for. The kernel and the provider each work out strides
+ * and offsets from them, so these rules are part of the ABI, and libmthca follows them too.
+ */
+#ifndef ARBEL_PATH_LAYOUT_H
+#define ARBEL_PATH_LAYOUT_H
+
+#include <arbel/hw/cqc.h>
+#include <arbel/hw/qpc.h>
+
+/* A CQ's ring always has one slot free. */
+#define ARBEL_CQ_MAX_CQE	((1 << ARBEL_CQ_MAX_LOG_SIZE) - 1)
+
+struct arbel_wqe_limits {
+	u32 max_wr, max_sge, max_wqe_bytes;
+};
+
+struct arbel_wq_layout {
+	u32 size;	/* slots: a power of two, or 0 */
+	u32 shift;	/* log2 of the stride */
+	u32 base;	/* byte offset of the first slot */
+	u32 max_sge, max_inline;
+};
+
+struct arbel_qp_layout {
+	struct arbel_wq_layout rq, sq;
+	u32 bytes;
+};
+
+static inline u32 arbel_log2_up(u32 n)
+{
+	return n > 1 ? 32 - __builtin_clz(n - 1) : 0;
+}
+
+static inline u32 arbel_min(u32 a, u32 b)
+{
+	return a < b ? a : b;
+}
+
+static inline u32 arbel_max(u32 a, u32 b)
+{
+	return a > b ? a : b;
+}
+
+/* The slots of a ring that holds @cqe entries, which is 1 to ARBEL_CQ_MAX_CQE. */
+static inline u32 arbel_cq_entries(u32 cqe)
+{
+	return 1U << arbel_log2_up(cqe + 1);
+}
+
+/* The units that @bytes of inline data take. */
+static __always_inline u32 arbel_inline_units(u32 bytes)
+{
+	return (ARBEL_INLINE_HEADER + bytes + ARBEL_WQE_UNIT - 1) / ARBEL_WQE_UNIT;
+}
+
+/* Lays out WQEs of @overhead bytes and @units of data, and offers whatever the stride has spare. */
+static inline int arbel_wq_layout(struct arbel_wq_layout *wq, u32 depth, u32 overhead, u32 units,
+				  const struct arbel_wqe_limits *limits)
+{
+	u32 bytes = overhead + units * ARBEL_WQE_UNIT;
+	u32 room;
+
+	if (depth > limits->max_wr || bytes > limits->max_wqe_bytes)
+		return -EINVAL;
+	wq->size = depth ? 1U << arbel_log2_up(depth) : 0;
+	wq->shift = arbel_max(arbel_log2_up(bytes), ARBEL_MIN_LOG_STRIDE);
+	wq->base = 0;
+	room = arbel_min(1U << wq->shift, limits->max_wqe_bytes) - overhead;
+	wq->max_sge = arbel_min(room / ARBEL_WQE_UNIT, limits->max_sge);
+	wq->max_inline = room - ARBEL_INLINE_HEADER;
+	return 0;
+}
+
+/* What a send needs beside its data. An atomic or a bind fits the smallest stride. */
+static inline u32 arbel_send_overhead(enum arbel_service service)
+{
+	switch (service) {
+	case ARBEL_SERVICE_UD:
+		return sizeof(struct arbel_wqe) + sizeof(struct arbel_datagram);
+	case ARBEL_SERVICE_MLX:
+		/* The packet's headers and its ICRC. */
+		return sizeof(struct arbel_wqe) + 2 * sizeof(struct arbel_data);
+	default:
+		return sizeof(struct arbel_wqe) + sizeof(struct arbel_remote);
+	}
+}
+
+/* The receive ring comes first, and then the send ring, aligned to its stride. */
+static inline int arbel_qp_layout(struct arbel_qp_layout *qp, enum arbel_service service,
+				  const struct arbel_qp_cap *cap,
+				  const struct arbel_wqe_limits *limits)
+{
+	struct arbel_wqe_limits sq_limits = *limits;
+	u32 stride;
+
+	/* On an MLX QP, the headers and the ICRC count as gather entries. */
+	if (service == ARBEL_SERVICE_MLX)
+		sq_limits.max_sge -= 2;
+	if (cap->max_recv_sge > limits->max_sge || cap->max_send_sge > sq_limits.max_sge ||
+	    cap->max_inline_data > limits->max_wqe_bytes)
+		return -EINVAL;
+	if (arbel_wq_layout(&qp->rq, cap->max_recv_wr, sizeof(struct arbel_wqe),
+			    cap->max_recv_sge, limits) ||
+	    arbel_wq_layout(&qp->sq, cap->max_send_wr, arbel_send_overhead(service),
+			    arbel_max(cap->max_send_sge, arbel_inline_units(cap->max_inline_data)),
+			    &sq_limits))
+		return -EINVAL;
+
+	stride = 1U << qp->sq.shift;
+	qp->sq.base = ((qp->rq.size << qp->rq.shift) + stride - 1) & -stride;
+	qp->bytes = qp->sq.base + qp->sq.size * stride;
+	return 0;
+}
+
+/* An SRQ holds one request fewer than it has slots. @limits->max_wr counts requests. */
+static inline int arbel_srq_layout(struct arbel_wq_layout *srq, u32 max_wr, u32 max_sge,
+				   const struct arbel_wqe_limits *limits)
+{
+	if (!max_wr || max_sge > limits->max_sge ||
+	    arbel_wq_layout(srq, max_wr, sizeof(struct arbel_wqe), max_sge, limits))
+		return -EINVAL;
+	srq->size = 1U << arbel_log2_up(max_wr + 1);
+	return 0;
+}
+
+#endif

@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Writing the segments of a WQE.
+ *
+ * Each function writes at @seg and returns where the next segment goes, or NULL for a bad request.
+ */
+#ifndef ARBEL_PATH_SEGMENT_H
+#define ARBEL_PATH_SEGMENT_H
+
+#include <arbel/hw/av.h>
+#include <arbel/path/layout.h>
+
+/* Two words in one store. */
+static __always_inline void *arbel_put_pair(void *seg, u64 value)
+{
+	arbel_pair_set(seg, value);
+	return (u8 *)seg + sizeof(value);
+}
+
+/* The same, where swapping each word by itself is cheaper than joining them first. */
+static __always_inline void *arbel_put_words(void *seg, u32 high, u32 low)
+{
+	__be32 *word = seg;
+
+	word[0] = cpu_to_be32(high);
+	word[1] = cpu_to_be32(low);
+	return word + 2;
+}
+
+/* Begins a send. @flags are those of verbs. The card reads @imm only if the opcode has it. */
+static __always_inline void *arbel_put_ctrl(void *seg, unsigned int flags, __be32 imm)
+{
+	struct arbel_wqe *wqe = seg;
+	u32 ctrl = arbel_mask(ARBEL_WQE_ALWAYS1);
+
+	ctrl += arbel_prep(ARBEL_WQE_SIGNALED, !!(flags & ARBEL_VERBS(SEND_SIGNALED)));
+	ctrl += arbel_prep(ARBEL_WQE_SOLICITED, !!(flags & ARBEL_VERBS(SEND_SOLICITED)));
+	if (flags & ARBEL_VERBS(SEND_IP_CSUM))
+		ctrl += arbel_mask(ARBEL_WQE_IP_CHECKSUM) | arbel_mask(ARBEL_WQE_TCP_UDP_CHECKSUM);
+	*arbel_word(wqe, ARBEL_WQE_ALWAYS1) = cpu_to_be32(ctrl);
+	*arbel_word(wqe, ARBEL_WQE_IMMEDIATE) = imm;
+	return wqe + 1;
+}
+
+#define ARBEL_LID_PERMISSIVE	0xffff
+
+/* Begins a send on an MLX QP, of a packet whose headers address it to @av. */
+static inline void *arbel_put_mlx_ctrl(void *seg, const struct arbel_av *av, bool signaled,
+				       bool vl15)
+{
+	u32 dlid = arbel_get(av, ARBEL_AV_DLID);
+	struct arbel_wqe *wqe = seg;
+
+	return arbel_put_words(arbel_word(wqe, ARBEL_WQE_SIGNALED),
+			       arbel_prep(ARBEL_WQE_SIGNALED, signaled) |
+			       arbel_prep(ARBEL_WQE_MLX_SL, arbel_get(av, ARBEL_AV_SL)) |
+			       arbel_prep(ARBEL_WQE_MLX_KEEP_SLID, dlid == ARBEL_LID_PERMISSIVE) |
+			       arbel_prep(ARBEL_WQE_MLX_VL15, vl15),
+			       arbel_prep(ARBEL_WQE_MLX_DLID, dlid));
+}
+
+static __always_inline void *arbel_put_remote(void *seg, u64 address, u32 rkey)
+{
+	struct arbel_remote *remote = seg;
+
+	arbel_set64(remote, ARBEL_REMOTE_ADDRESS, address);
+	return arbel_put_pair(arbel_word(remote, ARBEL_REMOTE_KEY), arbel_pair(rkey, 0));
+}
+
+static __always_inline void *arbel_put_atomic(void *seg, u64 swap_add, u64 compare)
+{
+	struct arbel_atomic *atomic = seg;
+
+	arbel_set64(atomic, ARBEL_ATOMIC_SWAP_ADD, swap_add);
+	arbel_set64(atomic, ARBEL_ATOMIC_COMPARE, compare);
+	return atomic + 1;
+}
+
+/* The reserved words at the end stay zero: every WQE of a UD QP has this segment here. */
+static __always_inline void *arbel_put_datagram(void *seg, const struct arbel_av *av, u32 qpn,
+						u32 qkey)
+{
+	struct arbel_datagram *datagram = seg;
+
+	*(struct arbel_av *)seg = *av;
+	arbel_put_words(arbel_word(datagram, ARBEL_DATAGRAM_QPN),
+			arbel_prep(ARBEL_DATAGRAM_QPN, qpn), qkey);
+	return datagram + 1;
+}
+
+/* Binds a type 1 window. @access has the flags of verbs. A @length of 0 unbinds. */
+static inline void *arbel_put_bind(void *seg, unsigned int access, u32 new_rkey, u32 region_lkey,
+				   u64 address, u64 length)
+{
+	struct arbel_bind *bind = seg;
+
+	*bind = (struct arbel_bind){};
+	arbel_set(bind, ARBEL_BIND_READ, !!(access & ARBEL_VERBS(ACCESS_REMOTE_READ)));
+	arbel_set(bind, ARBEL_BIND_WRITE, !!(access & ARBEL_VERBS(ACCESS_REMOTE_WRITE)));
+	arbel_set(bind, ARBEL_BIND_ATOMIC, !!(access & ARBEL_VERBS(ACCESS_REMOTE_ATOMIC)));
+	arbel_set(bind, ARBEL_BIND_NEW_KEY, new_rkey);
+	arbel_set(bind, ARBEL_BIND_REGION_KEY, region_lkey);
+	arbel_set64(bind, ARBEL_BIND_ADDRESS, address);
+	arbel_set64(bind, ARBEL_BIND_LENGTH, length);
+	return bind + 1;
+}
+
+static __always_inline void *arbel_put_pointer(void *seg, u64 address, u32 length, u32 lkey)
+{
+	struct arbel_data *data = seg;
+
+	arbel_put_words(arbel_word(data, ARBEL_DATA_LENGTH), length, lkey);
+	arbel_set64(data, ARBEL_DATA_ADDRESS, address);
+	return data + 1;
+}
+
+/* Leaves an empty buffer out, and refuses one of 2 GiB or more, which would read as inline. */
+static __always_inline void *arbel_put_data(void *seg, u64 address, u32 length, u32 lkey)
+{
+	if (unlikely((s32)length <= 0))
+		return length ? NULL : seg;
+	return arbel_put_pointer(seg, address, length, lkey);
+}
+
+static __always_inline void *arbel_put_list(void *seg, const struct arbel_sge *sge, size_t count,
+					    u32 max_sge)
+{
+	if (unlikely(count > max_sge))
+		return NULL;
+	if (likely(count == 1))
+		return arbel_put_data(seg, sge->addr, sge->length, sge->lkey);
+	for (; count && seg; count--, sge++)
+		seg = arbel_put_data(seg, sge->addr, sge->length, sge->lkey);
+	return seg;
+}
+
+/* Most inline data is short, and two moves that overlap cost less than a call. */
+static __always_inline void arbel_copy_short(u8 *to, const u8 *from, size_t length)
+{
+	if (length >= 16 && length <= 32) {
+		__builtin_memcpy(to, from, 16);
+		__builtin_memcpy(to + length - 16, from + length - 16, 16);
+	} else if (length >= 8 && length < 16) {
+		__builtin_memcpy(to, from, 8);
+		__builtin_memcpy(to + length - 8, from + length - 8, 8);
+	} else if (length) {
+		arbel_copy(to, from, length);
+	}
+}
+
+/* Adds to the *@used bytes of the inline segment at @seg. Returns false if that passes @max. */
+static __always_inline bool arbel_inline_append(void *seg, u32 *used, u32 max, const void *data,
+						size_t length)
+{
+	if (unlikely(length > max - *used))
+		return false;
+	arbel_copy_short((u8 *)seg + ARBEL_INLINE_HEADER + *used, data, length);
+	*used += length;
+	return true;
+}
+
+static __always_inline void *arbel_inline_end(void *seg, u32 used)
+{
+	struct arbel_data *data = seg;
+
+	if (unlikely(!used))
+		return seg;
+	*arbel_word(data, ARBEL_DATA_LENGTH) = cpu_to_be32(arbel_mask(ARBEL_DATA_INLINE) | used);
+	return data + arbel_inline_units(used);
+}
+
+/* The addresses in the list are the CPU's. */
+static __always_inline void *arbel_put_inline(void *seg, const struct arbel_sge *sge, size_t count,
+					      u32 max_sge, u32 max_inline)
+{
+	u32 used = 0;
+
+	if (unlikely(count > max_sge))
+		return NULL;
+	for (; count; count--, sge++)
+		if (!arbel_inline_append(seg, &used, max_inline, (void *)(uintptr_t)sge->addr,
+					 sge->length))
+			return NULL;
+	return arbel_inline_end(seg, used);
+}
+
+/* Ends an MLX packet with four bytes for the card to put the ICRC in. */
+static inline void *arbel_put_icrc(void *seg)
+{
+	((struct arbel_data *)seg)->word[1] = 0;
+	return arbel_inline_end(seg, sizeof(u32));
+}
+
+#endif

@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * What send and receive queues share: the ring, its counters, and retiring requests.
+ *
+ * Posters exclude each other, and so do pollers, by their CQ's lock. The two meet only in head and
+ * tail. Each is written by one side alone, with release, and so hands slots to the other.
+ */
+#ifndef ARBEL_PATH_WQ_H
+#define ARBEL_PATH_WQ_H
+
+#include <arbel/hw/doorbell.h>
+#include <arbel/path/layout.h>
+
+struct arbel_cq_ring;
+struct arbel_srq_ring;
+
+struct arbel_wq {
+	u64 *wrid;			/* each slot's work request ID */
+	const struct arbel_cq_ring *cq;
+	u32 qpn;
+	u32 base, shift, mask;
+	u32 head;			/* requests that the card has been told of */
+	u32 tail;			/* requests retired */
+	void *owner;			/* for arbel_wc_set_qp() */
+	struct arbel_mem mem;
+	struct arbel_dbrec *dbrec;
+	u32 size;
+	u32 held;			/* sends built after head, not yet rung for */
+	u32 max_sge, max_inline;
+};
+
+struct arbel_queues {
+	union {
+		struct {
+			struct arbel_wq rq, sq;
+		};
+		struct arbel_wq wq[2];	/* by a CQE's send bit */
+	};
+	struct arbel_srq_ring *srq;	/* if there is one, rq stays empty */
+};
+
+struct arbel_wq_setup {
+	struct arbel_mem mem;		/* zeroed, and shared by both queues */
+	u64 *wrid;			/* an entry for each slot */
+	struct arbel_dbrec *dbrec;
+	const struct arbel_cq_ring *cq;
+	void *owner;
+	u32 qpn;			/* as CQEs give it */
+};
+
+/* The address, as the card sees it, of the slot for request number @counter. */
+static __always_inline u32 arbel_wq_address(const struct arbel_wq *wq, u32 counter)
+{
+	return wq->base + ((counter & wq->mask) << wq->shift);
+}
+
+static __always_inline void *arbel_wq_wqe(const struct arbel_wq *wq, u32 counter)
+{
+	return arbel_mem_at(wq->mem, arbel_wq_address(wq, counter));
+}
+
+static __always_inline void arbel_wqe_link(struct arbel_wqe *wqe, u32 address)
+{
+	*arbel_word(wqe, ARBEL_WQE_NEXT_ADDRESS) = cpu_to_be32(address);
+}
+
+static inline void arbel_wq_init(struct arbel_wq *wq, const struct arbel_wq_layout *layout,
+				 const struct arbel_wq_setup *setup, enum arbel_dbrec_type type)
+{
+	*wq = (struct arbel_wq){
+		.wrid = setup->wrid,
+		.cq = setup->cq,
+		.qpn = setup->qpn,
+		.base = layout->base,
+		.shift = layout->shift,
+		.mask = layout->size ? layout->size - 1 : 0,
+		.owner = setup->owner,
+		.mem = setup->mem,
+		.dbrec = setup->dbrec,
+		.size = layout->size,
+		.max_sge = layout->max_sge,
+		.max_inline = layout->max_inline,
+	};
+	for (u32 slot = 0; slot < wq->size; slot++)
+		arbel_wqe_link(arbel_wq_wqe(wq, slot), arbel_wq_address(wq, slot + 1));
+	arbel_dbrec_init(wq->dbrec, type, wq->qpn);
+}
+
+/* Tells the card how many WQEs there have been in all. */
+static __always_inline void arbel_record_wqes(struct arbel_dbrec *rec, u32 counter)
+{
+	/* The WQEs before their count, or the card could fetch one half written. */
+	arbel_dma_release();
+	arbel_dma_store32(rec->word, arbel_prep(ARBEL_DBREC_WQE_COUNTER, counter));
+}
+
+static __always_inline void arbel_wq_publish(struct arbel_wq *wq, u32 head)
+{
+	arbel_store_release(&wq->head, head);
+	arbel_record_wqes(wq->dbrec, head);
+}
+
+/* For a QP in reset whose CQ has been cleaned. Exclude both posters and pollers. */
+static inline void arbel_wq_reset(struct arbel_wq *wq)
+{
+	wq->held = 0;
+	wq->tail = 0;
+	arbel_wq_publish(wq, 0);
+}
+
+/* Whether the slot for request number @counter is still in use. For posters. */
+static __always_inline bool arbel_wq_full(const struct arbel_wq *wq, u32 counter)
+{
+	return counter - arbel_load_acquire(&wq->tail) >= wq->size;
+}
+
+/* Requests posted and not retired. Without the CQ's lock it may count some that just were. */
+static __always_inline u32 arbel_wq_outstanding(const struct arbel_wq *wq)
+{
+	u32 tail = arbel_load_acquire(&wq->tail);
+
+	return arbel_load_acquire(&wq->head) - tail;
+}
+
+/*
+ * Finds the request whose WQE is at @address, which comes from the card and is not trusted.
+ * Gives its slot, and how many requests a completion for it retires: itself and those before it,
+ * which were not signalled. Returns false if it is not outstanding.
+ */
+static __always_inline bool arbel_wq_find(const struct arbel_wq *wq, u32 address, u32 *slot,
+					  u32 *count)
+{
+	*slot = (address - wq->base) >> wq->shift;
+	*count = ((*slot - wq->tail) & wq->mask) + 1;
+	return *slot <= wq->mask && *count <= arbel_load_acquire(&wq->head) - wq->tail;
+}
+
+/* Posters may reuse the slots at once, so read what they hold first. */
+static __always_inline void arbel_wq_retire(struct arbel_wq *wq, u32 count)
+{
+	arbel_store_release(&wq->tail, wq->tail + count);
+}
+
+/* Completes outstanding requests as flushed, oldest first, where the card will not. For pollers. */
+static inline int arbel_wq_flush(struct arbel_wq *wq, int budget, struct arbel_wc *wc)
+{
+	int done;
+
+	for (done = 0; done < budget && arbel_wq_outstanding(wq); done++) {
+		wc[done] = (struct arbel_wc){
+			.wr_id = wq->wrid[wq->tail & wq->mask],
+			.status = ARBEL_VERBS(WC_WR_FLUSH_ERR),
+		};
+		arbel_wc_set_qp(&wc[done], wq->owner, wq->qpn);
+		arbel_wq_retire(wq, 1);
+	}
+	return done;
+}
+
+#endif

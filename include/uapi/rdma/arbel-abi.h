@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR Linux-OpenIB) */
+/*
+ * The user ABI of ib_arbel. It is version 1 of mthca's, so that either provider runs on either
+ * kernel driver, with one longer reply. All else that ib_arbel adds goes through core verbs.
+ */
+#ifndef ARBEL_ABI_USER_H
+#define ARBEL_ABI_USER_H
+
+#include <linux/types.h>
+#include <rdma/mthca-abi.h>
+
+#define ARBEL_UVERBS_ABI_VERSION	MTHCA_UVERBS_ABI_VERSION
+
+enum arbel_feature {
+	/* The driver is ib_arbel, and rate_support is valid. */
+	ARBEL_FEATURE_BASE = 1 << 0,
+};
+
+/* ib_mthca writes only the first two members. ib_arbel writes as many as there is room for. */
+struct arbel_alloc_ucontext_resp {
+	__u32 qp_tab_size;
+	__u32 uarc_size;
+	__u32 features;
+	__u32 rate_support;	/* a bit for each static rate code that the firmware offers */
+};
+
+#endif

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * What include/arbel needs from its surroundings, in user space. The kernel driver has a file of
+ * the same name, with the same contents in its own terms.
+ *
+ * Barriers for x86 are chosen here. Other CPUs use rdma-core's, from its source tree.
+ */
+#ifndef ARBEL_ENV_H
+#define ARBEL_ENV_H
+
+#include <endian.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <infiniband/verbs.h>
+#include <linux/types.h>
+
+#define u8			__u8
+#define u16			__u16
+#define u32			__u32
+#define u64			uint64_t
+#define s32			__s32
+
+#define cpu_to_be32		htobe32
+#define cpu_to_be64		htobe64
+#define be32_to_cpu		be32toh
+#define be64_to_cpu		be64toh
+
+#ifndef likely
+#define likely(x)		__builtin_expect(!!(x), 1)
+#define unlikely(x)		__builtin_expect(!!(x), 0)
+#endif
+
+/* For a function in a header that is seldom run. */
+#define __arbel_cold		__attribute__((noinline, unused))
+
+/* The structures and constants of verbs. */
+#define arbel_wc		ibv_wc
+#define arbel_sge		ibv_sge
+#define arbel_send_wr		ibv_send_wr
+#define arbel_recv_wr		ibv_recv_wr
+#define arbel_qp_cap		ibv_qp_cap
+#define ARBEL_VERBS(name)	IBV_##name
+
+#define arbel_wr_imm(request)	((request)->imm_data)
+#define arbel_rdma_wr(request)	(&(request)->wr.rdma)
+#define arbel_atomic_wr(request) (&(request)->wr.atomic)
+#define arbel_ud_wr(request)	(&(request)->wr.ud)
+
+static __always_inline void arbel_wc_set_qp(struct ibv_wc *wc, void *owner, u32 qpn)
+{
+	wc->qp_num = qpn;
+}
+
+/* Only QP1 has a P_Key index, and user space has no QP1. */
+static __always_inline void arbel_wc_set_imm(struct ibv_wc *wc, __be32 imm, u16 pkey_index)
+{
+	wc->imm_data = imm;
+	wc->pkey_index = 0;
+}
+
+static __always_inline void arbel_copy(void *to, const void *from, size_t length)
+{
+	memcpy(to, from, length);
+}
+
+/* The memory of a ring. */
+struct arbel_mem {
+	u8 *start;
+};
+
+static __always_inline void *arbel_mem_at(struct arbel_mem mem, u32 offset)
+{
+	return mem.start + offset;
+}
+
+/* How many bytes from @offset on are sure to be contiguous, if the ring is that long. */
+static __always_inline u32 arbel_mem_span(u32 offset)
+{
+	return UINT32_MAX;
+}
+
+/* Between threads. */
+#define arbel_load_relaxed(p)		__atomic_load_n(p, __ATOMIC_RELAXED)
+#define arbel_store_relaxed(p, value)	__atomic_store_n(p, value, __ATOMIC_RELAXED)
+#define arbel_load_acquire(p)		__atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define arbel_store_release(p, value)	__atomic_store_n(p, value, __ATOMIC_RELEASE)
+
+/*
+ * arbel_dma_acquire(): earlier reads of memory that the card writes, before later reads and writes.
+ * arbel_dma_release(): earlier writes to memory, before later writes to memory or to a doorbell.
+ * arbel_mmio_flush(): a doorbell before the unlock that lets another CPU ring the next.
+ */
+#if defined(__x86_64__) || defined(__i386__)
+/*
+ * x86 keeps all three orders by itself, for ordinary memory and for the doorbell page, which both
+ * kernel drivers map uncached. Only the compiler has to be held back, as by the kernel's dma_rmb(),
+ * dma_wmb() and writeq(). Code that fills a buffer with non-temporal stores fences them itself.
+ */
+#define arbel_dma_acquire()		__atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define arbel_dma_release()		__atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define arbel_mmio_flush()		__atomic_signal_fence(__ATOMIC_SEQ_CST)
+/* These cost nothing here, and let ThreadSanitizer see the order. */
+#define ARBEL_DMA_LOAD			__ATOMIC_ACQUIRE
+#define ARBEL_DMA_STORE			__ATOMIC_RELEASE
+#else
+#include <util/udma_barrier.h>
+#define arbel_dma_acquire()		udma_from_device_barrier()
+#define arbel_dma_release()		udma_to_device_barrier()
+#define arbel_mmio_flush()		mmio_flush_writes()
+#define ARBEL_DMA_LOAD			__ATOMIC_RELAXED
+#define ARBEL_DMA_STORE			__ATOMIC_RELAXED
+#endif
+
+/* Earlier reads and writes before later writes. */
+static __always_inline void arbel_dma_retire(void)
+{
+	arbel_dma_acquire();
+	arbel_dma_release();
+}
+
+static __always_inline void arbel_dma_store32(__be32 *word, u32 value)
+{
+	__atomic_store_n(word, htobe32(value), ARBEL_DMA_STORE);
+}
+
+/* Two aligned words, high first. The card never sees the second without the first. */
+static __always_inline void arbel_dma_store64(__be32 *words, u64 value)
+{
+#if __SIZEOF_LONG__ == 8
+	__atomic_store_n((__be64 *)words, htobe64(value), ARBEL_DMA_STORE);
+#else
+	arbel_dma_store32(&words[0], value >> 32);
+	arbel_dma_release();
+	arbel_dma_store32(&words[1], value);
+#endif
+}
+
+/* Two aligned words, high first. The first is no older than the second. */
+static __always_inline u64 arbel_dma_load64(const __be32 *words)
+{
+#if __SIZEOF_LONG__ == 8
+	return be64toh(__atomic_load_n((const __be64 *)words, ARBEL_DMA_LOAD));
+#else
+	u32 low = be32toh(__atomic_load_n(&words[1], ARBEL_DMA_LOAD));
+
+	arbel_dma_acquire();
+	return (u64)be32toh(__atomic_load_n(&words[0], ARBEL_DMA_LOAD)) << 32 | low;
+#endif
+}
+
+struct arbel_uar {
+	u8 *page;
+	/* On a 32-bit CPU, keeps the halves of a doorbell together. Nests inside all others. */
+	pthread_mutex_t lock;
+};
+
+static inline void arbel_uar_init(struct arbel_uar *uar, void *page)
+{
+	*uar = (struct arbel_uar){ .page = page, .lock = PTHREAD_MUTEX_INITIALIZER };
+}
+
+static __always_inline void arbel_ring_doorbell(struct arbel_uar *uar, u32 offset, u64 value)
+{
+	bool halves = sizeof(long) < sizeof(value);
+
+	if (halves)
+		pthread_mutex_lock(&uar->lock);
+	/* The record before the doorbell, which may make the card read it. */
+	arbel_dma_release();
+	arbel_dma_store64((__be32 *)(uar->page + offset), value);
+	arbel_mmio_flush();
+	if (halves)
+		pthread_mutex_unlock(&uar->lock);
+}
+
+#endif
