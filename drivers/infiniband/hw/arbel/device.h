@@ -13,6 +13,13 @@
 #include "port.h"
 #include "stats.h"
 
+/* Which events the core can take. It updates its caches on a port's, so those need the caches. */
+enum arbel_audience {
+	ARBEL_NO_EVENTS,
+	ARBEL_ALL_EVENTS,
+	ARBEL_DEVICE_EVENTS,
+};
+
 struct arbel_dev {
 	struct ib_device ib;
 	struct arbel_hca *hca;
@@ -23,8 +30,10 @@ struct arbel_dev {
 	struct arbel_counters counters;
 	struct ib_node_info node;
 	struct mutex desc_lock;		/* guards ib.node_desc */
-	bool registered;		/* events may be dispatched */
+	enum arbel_audience audience;
 };
+
+extern const struct ib_device_ops arbel_query_ops;
 
 static inline struct arbel_dev *to_arbel_dev(struct ib_device *ib)
 {

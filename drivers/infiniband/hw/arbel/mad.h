@@ -11,7 +11,7 @@
 /* The MAD agents that send firmware's traps to the subnet manager. */
 struct arbel_agents {
 	struct mutex lock;		/* keeps an agent registered while it sends */
-	struct ib_mad_agent *agent[ARBEL_PORTS][2];	/* by port and QP number */
+	struct ib_mad_agent *agent[ARBEL_MAX_PORTS][2];	/* by port and QP number */
 };
 
 extern const struct ib_device_ops arbel_mad_ops;

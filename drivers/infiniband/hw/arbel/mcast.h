@@ -9,6 +9,12 @@
 #include <linux/xarray.h>
 #include <rdma/ib_verbs.h>
 
+#include <arbel/hw/mgm.h>
+
+#include "caps.h"
+
+#define ARBEL_MGM_MEMBERS	((ARBEL_MGM_ENTRY_SIZE - sizeof(struct arbel_mgm)) / sizeof(__be32))
+
 struct arbel_mcast {
 	struct mutex lock;		/* guards all below, and the card's table */
 	struct rb_root groups;		/* by GID */

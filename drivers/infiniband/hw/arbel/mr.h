@@ -5,6 +5,7 @@
 
 #include <rdma/ib_verbs.h>
 
+#include "context.h"
 #include "region.h"
 
 struct arbel_ucontext;
@@ -26,8 +27,16 @@ static inline struct arbel_mr *to_arbel_mr(struct ib_mr *ib)
 	return container_of(ib, struct arbel_mr, ib);
 }
 
+static inline u32 arbel_key_index(struct arbel_hca *hca, u32 key)
+{
+	return arbel_context_index(hca, ARBEL_MPT, arbel_key_to_hw(key));
+}
+
 /* The flags of an MPT entry for a region with these IB_ACCESS_ rights. */
-u32 arbel_mr_flags(int access);
+u32 arbel_mr_flags(struct arbel_hca *hca, int access);
+
+/* Gives a zeroed @mr a key and @pages translation entries. The card does not know of it yet. */
+int arbel_mr_init(struct arbel_mr *mr, struct ib_pd *pd, u32 pages, int access);
 
 /*
  * Checks that @lkey names a region of @ctx, in PD @pdn, that covers @bytes from I/O address 0.

@@ -7,7 +7,7 @@
 #include <rdma/ib_smi.h>
 #include <rdma/ib_verbs.h>
 
-#define ARBEL_PORTS	2
+#include "caps.h"
 
 struct arbel_dev;
 
@@ -30,7 +30,7 @@ struct arbel_port {
 
 struct arbel_ports {
 	struct mutex lock;		/* guards port[], and changes to the capability mask */
-	struct arbel_port port[ARBEL_PORTS];
+	struct arbel_port port[ARBEL_MAX_PORTS];
 };
 
 extern const struct ib_device_ops arbel_port_ops;

@@ -5,12 +5,14 @@
 
 #include <rdma/ib_verbs.h>
 
+#include "eq.h"
+
 struct arbel_dev;
 
 /* Which counters exist depends on the card's vectors and firmware. */
 struct arbel_counters {
 	struct rdma_stat_desc *descs;
-	char (*vector_names)[24];
+	char vector_names[ARBEL_MAX_EQS][24];
 	int count;
 	bool from_firmware;
 };

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Address vectors. One travels inside each datagram's WQE, so the card keeps no handles. */
+#include "ah.h"
+#include "device.h"
+#include "pd.h"
+
+#define MAX_SERVICE_LEVEL	15
+
+int arbel_av_build(struct arbel_dev *dev, struct arbel_av *av, const struct rdma_ah_attr *attr,
+		   u32 port)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
+	const struct arbel_caps *caps = &dev->hca->caps;
+	bool global = rdma_ah_get_ah_flags(attr) & IB_AH_GRH;
+
+	if (!rdma_is_port_valid(&dev->ib, port) || rdma_ah_get_sl(attr) > MAX_SERVICE_LEVEL ||
+	    (global && grh->sgid_index >= caps->gid_table_len))
+		return -EINVAL;
+
+	arbel_set(av, ARBEL_AV_PORT, port);
+	arbel_set(av, ARBEL_AV_DLID, rdma_ah_get_dlid(attr));
+	arbel_set(av, ARBEL_AV_PATH_BITS, rdma_ah_get_path_bits(attr));
+	arbel_set(av, ARBEL_AV_SL, rdma_ah_get_sl(attr));
+	arbel_set(av, ARBEL_AV_STATIC_RATE,
+		  arbel_rate_code(ib_rate_to_mult(rdma_ah_get_static_rate(attr)),
+				  arbel_port_rate(dev, port), caps->rate_support));
+	arbel_set(av, ARBEL_AV_GRH, global);
+	if (!global)
+		return 0;
+
+	arbel_set(av, ARBEL_AV_GID_INDEX, (port - 1) * caps->gid_table_len + grh->sgid_index);
+	arbel_set(av, ARBEL_AV_HOP_LIMIT, grh->hop_limit);
+	arbel_set(av, ARBEL_AV_TCLASS, grh->traffic_class);
+	arbel_set(av, ARBEL_AV_FLOW_LABEL, grh->flow_label);
+	memcpy(arbel_av_dgid(av), &grh->dgid, sizeof(grh->dgid));
+	return 0;
+}
+
+static enum ib_rate rate_of(u32 code, u32 port_rate)
+{
+	static const u8 divisor[] = {
+		[ARBEL_RATE_FULL] = 1, [ARBEL_RATE_HALF] = 2,
+		[ARBEL_RATE_QUARTER] = 4, [ARBEL_RATE_EIGHTH] = 8,
+	};
+
+	if (code >= ARRAY_SIZE(divisor))
+		return IB_RATE_PORT_CURRENT;
+	return mult_to_ib_rate(port_rate / divisor[code]);
+}
+
+void arbel_av_query(struct arbel_dev *dev, const struct arbel_av *av, struct rdma_ah_attr *attr)
+{
+	u32 port = arbel_get(av, ARBEL_AV_PORT);
+	union ib_gid dgid;
+
+	memset(attr, 0, sizeof(*attr));
+	if (!rdma_is_port_valid(&dev->ib, port))
+		return;
+
+	attr->type = RDMA_AH_ATTR_TYPE_IB;
+	rdma_ah_set_port_num(attr, port);
+	rdma_ah_set_dlid(attr, arbel_get(av, ARBEL_AV_DLID));
+	rdma_ah_set_path_bits(attr, arbel_get(av, ARBEL_AV_PATH_BITS));
+	rdma_ah_set_sl(attr, arbel_get(av, ARBEL_AV_SL));
+	rdma_ah_set_static_rate(attr, rate_of(arbel_get(av, ARBEL_AV_STATIC_RATE),
+					      arbel_port_rate(dev, port)));
+	if (!arbel_get(av, ARBEL_AV_GRH))
+		return;
+
+	dgid.global.subnet_prefix = cpu_to_be64(arbel_get64(av, ARBEL_AV_DGID_HIGH));
+	dgid.global.interface_id = cpu_to_be64(arbel_get64(av, ARBEL_AV_DGID_LOW));
+	rdma_ah_set_grh(attr, &dgid, arbel_get(av, ARBEL_AV_FLOW_LABEL),
+			arbel_get(av, ARBEL_AV_GID_INDEX) % dev->hca->caps.gid_table_len,
+			arbel_get(av, ARBEL_AV_HOP_LIMIT), arbel_get(av, ARBEL_AV_TCLASS));
+}
+
+static int arbel_create_ah(struct ib_ah *ib, struct rdma_ah_init_attr *init, struct ib_udata *udata)
+{
+	struct arbel_av *av = &to_arbel_ah(ib)->av;
+	int err;
+
+	err = arbel_av_build(to_arbel_dev(ib->device), av, init->ah_attr,
+			     rdma_ah_get_port_num(init->ah_attr));
+	if (!err)
+		arbel_av_finish_datagram(av, to_arbel_pd(ib->pd)->pdn);
+	return err;
+}
+
+static int arbel_query_ah(struct ib_ah *ib, struct rdma_ah_attr *attr)
+{
+	arbel_av_query(to_arbel_dev(ib->device), &to_arbel_ah(ib)->av, attr);
+	return 0;
+}
+
+static int arbel_destroy_ah(struct ib_ah *ib, u32 flags)
+{
+	return 0;
+}
+
+/* Providers build their own vectors, so there is no create_user_ah. */
+const struct ib_device_ops arbel_ah_ops = {
+	.create_ah = arbel_create_ah,
+	.destroy_ah = arbel_destroy_ah,
+	.query_ah = arbel_query_ah,
+
+	INIT_RDMA_OBJ_SIZE(ib_ah, arbel_ah, ib),
+};

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Adds and removes the verbs device, and passes the card's events on to it. */
+#include <rdma/arbel-abi.h>
+
+#include <arbel/hw/eq.h>
+
+#include "ah.h"
+#include "device.h"
+#include "events.h"
+#include "mr.h"
+#include "pd.h"
+#include "ucontext.h"
+#include "verbs.h"
+
+void arbel_dispatch(struct arbel_dev *dev, u32 port, enum ib_event_type type)
+{
+	struct ib_event event = { .device = &dev->ib, .element.port_num = port, .event = type };
+	/* Pairs with arbel_enable_driver(). */
+	enum arbel_audience audience = smp_load_acquire(&dev->audience);
+
+	if (audience == ARBEL_ALL_EVENTS || (audience == ARBEL_DEVICE_EVENTS && !port))
+		ib_dispatch_event(&event);
+}
+
+static bool async_event(void *context, const struct arbel_eqe *eqe)
+{
+	struct arbel_dev *dev = context;
+	bool active;
+	u32 port;
+
+	if (arbel_get(eqe, ARBEL_EQE_TYPE) != ARBEL_EVENT_PORT_CHANGE)
+		return arbel_queue_event(dev, eqe);
+
+	port = arbel_get(eqe, ARBEL_EQE_PORT);
+	if (!rdma_is_port_valid(&dev->ib, port))
+		return false;
+
+	active = arbel_get(eqe, ARBEL_EQE_SUBTYPE) == ARBEL_PORT_CHANGE_ACTIVE;
+	arbel_dispatch(dev, port, active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR);
+	return true;
+}
+
+static void fatal_event(void *context)
+{
+	arbel_dispatch(context, 0, IB_EVENT_DEVICE_FATAL);
+	arbel_queues_fail(context);
+}
+
+static const struct arbel_handlers handlers = {
+	.completion = arbel_cq_completion,
+	.async = async_event,
+	.fatal = fatal_event,
+};
+
+/* The core calls this when its caches are ready, before it adds the first consumer. */
+static int arbel_enable_driver(struct ib_device *ib)
+{
+	/* The caches before the flag, for arbel_dispatch() on another CPU. */
+	smp_store_release(&to_arbel_dev(ib)->audience, ARBEL_ALL_EVENTS);
+	return 0;
+}
+
+static const struct cpumask *arbel_vector_affinity(struct ib_device *ib, int vector)
+{
+	return arbel_comp_affinity(to_arbel_dev(ib)->hca, vector);
+}
+
+static const struct ib_device_ops arbel_device_ops = {
+	.owner = THIS_MODULE,
+	.driver_id = RDMA_DRIVER_MTHCA,
+	.uverbs_abi_ver = MTHCA_UVERBS_ABI_VERSION,
+
+	.enable_driver = arbel_enable_driver,
+};
+
+static const struct ib_device_ops arbel_affinity_ops = {
+	ARBEL_VECTOR_AFFINITY_OP(arbel_vector_affinity),
+};
+
+static void set_ops(struct arbel_dev *dev)
+{
+	static const struct ib_device_ops *const tables[] = {
+		&arbel_device_ops, &arbel_affinity_ops, &arbel_query_ops, &arbel_port_ops,
+		&arbel_mad_ops, &arbel_ucontext_ops, &arbel_pd_ops, &arbel_mr_ops, &arbel_ah_ops,
+		&arbel_cq_ops, &arbel_qp_ops, &arbel_mcast_ops, &arbel_res_ops, &arbel_stats_ops,
+	};
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(tables); i++)
+		ib_set_device_ops(&dev->ib, tables[i]);
+	if (dev->hca->caps.flags & ARBEL_CAP_SRQ)
+		ib_set_device_ops(&dev->ib, &arbel_srq_ops);
+	if (dev->hca->caps.flags & ARBEL_CAP_WINDOWS)
+		ib_set_device_ops(&dev->ib, &arbel_mw_ops);
+}
+
+static int read_identity(struct arbel_dev *dev)
+{
+	int err;
+
+	err = arbel_smp_get(dev, 1, IB_SMP_ATTR_NODE_INFO, 0, &dev->node, sizeof(dev->node));
+	if (err)
+		return err;
+	dev->ib.node_guid = dev->node.node_guid;
+	return arbel_smp_get(dev, 1, IB_SMP_ATTR_NODE_DESC, 0, dev->ib.node_desc,
+			     IB_DEVICE_NODE_DESC_MAX);
+}
+
+static void unregister(struct arbel_dev *dev)
+{
+	WRITE_ONCE(dev->audience, ARBEL_DEVICE_EVENTS);
+	arbel_sync_events(dev->hca);
+	ib_unregister_device(&dev->ib);
+}
+
+static void release(struct arbel_dev *dev)
+{
+	arbel_set_handlers(dev->hca, NULL, NULL);
+	/* The core queues events with no reference to the device. */
+	flush_workqueue(ib_wq);
+
+	arbel_counters_cleanup(dev);
+	arbel_mcast_cleanup(&dev->mcast);
+	arbel_objects_cleanup(&dev->objects);
+	ib_dealloc_device(&dev->ib);
+}
+
+struct arbel_dev *arbel_verbs_add(struct arbel_hca *hca)
+{
+	struct arbel_dev *dev = ib_alloc_device(arbel_dev, ib);
+	int err;
+
+	if (!dev)
+		return ERR_PTR(-ENOMEM);
+
+	dev->hca = hca;
+	dev->ib.dev.parent = &hca->pdev->dev;
+	dev->ib.node_type = RDMA_NODE_IB_CA;
+	dev->ib.phys_port_cnt = hca->caps.num_ports;
+	dev->ib.num_comp_vectors = hca->num_comp_vectors;
+	mutex_init(&dev->desc_lock);
+	mutex_init(&dev->ports.lock);
+	mutex_init(&dev->agents.lock);
+	arbel_objects_init(&dev->objects);
+	arbel_mcast_init(&dev->mcast);
+	set_ops(dev);
+	arbel_set_handlers(hca, &handlers, dev);
+
+	err = read_identity(dev) ?: arbel_counters_init(dev);
+	if (err)
+		goto err_release;
+	/* UCX works around a fault of these cards only under this name. */
+	err = ib_register_device(&dev->ib, "mthca%d", &hca->pdev->dev);
+	if (err)
+		goto err_release;
+	err = arbel_agents_start(dev);
+	if (err)
+		goto err_unregister;
+	return dev;
+
+err_unregister:
+	unregister(dev);
+err_release:
+	release(dev);
+	return ERR_PTR(err);
+}
+
+void arbel_verbs_remove(struct arbel_dev *dev)
+{
+	arbel_agents_stop(dev);
+	unregister(dev);
+	release(dev);
+}

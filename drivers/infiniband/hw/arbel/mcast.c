@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Multicast groups. The card finds a group in its MGM table by a hash of the GID, and follows a
+ * chain of overflow entries from there. We keep a copy of every entry in use and only ever write
+ * to the card, so we trust no index from it but the hash, and leaving a group cannot fail.
+ */
+#include "cmd.h"
+#include "device.h"
+#include "icm.h"
+
+struct arbel_group {
+	struct rb_node node;
+	union ib_gid gid;
+	struct arbel_group *prev, *next;	/* in the hash chain */
+	u32 index;				/* the hash, for the first of a chain */
+	u32 count;
+	u32 qpn[ARBEL_MGM_MEMBERS];
+};
+
+static int compare(const void *gid, const struct rb_node *node)
+{
+	return memcmp(gid, &rb_entry(node, struct arbel_group, node)->gid, sizeof(union ib_gid));
+}
+
+static bool before(struct rb_node *a, const struct rb_node *b)
+{
+	return compare(&rb_entry(a, struct arbel_group, node)->gid, b) < 0;
+}
+
+static struct arbel_group *find_group(struct arbel_dev *dev, const union ib_gid *gid)
+{
+	return rb_entry_safe(rb_find(gid, &dev->mcast.groups, compare), struct arbel_group, node);
+}
+
+static u32 find_member(const struct arbel_group *group, u32 qpn)
+{
+	u32 i = 0;
+
+	while (i < group->count && group->qpn[i] != qpn)
+		i++;
+	return i;
+}
+
+/* An empty group is written as an unused entry. */
+static int write_group(struct arbel_dev *dev, const struct arbel_group *group)
+{
+	__be32 entry[ARBEL_MGM_ENTRY_SIZE / sizeof(__be32)] = {};
+	struct arbel_mgm *mgm = (struct arbel_mgm *)entry;
+	struct arbel_cmd cmd = {
+		.op = ARBEL_CMD_WRITE_MGM, .in_mod = group->index, ARBEL_IN(&entry),
+	};
+	u32 i;
+
+	if (group->count)
+		memcpy(arbel_mgm_gid(mgm), &group->gid, sizeof(group->gid));
+	if (group->next)
+		arbel_set(mgm, ARBEL_MGM_NEXT, group->next->index);
+	for (i = 0; i < group->count; i++)
+		mgm->member[i] = cpu_to_be32(ARBEL_MGM_MEMBER_VALID | group->qpn[i]);
+	return arbel_cmd(dev->hca, &cmd);
+}
+
+/* A card that kept a stale member would deliver to whoever gets its number next. */
+static void rewrite_group(struct arbel_dev *dev, const struct arbel_group *group)
+{
+	if (write_group(dev, group))
+		arbel_hca_fail(dev->hca, "a QP could not leave a multicast group");
+}
+
+static int alloc_overflow(struct arbel_dev *dev)
+{
+	struct arbel_hca *hca = dev->hca;
+	int index, err;
+
+	index = ida_alloc_range(&dev->mcast.overflow, ARBEL_MGM_HASHED,
+				ARBEL_MGM_ENTRIES - 1, GFP_KERNEL);
+	if (index < 0)
+		return -ENOMEM;
+
+	err = arbel_icm_get(&hca->icm.table[ARBEL_ICM_MGM], index, 1);
+	if (err) {
+		ida_free(&dev->mcast.overflow, index);
+		return err;
+	}
+	return index;
+}
+
+static void free_overflow(struct arbel_dev *dev, u32 index)
+{
+	arbel_icm_put(&dev->hca->icm.table[ARBEL_ICM_MGM], index, 1);
+	ida_free(&dev->mcast.overflow, index);
+}
+
+static int start_chain(struct arbel_dev *dev, struct arbel_group *group, u32 hash)
+{
+	int err;
+
+	group->index = hash;
+	err = xa_insert(&dev->mcast.chains, hash, group, GFP_KERNEL) ?: write_group(dev, group);
+	if (err)
+		xa_erase(&dev->mcast.chains, hash);
+	return err;
+}
+
+/* The new entry is whole before the card can reach it. */
+static int join_chain(struct arbel_dev *dev, struct arbel_group *group, struct arbel_group *first)
+{
+	int err, index = alloc_overflow(dev);
+
+	if (index < 0)
+		return index;
+
+	group->index = index;
+	group->prev = first;
+	group->next = first->next;
+	first->next = group;
+	err = write_group(dev, group) ?: write_group(dev, first);
+	if (err) {
+		first->next = group->next;
+		free_overflow(dev, index);
+	} else if (group->next) {
+		group->next->prev = group;
+	}
+	return err;
+}
+
+static int create_group(struct arbel_dev *dev, const union ib_gid *gid, u32 qpn)
+{
+	struct arbel_cmd hash = { .op = ARBEL_CMD_MGID_HASH, ARBEL_IN(gid) };
+	struct arbel_group *group, *first;
+	u16 index;
+	int err;
+
+	err = arbel_cmd(dev->hca, &hash);
+	if (err)
+		return err;
+	index = hash.out_imm;
+	if (index >= ARBEL_MGM_HASHED)
+		return -EIO;
+
+	group = kzalloc(sizeof(*group), GFP_KERNEL);
+	if (!group)
+		return -ENOMEM;
+	group->gid = *gid;
+	group->qpn[group->count++] = qpn;
+
+	first = xa_load(&dev->mcast.chains, index);
+	err = first ? join_chain(dev, group, first) : start_chain(dev, group, index);
+	if (err) {
+		kfree(group);
+		return err;
+	}
+	rb_add(&group->node, &dev->mcast.groups, before);
+	return 0;
+}
+
+static void destroy_group(struct arbel_dev *dev, struct arbel_group *group)
+{
+	struct arbel_group *prev = group->prev, *next = group->next;
+
+	if (next)
+		next->prev = prev;
+
+	if (prev) {
+		prev->next = next;
+		rewrite_group(dev, prev);
+		free_overflow(dev, group->index);
+	} else if (next) {
+		/* A chain must start in the hashed entry, so the second group moves there. */
+		swap(group->index, next->index);
+		rewrite_group(dev, next);
+		free_overflow(dev, group->index);
+		xa_store(&dev->mcast.chains, next->index, next, GFP_KERNEL);	/* in place */
+	} else {
+		rewrite_group(dev, group);
+		xa_erase(&dev->mcast.chains, group->index);
+	}
+	rb_erase(&group->node, &dev->mcast.groups);
+	kfree(group);
+}
+
+static int add_member(struct arbel_dev *dev, struct arbel_group *group, u32 qpn)
+{
+	int err;
+
+	if (find_member(group, qpn) < group->count)
+		return 0;
+	if (group->count == ARRAY_SIZE(group->qpn))
+		return -ENOMEM;
+
+	group->qpn[group->count++] = qpn;
+	err = write_group(dev, group);
+	if (err)
+		group->count--;
+	return err;
+}
+
+static int remove_member(struct arbel_dev *dev, struct arbel_group *group, u32 qpn)
+{
+	u32 i = find_member(group, qpn);
+
+	if (i == group->count)
+		return -EINVAL;
+
+	group->qpn[i] = group->qpn[--group->count];
+	if (group->count)
+		rewrite_group(dev, group);
+	else
+		destroy_group(dev, group);
+	return 0;
+}
+
+static int arbel_attach_mcast(struct ib_qp *qp, union ib_gid *gid, u16 lid)
+{
+	struct arbel_dev *dev = to_arbel_dev(qp->device);
+	struct arbel_group *group;
+	int err;
+
+	mutex_lock(&dev->mcast.lock);
+	group = find_group(dev, gid);
+	err = group ? add_member(dev, group, qp->qp_num) : create_group(dev, gid, qp->qp_num);
+	mutex_unlock(&dev->mcast.lock);
+	return err;
+}
+
+static int arbel_detach_mcast(struct ib_qp *qp, union ib_gid *gid, u16 lid)
+{
+	struct arbel_dev *dev = to_arbel_dev(qp->device);
+	struct arbel_group *group;
+	int err;
+
+	mutex_lock(&dev->mcast.lock);
+	group = find_group(dev, gid);
+	err = group ? remove_member(dev, group, qp->qp_num) : -EINVAL;
+	mutex_unlock(&dev->mcast.lock);
+	return err;
+}
+
+void arbel_mcast_init(struct arbel_mcast *mcast)
+{
+	mutex_init(&mcast->lock);
+	mcast->groups = RB_ROOT;
+	xa_init(&mcast->chains);
+	ida_init(&mcast->overflow);
+}
+
+/* The core destroys no QP that is still attached, so no group is left. */
+void arbel_mcast_cleanup(struct arbel_mcast *mcast)
+{
+	WARN_ON(!RB_EMPTY_ROOT(&mcast->groups));
+	ida_destroy(&mcast->overflow);
+}
+
+const struct ib_device_ops arbel_mcast_ops = {
+	.attach_mcast = arbel_attach_mcast,
+	.detach_mcast = arbel_detach_mcast,
+};
