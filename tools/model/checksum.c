@@ -6,19 +6,19 @@
 #include "transport.h"
 
 #define IPOIB_HEADER		4
-#define IPOIB_TYPE		0, 31, 16
+#define IPOIB_TYPE		FIELD(0, 31, 16)
 
-#define IP_VERSION		0, 31, 28
+#define IP_VERSION		FIELD(0, 31, 28)
 #define IP4_MIN_HEADER		20
-#define IP4_WORDS		0, 27, 24
-#define IP4_LENGTH		0, 15, 0
-#define IP4_FRAGMENT		4, 13, 0
-#define IP4_PROTOCOL		8, 23, 16
+#define IP4_WORDS		FIELD(0, 27, 24)
+#define IP4_LENGTH		FIELD(0, 15, 0)
+#define IP4_FRAGMENT		FIELD(4, 13, 0)
+#define IP4_PROTOCOL		FIELD(8, 23, 16)
 #define IP4_CHECKSUM		10
 #define IP4_ADDRESSES		12
 #define IP6_HEADER		40
-#define IP6_LENGTH		4, 31, 16
-#define IP6_PROTOCOL		4, 15, 8
+#define IP6_LENGTH		FIELD(4, 31, 16)
+#define IP6_PROTOCOL		FIELD(4, 15, 8)
 #define IP6_ADDRESSES		8
 
 #define TCP_CHECKSUM		16

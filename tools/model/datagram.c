@@ -3,17 +3,17 @@
 #include "transport.h"
 
 #define UD_ADDRESS		0x10
-#define UD_PD			0x10, 23, 0
+#define UD_PD			FIELD(0x10, 23, 0)
 #define UD_LAST_GID_WORD	0x2c
-#define UD_QPN			0x30, 23, 0
+#define UD_QPN			FIELD(0x30, 23, 0)
 #define UD_QKEY			0x34
 #define QKEY_CONTROLLED		BIT(31)
 #define QKEY_GSI		0x80010000
 
-#define MLX_SL			0x08, 11, 8
-#define MLX_KEEP_SLID		0x08, 16, 16
-#define MLX_VL15		0x08, 17, 17
-#define MLX_DLID		0x0c, 31, 16
+#define MLX_SL			FIELD(0x08, 11, 8)
+#define MLX_KEEP_SLID		FIELD(0x08, 16, 16)
+#define MLX_VL15		FIELD(0x08, 17, 17)
+#define MLX_DLID		FIELD(0x0c, 31, 16)
 
 static bool is_multicast(u16 lid)
 {
@@ -108,7 +108,7 @@ bool datagram_send(struct qp *qp, const struct send_wqe *wqe)
 	if (qp->sq.fault)
 		return true;
 
-	/* No switch sends a multicast back where it came from, so the port serves its own members. */
+	/* No switch sends a multicast back to its source, so the port serves its own members. */
 	loops_back = is_multicast(dlid) && port->state == PORT_ACTIVE;
 	if (loops_back)
 		copy = *packet;

@@ -3,30 +3,30 @@
 #include "base.h"
 #include "packet.h"
 
-#define LRH_VL		0, 31, 28
-#define LRH_SL		0, 23, 20
-#define LRH_NEXT	0, 17, 16
-#define LRH_DLID	0, 15, 0
-#define LRH_WORDS	4, 26, 16
-#define LRH_SLID	4, 15, 0
+#define LRH_VL		FIELD(0, 31, 28)
+#define LRH_SL		FIELD(0, 23, 20)
+#define LRH_NEXT	FIELD(0, 17, 16)
+#define LRH_DLID	FIELD(0, 15, 0)
+#define LRH_WORDS	FIELD(4, 26, 16)
+#define LRH_SLID	FIELD(4, 15, 0)
 #define LRH_NEXT_BTH	2
 #define LRH_NEXT_GRH	3
 
-#define GRH_CLASS_FLOW	0, 27, 0
-#define GRH_LENGTH	4, 31, 16
-#define GRH_HOP_LIMIT	4, 7, 0
+#define GRH_CLASS_FLOW	FIELD(0, 27, 0)
+#define GRH_LENGTH	FIELD(4, 31, 16)
+#define GRH_HOP_LIMIT	FIELD(4, 7, 0)
 #define GRH_VERSION	6
 #define GRH_NEXT_BTH	0x1b
 
-#define BTH_OPCODE	0, 31, 24
-#define BTH_SOLICITED	0, 23, 23
-#define BTH_MIGRATED	0, 22, 22
-#define BTH_PAD		0, 21, 20
-#define BTH_PKEY	0, 15, 0
-#define BTH_RESERVED	4, 31, 24
-#define BTH_QPN		4, 23, 0
-#define BTH_ACK_REQUEST	8, 31, 31
-#define BTH_PSN		8, 23, 0
+#define BTH_OPCODE	FIELD(0, 31, 24)
+#define BTH_SOLICITED	FIELD(0, 23, 23)
+#define BTH_MIGRATED	FIELD(0, 22, 22)
+#define BTH_PAD		FIELD(0, 21, 20)
+#define BTH_PKEY	FIELD(0, 15, 0)
+#define BTH_RESERVED	FIELD(4, 31, 24)
+#define BTH_QPN		FIELD(4, 23, 0)
+#define BTH_ACK_REQUEST	FIELD(8, 31, 31)
+#define BTH_PSN		FIELD(8, 23, 0)
 
 #define PKT_ONLY	(PKT_FIRST | PKT_LAST)
 

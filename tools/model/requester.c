@@ -7,9 +7,9 @@
 #define REMOTE_KEY		0x18
 #define ATOMIC_SWAP_ADD		0x20
 #define ATOMIC_COMPARE		0x28
-#define BIND_READ		0x10, 29, 29
-#define BIND_WRITE		0x10, 30, 30
-#define BIND_ATOMIC		0x10, 31, 31
+#define BIND_READ		FIELD(0x10, 29, 29)
+#define BIND_WRITE		FIELD(0x10, 30, 30)
+#define BIND_ATOMIC		FIELD(0x10, 31, 31)
 #define BIND_RKEY		0x18
 #define BIND_LKEY		0x1c
 #define BIND_START		0x20
@@ -22,7 +22,7 @@
 /* InfiniBand sets only lower bounds on both waits, and shorter ones would burn the host's CPU. */
 #define SHORTEST_WAIT		(500 * NSEC_PER_USEC)
 
-/* From code 2 on, the wait goes 20, 30, 40, 60, 80 microseconds and so on. Code 0 is the longest. */
+/* From code 2 on, the wait is 20, 30, 40, 60, 80 microseconds and so on. Code 0 is longest. */
 static u64 rnr_delay(unsigned int code)
 {
 	code = code ?: 32;

@@ -272,7 +272,8 @@ static u8 execute(struct qp *qp, const struct headers *h)
 	if (result != EXECUTED)
 		return result;
 
-	resp->psn = (h->psn + (h->traits & PKT_READ ? qp_packets(qp, h->dma_length) : 1)) & PSN_MASK;
+	resp->psn = h->psn + (h->traits & PKT_READ ? qp_packets(qp, h->dma_length) : 1);
+	resp->psn &= PSN_MASK;
 	resp->received += h->payload_length;
 	resp->message = h->traits & PKT_LAST ? 0 : h->traits & (PKT_SEND | PKT_WRITE);
 	if (!(h->traits & PKT_LAST))
@@ -379,7 +380,7 @@ void responder_receive(struct qp *qp, const struct headers *h)
 		return;
 	}
 	receive_reliable(qp, h);
-	/* A bare acknowledgement does not wait for the scheduler. */
+	/* A bare ACK does not wait for the scheduler. */
 	if (resp->answering == resp->answer_end)
 		responder_step(qp);
 	else

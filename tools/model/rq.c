@@ -6,6 +6,7 @@ static int available(struct card *card, const struct recv_queue *queue, enum dbr
 		     u32 number)
 {
 	const struct ring *ring = &queue->ring;
+	bool shared = type == DBREC_SRQ;
 	u32 counter;
 	u16 count;
 
@@ -18,9 +19,9 @@ static int available(struct card *card, const struct recv_queue *queue, enum dbr
 
 	/* An SRQ's last WQE is never posted: its address is the link of the one before. */
 	count = counter - queue->taken;
-	if (count > ring->size - (type == DBREC_SRQ)) {
+	if (count > ring->size - shared) {
 		violation(card, queue_overrun, "%s %#x: %u receives in a ring of %u",
-			  type == DBREC_SRQ ? "SRQ" : "QP", number, count, ring->size);
+			  shared ? "SRQ" : "QP", number, count, ring->size);
 		return -1;
 	}
 	return count;

@@ -78,7 +78,7 @@ static u8 parse(struct qp *qp, struct wqe_link link, struct send_wqe *wqe)
 		return SYNDROME_LOCAL_QP_OP;
 	}
 
-	/* Seen on a real card: UCX issues 2951 and 5318. */
+	/* UCX's users have seen a real Sinai fail an RDMA write that has no data segment. */
 	if (card->chip->sinai && link.opcode == WQE_WRITE && size == header)
 		return SYNDROME_LOCAL_QP_OP;
 	if (op->traits & (PKT_WRITE | PKT_READ | PKT_ATOMIC) & ~qp->attr.may_request)

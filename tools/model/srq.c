@@ -5,19 +5,19 @@
 #include "transport.h"
 
 #define SRQC_SIZE		0x30
-#define SRQC_NUMBER		0x00, 23, 0
-#define SRQC_LOG_SIZE		0x00, 27, 24
-#define SRQC_STATE		0x00, 31, 28
+#define SRQC_NUMBER		FIELD(0x00, 23, 0)
+#define SRQC_LOG_SIZE		FIELD(0x00, 27, 24)
+#define SRQC_STATE		FIELD(0x00, 31, 28)
 #define SRQC_LKEY		0x04
 #define SRQC_RECORD		0x08
-#define SRQC_UAR		0x0c, 23, 0
-#define SRQC_LOG_STRIDE		0x0c, 31, 29
+#define SRQC_UAR		FIELD(0x0c, 23, 0)
+#define SRQC_LOG_STRIDE		FIELD(0x0c, 31, 29)
 #define SRQC_BASE		0x10
-#define SRQC_PD			0x18, 23, 0
-#define SRQC_RESERVED		0x18, 31, 24
-#define SRQC_AVAILABLE		0x1c, 15, 0
-#define SRQC_LIMIT		0x1c, 31, 16
-#define SRQC_TAKEN		0x20, 15, 0
+#define SRQC_PD			FIELD(0x18, 23, 0)
+#define SRQC_RESERVED		FIELD(0x18, 31, 24)
+#define SRQC_AVAILABLE		FIELD(0x1c, 15, 0)
+#define SRQC_LIMIT		FIELD(0x1c, 31, 16)
+#define SRQC_TAKEN		FIELD(0x20, 15, 0)
 
 struct srq *srq_find(struct card *card, u32 srqn)
 {

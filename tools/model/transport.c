@@ -119,7 +119,9 @@ static void receive_probe(struct port *port, const struct headers *h)
 
 bool pkeys_match(u16 a, u16 b)
 {
-	return a & ~PKEY_FULL_MEMBER && !((a ^ b) & ~PKEY_FULL_MEMBER) && (a | b) & PKEY_FULL_MEMBER;
+	u16 partition = a & ~PKEY_FULL_MEMBER;
+
+	return partition && partition == (b & ~PKEY_FULL_MEMBER) && (a | b) & PKEY_FULL_MEMBER;
 }
 
 struct port_bad_key bad_key(const struct headers *h, u32 key)
@@ -193,7 +195,8 @@ void transport_receive(struct port *port, const struct packet *packet)
 	if (card->dead || card->state != CARD_OPEN)
 		return;
 	if (packet->kind == PACKET_WIRE) {
-		if ((h.vl == PACKET_VL_MANAGEMENT) != (h.dest_qpn == 0))
+		/* QP0 and VL15 go only with each other. */
+		if (h.vl == PACKET_VL_MANAGEMENT ? h.dest_qpn : !h.dest_qpn)
 			return;
 		if (h.traits & PKT_DETH) {
 			datagram_receive(port, &h);

@@ -43,14 +43,14 @@ enum migration {
 
 /* A QP's address path and a datagram's address vector agree on these. */
 #define ADDRESS_SIZE		0x20
-#define ADDRESS_PORT		0x00, 25, 24
-#define ADDRESS_DLID		0x04, 15, 0
-#define ADDRESS_PATH_BITS	0x04, 22, 16
-#define ADDRESS_GLOBAL		0x04, 23, 23
-#define ADDRESS_HOP_LIMIT	0x08, 7, 0
-#define ADDRESS_GID_INDEX	0x08, 21, 16
-#define ADDRESS_CLASS_FLOW	0x0c, 27, 0
-#define ADDRESS_SL		0x0c, 31, 28
+#define ADDRESS_PORT		FIELD(0x00, 25, 24)
+#define ADDRESS_DLID		FIELD(0x04, 15, 0)
+#define ADDRESS_PATH_BITS	FIELD(0x04, 22, 16)
+#define ADDRESS_GLOBAL		FIELD(0x04, 23, 23)
+#define ADDRESS_HOP_LIMIT	FIELD(0x08, 7, 0)
+#define ADDRESS_GID_INDEX	FIELD(0x08, 21, 16)
+#define ADDRESS_CLASS_FLOW	FIELD(0x0c, 27, 0)
+#define ADDRESS_SL		FIELD(0x0c, 31, 28)
 #define ADDRESS_DGID		0x10
 
 /* Where a work queue and its doorbell record lie. */
@@ -193,6 +193,7 @@ struct qp {
 
 	struct rt_job job;
 	struct port *blocked_on;
+
 	TAILQ_ENTRY(qp) blocked_link;
 
 	struct send_queue sq;
@@ -208,9 +209,11 @@ struct qp {
 	u64 flush_interval;
 };
 
+TAILQ_HEAD(qp_list, qp);
+
 struct transport {
 	u32 special_qpn[2];	/* port 1's QP0 and QP1, or 0 */
-	TAILQ_HEAD(, qp) blocked[CARD_MAX_PORTS];
+	struct qp_list blocked[CARD_MAX_PORTS];	/* waiting for room at each port */
 };
 
 static inline bool qp_is_connected(const struct qp *qp)

@@ -3,11 +3,11 @@
 #include "device.h"
 #include "wqe.h"
 
-#define DATA_INLINE		0x00, 31, 31
-#define DATA_LENGTH		0x00, 30, 0
+#define DATA_INLINE		FIELD(0x00, 31, 31)
+#define DATA_LENGTH		FIELD(0x00, 30, 0)
 #define DATA_LKEY		0x04
 #define DATA_ADDRESS		0x08
-#define INLINE_LENGTH		0x00, 9, 0
+#define INLINE_LENGTH		FIELD(0x00, 9, 0)
 #define INLINE_HEADER		4
 #define SENTINEL_LKEY		0x100
 

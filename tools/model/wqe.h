@@ -11,11 +11,11 @@
 #define WQE_ADDRESS_MASK	(~(WQE_MIN_STRIDE - 1ULL))
 
 /* The first segment: what follows this WQE, then its own control words */
-#define WQE_NEXT_OPCODE		0x00, 4, 0
-#define WQE_NEXT_UNITS		0x04, 5, 0
-#define WQE_NEXT_FENCE		0x04, 6, 6
-#define WQE_NEXT_ALWAYS_1	0x04, 7, 7
-#define WQE_FLAGS		0x08, 7, 0
+#define WQE_NEXT_OPCODE		FIELD(0x00, 4, 0)
+#define WQE_NEXT_UNITS		FIELD(0x04, 5, 0)
+#define WQE_NEXT_FENCE		FIELD(0x04, 6, 6)
+#define WQE_NEXT_ALWAYS_1	FIELD(0x04, 7, 7)
+#define WQE_FLAGS		FIELD(0x08, 7, 0)
 #define WQE_IMMEDIATE		0x0c
 
 enum wqe_flag {
