@@ -34,7 +34,7 @@ const char *const card_state_names[] = {
 };
 
 static const struct switches default_switches = {
-#define SWITCH(name, initial, max, names, text) .name = initial,
+#define SWITCH(name, initial, ...) .name = initial,
 #include "switches.def"
 #undef SWITCH
 };
@@ -78,7 +78,6 @@ err_free:
 void card_close(struct card *card)
 {
 	struct icm_page *page;
-	u32 index;
 
 	/* No event may be written from here on. */
 	eq_reset(card);
@@ -86,7 +85,7 @@ void card_close(struct card *card)
 	ports_reset(card);
 	cq_reset(card);
 	mem_forget_all(card);
-	map_for_each(&card->icm.pages, index, page)
+	map_for_each(&card->icm.pages, page)
 		page->holds = 0;
 	memset(card->icm.table, 0, sizeof(card->icm.table));
 	memset(card->half_doorbell, 0, sizeof(card->half_doorbell));

@@ -170,6 +170,7 @@ static void report(struct flight *flight)
 
 	flight->phase = FLIGHT_FREE;
 	card->commands.failed += flight->status != STATUS_OK;
+	card->icm.map_failed |= flight->status && flight->cmd.opcode == CMD_MAP_ICM;
 	if (flight->cmd.event) {
 		event_command(card, &flight->cmd, flight->status);
 		return;
@@ -331,6 +332,7 @@ void cmd_doorbell_write(struct card *card, unsigned int word, u32 value)
 		words[word] = value;
 		return;
 	}
+	card->commands.by_doorbell++;
 	if (value || ~words[HCR_CONTROL] & (HCR_GO | HCR_EVENT))
 		violation(card, cmd_flight, "a doorbell command needs go, e and a last word of 0");
 	else if (!card->dead)

@@ -150,7 +150,7 @@ struct commands {
 	struct flight flights[1 << LOG_MAX_COMMANDS];
 	struct flight *resize;	/* the one with cqes_to_wait */
 	struct cmd_fault faults[CMD_FAULTS];
-	u64 total, failed, faulted;
+	u64 total, failed, faulted, by_doorbell;
 	u64 by_kind[CMD_KINDS];
 };
 

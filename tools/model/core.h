@@ -154,12 +154,12 @@ void mem_forget_all(struct card *card);
 /* ring.c: what CQs and EQs have in common. */
 #define RING_ENTRY_BYTES	32
 #define RING_CONTEXT_BYTES	64
-#define RING_STATUS		0x00, 31, 28
-#define RING_IGNORE_OVERRUN	0x00, 17, 17
-#define RING_STATE		0x00, 11, 8
+#define RING_STATUS		FIELD(0x00, 31, 28)
+#define RING_IGNORE_OVERRUN	FIELD(0x00, 17, 17)
+#define RING_STATE		FIELD(0x00, 11, 8)
 #define RING_START		0x04
-#define RING_LOG_SIZE		0x0c, 28, 24
-#define RING_PD			0x18, 23, 0
+#define RING_LOG_SIZE		FIELD(0x0c, 28, 24)
+#define RING_PD			FIELD(0x18, 23, 0)
 #define RING_KEY		0x1c
 #define RING_CONSUMER		0x28
 #define RING_PRODUCER		0x2c

@@ -4,11 +4,11 @@
 
 #include "core.h"
 
-#define CQC_UAR			0x0c, 23, 0
-#define CQC_EQN			0x14, 7, 0
+#define CQC_UAR			FIELD(0x0c, 23, 0)
+#define CQC_EQN			FIELD(0x14, 7, 0)
 #define CQC_NOTIFIED		0x20
 #define CQC_SOLICITED		0x24
-#define CQC_CQN			0x30, 23, 0
+#define CQC_CQN			FIELD(0x30, 23, 0)
 #define CQC_CONSUMER_RECORD	0x34
 #define CQC_ARM_RECORD		0x38
 
@@ -103,7 +103,8 @@ void cq_peek_consumer(struct cq *cq)
 	u64 accesses = card->dma_accesses;
 	u32 counter;
 
-	if (!cq->ring.ignore_overrun && dbrec_counter(card, cq->uar, cq->consumer_record, &counter) &&
+	if (!cq->ring.ignore_overrun &&
+	    dbrec_counter(card, cq->uar, cq->consumer_record, &counter) &&
 	    cq->ring.producer - counter < cq->ring.size)
 		cq->ring.consumer = counter;
 	card->dma_accesses = accesses;
@@ -230,7 +231,8 @@ static u8 check_size(struct card *card, u32 cqn, u32 size)
 
 static u8 parse_context(struct card *card, const u8 *context, struct cq *cq)
 {
-	check_reserved_bits(card, "a CQ context", context, cqc_defined_bits, RING_CONTEXT_BYTES / 4);
+	check_reserved_bits(card, "a CQ context", context, cqc_defined_bits,
+			    ARRAY_SIZE(cqc_defined_bits));
 	ring_from_context(&cq->ring, context);
 	cq->uar = get(context, CQC_UAR);
 	cq->eqn = get(context, CQC_EQN);
@@ -341,7 +343,8 @@ u8 cq_cmd_hw2sw(struct card *card, struct cmd *cmd)
 		return STATUS_BAD_PARAM;
 	if (cq->holds)
 		violation(card, cq_in_use, "%u queues complete on CQ 0x%x", cq->holds, cq->cqn);
-	if (cq->ring.ignore_overrun && dbrec_counter(card, cq->uar, cq->consumer_record, &counter) &&
+	if (cq->ring.ignore_overrun &&
+	    dbrec_counter(card, cq->uar, cq->consumer_record, &counter) &&
 	    counter && counter != cq->ring.consumer)
 		violation(card, cq_ignores_overrun, "CQ 0x%x has the consumer counter 0x%x",
 			  cq->cqn, counter);

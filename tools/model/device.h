@@ -3,6 +3,8 @@
 #ifndef MODEL_DEVICE_H
 #define MODEL_DEVICE_H
 
+#include <stdatomic.h>
+
 #include "card.h"
 #include "cmd.h"
 #include "cq.h"
@@ -37,9 +39,11 @@ enum card_state {
 };
 
 struct switches {
-#define SWITCH(name, initial, max, names, text) u64 name;
+	u64
+#define SWITCH(name, ...) name,
 #include "switches.def"
 #undef SWITCH
+	end_of_list;
 };
 
 /* What INIT_HCA chose, besides the tables. */
@@ -79,7 +83,7 @@ struct card {
 
 	enum card_state state;
 	bool dead;		/* after a catastrophic error or removal: no DMA, no packets */
-	_Atomic bool removed;
+	atomic_bool removed;
 	struct hca_config hca;
 	struct icm icm;
 	struct tpt tpt;

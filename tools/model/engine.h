@@ -39,6 +39,7 @@ struct timer {
 	void (*fn)(struct timer *timer);
 	u64 due;
 	bool pending;
+
 	LIST_ENTRY(timer) link;
 };
 

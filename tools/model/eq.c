@@ -4,16 +4,16 @@
 
 #include "core.h"
 
-#define EQC_OWNER		0x00, 27, 24
-#define EQC_TRANSLATED		0x00, 18, 18
-#define EQC_INTR		0x14, 7, 0
-#define EQE_TYPE		0x00, 23, 16
-#define EQE_SUBTYPE		0x00, 7, 0
-#define EQE_NUMBER		0x04, 23, 0
-#define EQE_SYNDROME		0x0c, 7, 0
-#define EQE_PORT		0x0c, 29, 28
-#define EQE_TOKEN		0x04, 15, 0
-#define EQE_STATUS		0x0c, 7, 0
+#define EQC_OWNER		FIELD(0x00, 27, 24)
+#define EQC_TRANSLATED		FIELD(0x00, 18, 18)
+#define EQC_INTR		FIELD(0x14, 7, 0)
+#define EQE_TYPE		FIELD(0x00, 23, 16)
+#define EQE_SUBTYPE		FIELD(0x00, 7, 0)
+#define EQE_NUMBER		FIELD(0x04, 23, 0)
+#define EQE_SYNDROME		FIELD(0x0c, 7, 0)
+#define EQE_PORT		FIELD(0x0c, 29, 28)
+#define EQE_TOKEN		FIELD(0x04, 15, 0)
+#define EQE_STATUS		FIELD(0x0c, 7, 0)
 #define EQE_OUTPUT		0x10
 
 #define MIN_EQES		4
@@ -65,7 +65,7 @@ static void interrupt(struct card *card, struct eq *eq)
 		events->intx_total++;
 		set_intx(card, true);
 	} else if (vector >= CARD_MSIX_VECTORS) {
-		violation(card, eq_context, "EQ %u has interrupt 0x%x", eq->number, eq->intr);
+		violation(card, eq_context, "EQ %u has intr 0x%x", eq->number, eq->intr);
 	} else if (!(card->sw.dead_vectors & BIT(vector))) {
 		events->by_vector[vector]++;
 		card->bus->msix(card->bus_ctx, vector);
@@ -322,7 +322,6 @@ u8 eq_cmd_hw2sw(struct card *card, struct cmd *cmd)
 	struct eq *eq = live_eq(card, cmd->mod);
 	u8 status = STATUS_OK;
 	struct cq *cq;
-	u32 index;
 
 	if (!eq)
 		return STATUS_BAD_RES_STATE;
@@ -333,11 +332,11 @@ u8 eq_cmd_hw2sw(struct card *card, struct cmd *cmd)
 
 	for (unsigned int type = 0; type < EVENT_TYPES; type++) {
 		if (card->events.route[type] == eq) {
-			violation(card, eq_in_use, "EQ %u takes type 0x%x", eq->number, type);
+			violation(card, eq_mapped, "EQ %u takes type 0x%x", eq->number, type);
 			card->events.route[type] = NULL;
 		}
 	}
-	map_for_each(&card->cqs, index, cq)
+	map_for_each(&card->cqs, cq)
 		if (cq->eqn == eq->number)
 			violation(card, eq_in_use, "EQ %u serves CQ 0x%x", eq->number, cq->cqn);
 	icm_release(card, ICM_EQ, eq->number);

@@ -21,7 +21,8 @@ static bool take_opcode(struct request *request, u16 *opcode)
 /* Which of the coming occasions, counted from 1. */
 static bool take_nth(struct request *request, u64 *nth)
 {
-	return take_number(request, UINT32_MAX, nth) && (*nth || refuse(request, "N counts from 1"));
+	return take_number(request, UINT32_MAX, nth) &&
+	       (*nth || refuse(request, "N counts from 1"));
 }
 
 static bool fault_command(struct request *request)
@@ -235,7 +236,8 @@ bool run_fault(struct request *request)
 		{ "eq-overflow", 1, 1, "EQN", fault_eq_overflow },
 		{ "advance-eq", 2, 2, "EQN DELTA", fault_advance_eq },
 		{ "cqe", 2, 1 + ENTRY_WORDS, "CQN WORD...", fault_cqe },
-		{ "corrupt-cqe", 4, 4, "CQN|any N qpn|wqe|syndrome|opcode VALUE", fault_corrupt_cqe },
+		{ "corrupt-cqe", 4, 4, "CQN|any N qpn|wqe|syndrome|opcode VALUE",
+		  fault_corrupt_cqe },
 		{ "cq-error", 2, 2, "CQN overrun|access", fault_cq_error },
 		{ "advance-cq", 2, 2, "CQN DELTA", fault_advance_cq },
 		{ "clear", 0, 0, "nothing", fault_clear },

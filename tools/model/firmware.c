@@ -13,7 +13,8 @@
 
 u8 fw_cmd_query(struct card *card, struct cmd *cmd)
 {
-	const u16 *version = card->sw.old_firmware ? card->chip->old_firmware : card->chip->firmware;
+	const struct chip *chip = card->chip;
+	const u16 *version = card->sw.old_firmware ? chip->old_firmware : chip->firmware;
 	u64 regs = card->bus->bar_address(card->bus_ctx, CARD_BAR_REGS);
 	u8 box[QUERY_BYTES] = {};
 

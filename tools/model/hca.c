@@ -2,14 +2,14 @@
 /* INIT_HCA, which lays the tables out in ICM, and its undoing. */
 #include "core.h"
 
-#define HCA_SINAI_KEYS		0x0c, 0, 0
-#define HCA_CHECK_UD_PORT	0x14, 0, 0
-#define HCA_BIG_ENDIAN		0x14, 1, 1
-#define HCA_CHECKSUM		0x14, 3, 3
-#define HCA_LOG_MGM_BYTES	0xd0, 15, 0
-#define HCA_MGM_HASH_SIZE	0xd4, 16, 0
-#define HCA_UAR_PAGE_SIZE	0x128, 7, 0
-#define HCA_LOG_UAR_PAGES	0x128, 21, 16
+#define HCA_SINAI_KEYS		FIELD(0x0c, 0, 0)
+#define HCA_CHECK_UD_PORT	FIELD(0x14, 0, 0)
+#define HCA_BIG_ENDIAN		FIELD(0x14, 1, 1)
+#define HCA_CHECKSUM		FIELD(0x14, 3, 3)
+#define HCA_LOG_MGM_BYTES	FIELD(0xd0, 15, 0)
+#define HCA_MGM_HASH_SIZE	FIELD(0xd4, 16, 0)
+#define HCA_UAR_PAGE_SIZE	FIELD(0x128, 7, 0)
+#define HCA_LOG_UAR_PAGES	FIELD(0x128, 21, 16)
 
 #define MIN_LOG_MGM_BYTES	6
 #define MAX_LOG_MGM_BYTES	10

@@ -229,7 +229,7 @@ void dbrec_release(struct card *card, u32 uar, u32 index)
 bool dbrec_read(struct card *card, u32 uar, u32 index, u32 *counter, u32 *label)
 {
 	size_t len = DBREC_BYTES;
-	_Atomic u64 *host = icm_map(card, dbrec_address(card, uar, index), &len, false);
+	atomic_ullong *host = icm_map(card, dbrec_address(card, uar, index), &len, false);
 	u64 record;
 
 	if (!host || len != DBREC_BYTES)

@@ -34,6 +34,7 @@ struct icm {
 	struct map firmware;	/* these two in the order they were given */
 	struct map aux;
 	u64 size;
+	bool map_failed;	/* some MAP_ICM has, since firmware started */
 	bool cut_off;		/* bus mastering has been turned off since the last mapping */
 	struct {
 		u64 base;

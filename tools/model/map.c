@@ -49,10 +49,9 @@ void *map_next(const struct map *map, u32 *index)
 void map_clear(struct map *map, void (*release)(void *item))
 {
 	void *item;
-	u32 index;
 
 	if (release) {
-		map_for_each(map, index, item)
+		map_for_each(map, item)
 			release(item);
 	}
 	for (u32 i = 0; i < MAP_FANOUT; i++) {

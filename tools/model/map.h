@@ -30,7 +30,7 @@ void *map_next(const struct map *map, u32 *index);
 void map_clear(struct map *map, void (*release)(void *item));
 
 /* The body may erase the current item. */
-#define map_for_each(map, index, item) \
-	for ((index) = 0; ((item) = map_next(map, &(index))); (index)++)
+#define map_for_each(map, item) \
+	for (u32 map_index = 0; ((item) = map_next(map, &map_index)); map_index++)
 
 #endif

@@ -172,12 +172,15 @@ static bool copy(struct card *card, struct cached *region, u64 addr, u8 *buf, si
 bool mem_read(struct card *card, u32 key, u32 pd, enum mem_access access, u64 addr, void *buf,
 	      size_t len)
 {
-	return !len || copy(card, authorise(card, key, pd, access, addr, len), addr, buf, len, false);
+	struct cached *region = len ? authorise(card, key, pd, access, addr, len) : NULL;
+
+	return copy(card, region, addr, buf, len, false);
 }
 
 bool mem_write(struct card *card, u32 key, u32 pd, enum mem_access access, u64 addr,
 	       const void *buf, size_t len)
 {
-	return !len ||
-	       copy(card, authorise(card, key, pd, access, addr, len), addr, (void *)buf, len, true);
+	struct cached *region = len ? authorise(card, key, pd, access, addr, len) : NULL;
+
+	return copy(card, region, addr, (void *)buf, len, true);
 }

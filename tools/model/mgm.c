@@ -2,7 +2,7 @@
 /* The multicast group table: a hash table in ICM whose chains software links. */
 #include "core.h"
 
-#define MGM_NEXT	0x00, 31, 6
+#define MGM_NEXT	FIELD(0x00, 31, 6)
 #define MGM_GID		0x10
 #define MGM_MEMBERS	0x20
 #define MGM_MAX_BYTES	1024
@@ -59,13 +59,13 @@ static bool find_group(struct card *card, const u8 *gid, u8 *entry)
 
 unsigned int mgm_members(struct card *card, const u8 gid[16], u32 qpns[MGM_MAX_QPS])
 {
-	unsigned int count = 0;
+	unsigned int count = 0, size = entry_size(card);
 	u8 entry[MGM_MAX_BYTES];
 
 	if (card->state != CARD_OPEN || !find_group(card, gid, entry))
 		return 0;
 	/* The first empty place ends the list: mthca keeps it packed. */
-	for (u32 at = MGM_MEMBERS; at < entry_size(card) && get32(entry, at) & MEMBER_VALID; at += 4)
+	for (u32 at = MGM_MEMBERS; at < size && get32(entry, at) & MEMBER_VALID; at += 4)
 		qpns[count++] = get(entry, at, 23, 0);
 	return count;
 }

@@ -8,11 +8,11 @@
 #include "core.h"
 
 #define MPT_BYTES		64
-#define MPT_STATUS		0x00, 31, 28
-#define MPT_FLAGS		0x00, 15, 0
-#define MPT_PAGE_SIZE		0x04, 4, 0
+#define MPT_STATUS		FIELD(0x00, 31, 28)
+#define MPT_FLAGS		FIELD(0x00, 15, 0)
+#define MPT_PAGE_SIZE		FIELD(0x04, 4, 0)
 #define MPT_KEY			0x08
-#define MPT_PD			0x0c, 23, 0
+#define MPT_PD			FIELD(0x0c, 23, 0)
 #define MPT_START		0x10
 #define MPT_LEN			0x18
 #define MPT_REGION_KEY		0x20
@@ -254,7 +254,7 @@ u8 mpt_cmd_hw2sw(struct card *card, struct cmd *cmd)
 		return cmd_bad_modifier(card, cmd);
 	if (!load(card, cmd->mod, raw, &mpt)) {
 		if (card->bus->is_master(card->bus_ctx))
-			violation(card, ownership, "HW2SW_MPT of 0x%x, which is not live", cmd->mod);
+			violation(card, ownership, "MPT 0x%x is not live", cmd->mod);
 		return STATUS_BAD_RES_STATE;
 	}
 	if (mpt.flags & MPT_IS_REGION && mpt.windows)

@@ -6,7 +6,7 @@
 
 #define PIECE_BYTES		16
 #define MAX_PIECES		(ICM_PAGE_SIZE / PIECE_BYTES)
-#define PIECE_LOG_PAGES		0x0c, 5, 0
+#define PIECE_LOG_PAGES		FIELD(0x0c, 5, 0)
 /* The model's own bound, 16 GiB in each area, on what a guest can make it allocate. */
 #define LOG_MAX_AREA_PAGES	22
 
@@ -88,7 +88,8 @@ static u8 add_icm_piece(struct card *card, struct map *area, const struct piece 
 			  card->icm.size);
 	for (u64 i = 0; i < piece->pages && !status; i++) {
 		if (map_get(area, first + i))
-			violation(card, icm_remap, "ICM address 0x%llx", (first + i) * ICM_PAGE_SIZE);
+			violation(card, icm_remap, "ICM address 0x%llx",
+				  (first + i) * ICM_PAGE_SIZE);
 		status = add_page(area, first + i, piece->bus + i * ICM_PAGE_SIZE);
 	}
 	return status;
@@ -116,9 +117,8 @@ static u8 map_pieces(struct card *card, struct cmd *cmd, struct map *area,
 static void audit_private(struct card *card, const struct map *area, const char *what)
 {
 	struct icm_page *page;
-	u32 index;
 
-	map_for_each(area, index, page)
+	map_for_each(area, page)
 		if (!icm_check_stamp(card, page->addr, what))
 			return;
 }
@@ -130,13 +130,12 @@ static void audit_private(struct card *card, const struct map *area, const char 
 void pages_audit(struct card *card)
 {
 	struct icm_page *page;
-	u32 index;
 
 	if (card->icm.cut_off)
 		return;
 	audit_private(card, &card->icm.firmware, "the firmware area");
 	audit_private(card, &card->icm.aux, "the auxiliary area");
-	map_for_each(&card->icm.pages, index, page)
+	map_for_each(&card->icm.pages, page)
 		if (!is_reachable(card, page->addr, ICM_PAGE_SIZE))
 			return;
 }
@@ -147,6 +146,7 @@ void pages_reset(struct card *card)
 	map_clear(&card->icm.aux, free);
 	map_clear(&card->icm.firmware, free);
 	card->icm.size = 0;
+	card->icm.map_failed = false;
 }
 
 u8 pages_cmd_map_firmware(struct card *card, struct cmd *cmd)
@@ -244,16 +244,18 @@ u8 pages_cmd_unmap_icm(struct card *card, struct cmd *cmd)
 		check_reserved_stay(card, cmd->in, end);
 		mpt_check_unmap(card, cmd->in, end);
 	}
-	for (; (page = map_next(&card->icm.pages, &index)) && index * ICM_PAGE_SIZE < end; found++) {
+	while ((page = map_next(&card->icm.pages, &index)) && index * ICM_PAGE_SIZE < end) {
 		if (page->holds)
-			violation(card, icm_in_use, "the page at 0x%llx holds %u contexts or records",
+			violation(card, icm_in_use, "page 0x%llx holds %u contexts or records",
 				  index * ICM_PAGE_SIZE, page->holds);
 		/* The card may use the page until this command ends. */
 		is_reachable(card, page->addr, ICM_PAGE_SIZE);
 		map_set(&card->icm.pages, index, NULL);
 		free(page);
+		found++;
 	}
-	if (found != cmd->mod)
+	/* After a failed MAP_ICM, software cannot know how much of it to undo. */
+	if (found != cmd->mod && !card->icm.map_failed)
 		violation(card, icm_not_mapped, "only %u of %u pages at 0x%llx are mapped", found,
 			  cmd->mod, cmd->in);
 	return STATUS_OK;

@@ -141,7 +141,8 @@ static void write_posted(void *card, u64 where, u64 data)
 void card_post_write(struct card *card, unsigned int bar, u64 offset, const void *data, size_t len)
 {
 	/* What does not fit is cut to a value that check_access() still refuses. */
-	u64 where = MIN(offset, UINT32_MAX) | (u64)MIN(bar, 0xffu) << 32 | (u64)MIN(len, 0xfff) << 40;
+	u64 where = MIN(offset, UINT32_MAX) | (u64)MIN(bar, 0xffu) << 32 |
+		    (u64)MIN(len, 0xfff) << 40;
 	u64 bytes = 0;
 
 	memcpy(&bytes, data, MIN(len, sizeof(bytes)));

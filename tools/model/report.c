@@ -47,6 +47,7 @@ static void report_commands(const struct commands *commands, FILE *reply)
 		{ "commands", commands->total },
 		{ "commands_failed", commands->failed },
 		{ "commands_faulted", commands->faulted },
+		{ "commands_by_doorbell", commands->by_doorbell },
 		{ "commands_in_flight", in_flight },
 		{}
 	});
@@ -131,10 +132,9 @@ bool report_cqs(struct request *request)
 {
 	const char *separator = "";
 	struct cq *cq;
-	u32 index;
 
 	fprintf(request->reply, " count=%u cqns=", request->card->cqs.count);
-	map_for_each(&request->card->cqs, index, cq) {
+	map_for_each(&request->card->cqs, cq) {
 		fprintf(request->reply, "%s%u", separator, cq->cqn);
 		separator = ",";
 	}

@@ -17,7 +17,7 @@ static const struct switch_info {
 	u64 initial, max;
 	const char *choices;
 } switches[] = {
-#define SWITCH(name, initial, max, names, text) \
+#define SWITCH(name, initial, max, names, ...) \
 	{ #name, offsetof(struct switches, name), initial, max, names },
 #include "switches.def"
 #undef SWITCH
@@ -71,7 +71,8 @@ bool take_choice(struct request *request, const char *choices, u64 *value)
 		size_t len = strcspn(choice, "|");
 		char digit[] = { '0' + *value, 0 };
 
-		if ((strlen(word) == len && !strncasecmp(word, choice, len)) || !strcmp(word, digit)) {
+		if ((strlen(word) == len && !strncasecmp(word, choice, len)) ||
+		    !strcmp(word, digit)) {
 			skip_word(request);
 			return true;
 		}

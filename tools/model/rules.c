@@ -29,8 +29,9 @@ void rule_broken(struct card *card, enum rule rule, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(detail, sizeof(detail), fmt, args);
 	va_end(args);
-	fprintf(card->log, "%s: %s: card %u: %s\n", card->expected[rule] ? "declared" : "violation",
-		rules[rule].name, card->index, detail);
+	fprintf(card->log, "%s: %s: card %u: %s (rule: %s)\n",
+		card->expected[rule] ? "declared" : "violation", rules[rule].name, card->index,
+		detail, rules[rule].text);
 }
 
 void check_reserved_bits(struct card *card, const char *what, const void *box, const u32 *defined,

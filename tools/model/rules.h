@@ -13,7 +13,7 @@ enum {
 };
 
 enum rule {
-#define RULE(name, excepted, text) RULE_##name,
+#define RULE(name, ...) RULE_##name,
 #include "rules.def"
 #undef RULE
 	RULE_COUNT

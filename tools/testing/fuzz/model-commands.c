@@ -4,23 +4,10 @@
  * tables, with faults mixed in. Rules get broken all the time; the model only has to survive.
  */
 #include "core.h"
+#include "input.h"
 #include "rig.h"
 
 #define MAX_STEPS	100
-
-struct input {
-	const u8 *data;
-	size_t left;
-};
-
-static u64 take(struct input *in, size_t bytes)
-{
-	u64 value = 0;
-
-	for (; bytes && in->left; bytes--, in->left--)
-		value = value << 8 | *in->data++;
-	return value;
-}
 
 /* Most often a number that means something to the card. */
 static u32 take_number(struct input *in, const struct host *host)

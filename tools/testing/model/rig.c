@@ -222,8 +222,8 @@ void host_boot(struct host *host)
 	/* Four pages stand for the whole firmware area: touching 5 MiB would slow the fuzzers. */
 	host->firmware = host_alloc(host, 4 * HOST_PAGE);
 	MUST(!host_command(host, CMD_QUERY_FW, 0, 0));
-	for (u32 pages = get(host->outbox, 0, 31, 16), count; pages; pages -= MIN(pages, 4 * count)) {
-		count = MIN(howmany(pages, 4), 256);
+	for (u32 left = howmany(get(host->outbox, 0, 31, 16), 4), count; left; left -= count) {
+		count = MIN(left, 256);
 		for (u32 i = 0; i < count; i++)
 			put64(host->inbox, 16 * i + 8, host_address(host, host->firmware) | 2);
 		MUST(!host_command(host, CMD_MAP_FA, 0, count));
@@ -235,7 +235,7 @@ void host_boot(struct host *host)
 	host->records = host_alloc(host, HOST_PAGE);
 	host->icm = host_alloc(host, HOST_ICM_UARS);
 	MUST(!host_map(host, CMD_MAP_ICM, 0, host->icm, 8));
-	MUST(!host_map(host, CMD_MAP_ICM, HOST_ICM_UARS + HOST_UAR * 2 * HOST_PAGE, host->records, 0));
+	MUST(!host_map(host, CMD_MAP_ICM, HOST_ICM_RECORDS, host->records, 0));
 	host->next_record = 0;
 	host->next_cqn = HOST_FIRST_CQN;
 	host->next_mpt = 16;

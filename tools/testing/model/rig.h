@@ -31,6 +31,7 @@
 #define HOST_ICM_SRQS	0xfc000
 #define HOST_ICM_EQS	0xfd000
 #define HOST_ICM_UARS	0x100000
+#define HOST_ICM_RECORDS (HOST_ICM_UARS + HOST_UAR * 2 * HOST_PAGE)
 #define HOST_ICM_BYTES	0x108000
 
 /* A CQ or an EQ. */
@@ -57,7 +58,7 @@ struct host {
 	char reply[4096];		/* to the last control command */
 	u8 *firmware, *icm, *records;
 	u32 next_record, next_cqn, next_mpt, next_mtt;
-	u32 key;			/* to all memory by bus address, in HOST_PD, with all rights */
+	u32 key;			/* all memory by bus address, all rights, HOST_PD */
 	struct host_ring async;		/* EQ 1, on vector 0: all but completions */
 	struct host_ring completions;	/* EQ 2, on vector 1 */
 };

@@ -58,7 +58,7 @@ static u32 context_word(u32 offset)
 	return get32(host->outbox, offset);
 }
 
-static void one_event_for_each_arm(void **state)
+static void one_event_per_arm(void **state)
 {
 	plain();
 	assert_int_equal(events(), 0);
@@ -262,7 +262,7 @@ static void bad_doorbells_are_named_and_counted(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		CQ_TEST(one_event_for_each_arm),
+		CQ_TEST(one_event_per_arm),
 		CQ_TEST(pending_entries_fire_at_once),
 		CQ_TEST(solicited_means_marked_receives_and_errors),
 		CQ_TEST(an_arm_widens_and_never_narrows),

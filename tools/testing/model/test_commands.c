@@ -107,7 +107,7 @@ static void teardown_returns_every_page(void **state)
 
 static void pages_in_use_stay_mapped(void **state)
 {
-	u64 records = HOST_ICM_UARS + HOST_UAR * 2 * HOST_PAGE;
+	u64 records = HOST_ICM_RECORDS;
 	struct host_ring cq;
 
 	host_create_cq(host, &cq, 2);
@@ -119,6 +119,11 @@ static void pages_in_use_stay_mapped(void **state)
 	assert_true(took(RULE_icm_in_use));
 	assert_int_equal(host_command_with(host, CMD_UNMAP_ICM, 0, 1, HOST_ICM_QPS), 0);
 	assert_true(took(RULE_icm_in_use));
+
+	assert_true(host_control(host, "fault command MAP_ICM 1 fail"));
+	assert_int_equal(host_map(host, CMD_MAP_ICM, records, host->records, 0), STATUS_INTERNAL);
+	assert_int_equal(host_command_with(host, CMD_UNMAP_ICM, 0, 1, records), 0);
+	assert_false(took(RULE_icm_not_mapped));
 }
 
 static void memory_freed_too_early_is_seen(void **state)

@@ -79,7 +79,7 @@ static void events_follow_their_mapping(void **state)
 	event_port(host->card, 2, false);
 	assert_false(host_take(&eq, entry) || host_take(&host->async, entry));
 	assert_int_equal(host_command(host, CMD_HW2SW_EQ, 0, 1), 0);
-	assert_true(took(RULE_eq_in_use));
+	assert_true(took(RULE_eq_mapped));
 }
 
 static void an_overflow_is_told_in_the_spare_slot(void **state)
