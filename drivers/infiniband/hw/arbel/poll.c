@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Polling and cleaning the kernel's CQs: the shared ring code, with the kernel's hooks. */
+#include <arbel/path/poll.h>
+
+#include "device.h"
+#include "flush.h"
+#include "srq.h"
+#include "trace.h"
+
+static struct arbel_cq *cq_of(struct arbel_cq_ring *ring)
+{
+	return container_of(ring, struct arbel_cq, ring);
+}
+
+static struct arbel_queue_stats *stats_of(struct arbel_cq *cq)
+{
+	return &to_arbel_dev(cq->ib.device)->objects.stats;
+}
+
+static struct arbel_queues *find_queues(struct arbel_cq_ring *ring, u32 qpn)
+{
+	struct arbel_cq *cq = cq_of(ring);
+	struct arbel_qp *qp = xa_load(&cq->qps, qpn & cq->qp_index_mask);
+
+	return qp ? &qp->queues : NULL;
+}
+
+static void lock_srq(struct arbel_srq_ring *queue) __acquires(srq)
+{
+	spin_lock(&container_of(queue, struct arbel_srq, queue)->lock);
+}
+
+static void unlock_srq(struct arbel_srq_ring *queue) __releases(srq)
+{
+	spin_unlock(&container_of(queue, struct arbel_srq, queue)->lock);
+}
+
+/* Skipped, because ib_core's pollers would stop at an error and strand the entries behind it. */
+static noinline int stray(struct arbel_cq_ring *ring, const struct arbel_cqe *cqe)
+{
+	struct arbel_cq *cq = cq_of(ring);
+
+	atomic64_inc(&stats_of(cq)->stray_completions);
+	trace_arbel_cqe_error(cq->hca, cq->cqn, cqe);
+	return 0;
+}
+
+static noinline bool unusual(struct arbel_cq_ring *ring, struct ib_wc *wc, struct arbel_wq *wq,
+			     u32 slot, const struct arbel_cqe *cqe)
+{
+	struct arbel_qp *qp = to_arbel_qp(wc->qp);
+	struct arbel_cq *cq = cq_of(ring);
+
+	if (wc->status != IB_WC_SUCCESS) {
+		atomic64_inc(&stats_of(cq)->error_completions);
+		trace_arbel_cqe_error(cq->hca, cq->cqn, cqe);
+		arbel_flush_suspect(qp);
+	}
+	return true;
+}
+
+static const struct arbel_poll_ops poll_ops = {
+	.find = find_queues,
+	.lock_srq = lock_srq,
+	.unlock_srq = unlock_srq,
+	.stray = stray,
+	.unusual = unusual,
+};
+
+int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
+{
+	struct arbel_cq *cq = to_arbel_cq(ibcq);
+	unsigned long flags;
+	int done;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	done = arbel_cq_poll(&cq->ring, budget, wc, &poll_ops);
+	if (unlikely(cq->flushing) && done < budget)
+		done += arbel_flush_poll(cq, budget - done, wc + done);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return done;
+}
+
+void arbel_cq_forget(struct arbel_cq *cq, struct arbel_qp *qp)
+{
+	lockdep_assert_held(&cq->lock);
+	arbel_cq_clean(&cq->ring, qp->qpn, qp->queues.srq, &poll_ops);
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Posting to the kernel's QPs. */
+#include <arbel/path/recv.h>
+#include <arbel/path/send.h>
+
+#include "ah.h"
+#include "flush.h"
+#include "hca.h"
+
+/* @service is a constant, so each kind of QP gets a loop of its own. */
+static __always_inline int build_chain(struct arbel_qp *qp, struct arbel_sq_batch *batch,
+				       const struct ib_send_wr *wr, const struct ib_send_wr **bad,
+				       enum arbel_service service)
+{
+	int err;
+
+	for (; wr; wr = wr->next) {
+		if (service == ARBEL_SERVICE_MLX)
+			err = arbel_special_build(qp, batch, ud_wr(wr));
+		else if (service == ARBEL_SERVICE_UD)
+			err = arbel_sq_build(batch, wr, service, &to_arbel_ah(ud_wr(wr)->ah)->av);
+		else
+			err = arbel_sq_build(batch, wr, service, NULL);
+		if (unlikely(err)) {
+			*bad = wr;
+			return err;
+		}
+	}
+	return 0;
+}
+
+static __always_inline int post_send(struct arbel_qp *qp, const struct ib_send_wr *wr,
+				     const struct ib_send_wr **bad, enum arbel_service service)
+{
+	struct arbel_sq_batch batch;
+	unsigned long flags;
+	int err;
+
+	spin_lock_irqsave(&qp->send.lock, flags);
+	arbel_sq_begin(&batch, &qp->queues.sq);
+	err = build_chain(qp, &batch, wr, bad, service);
+	if (likely(!qp->send.taken_over)) {
+		arbel_sq_ring(&batch, &qp->hca->uar);
+		spin_unlock_irqrestore(&qp->send.lock, flags);
+		return err;
+	}
+
+	arbel_sq_hold(&batch);
+	arbel_sq_forfeit(&qp->queues.sq);
+	spin_unlock_irqrestore(&qp->send.lock, flags);
+	arbel_flush_posted(qp, &qp->send);
+	return err;
+}
+
+int arbel_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct ib_send_wr **bad)
+{
+	struct arbel_qp *qp = to_arbel_qp(ibqp);
+
+	if (qp->service == ARBEL_SERVICE_RC)
+		return post_send(qp, wr, bad, ARBEL_SERVICE_RC);
+	if (qp->service == ARBEL_SERVICE_UD)
+		return post_send(qp, wr, bad, ARBEL_SERVICE_UD);
+	if (qp->service == ARBEL_SERVICE_UC)
+		return post_send(qp, wr, bad, ARBEL_SERVICE_UC);
+	return post_send(qp, wr, bad, ARBEL_SERVICE_MLX);
+}
+
+int arbel_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad)
+{
+	struct arbel_qp *qp = to_arbel_qp(ibqp);
+	unsigned long flags;
+	bool taken_over;
+	int err;
+
+	spin_lock_irqsave(&qp->recv.lock, flags);
+	err = arbel_rq_post(&qp->queues.rq, wr, bad);
+	taken_over = qp->recv.taken_over;
+	spin_unlock_irqrestore(&qp->recv.lock, flags);
+
+	if (unlikely(taken_over))
+		arbel_flush_posted(qp, &qp->recv);
+	else if (unlikely(READ_ONCE(qp->suspect)))
+		arbel_flush_suspect(qp);
+	/* A QP with an SRQ has a receive queue of no slots, which is wrong rather than full. */
+	return unlikely(err) && ibqp->srq ? -EINVAL : err;
+}
