@@ -81,7 +81,7 @@ static bool send_answer(struct qp *qp, struct headers *h)
 	struct answer *answer = answer_at(qp, resp->answering);
 	struct packet *packet;
 
-	/* Between a repeated answer and a new one lie those that were not asked for again. */
+	/* Among the repeated answers may lie some that were not asked for again. */
 	while (answer->sent == answer->packets)
 		answer = answer_at(qp, ++resp->answering);
 	packet = qp_reserve(qp, h->dlid, false);
@@ -307,7 +307,7 @@ static void answer_again(struct qp *qp, const struct headers *h)
 		answer->sent = skip;
 		answer->resumed = skip;
 		/* The requester has gone back, and will ask again for those that follow. */
-		if (resp->answer_end != counter)
+		if (resp->answering == resp->answer_end || resp->accepted - resp->answering < age)
 			resp->answering = counter;
 		resp->answer_end = counter + 1;
 		return;

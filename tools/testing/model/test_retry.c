@@ -102,6 +102,20 @@ static void test_read_resumes_where_it_broke_off(void **state)
 	assert_in_range(packets_from(&b), 258, 256 + 56);
 }
 
+static void test_gap_in_repeated_reads_costs_no_retry(void **state)
+{
+	prepare(RC);
+	put(a.context, CTX_RETRIES, 1);
+	raise_both();
+	lose(&b, LOSS_NEXT, 3, 0);
+	lose(&a, LOSS_NEXT, 1, 4);
+	for (int i = 0; i < 3; i++)
+		endpoint_post(&a, WORK(.opcode = READ, .remote = b.address, BYTES(8)));
+	engine_advance(rig->engine, ENDPOINT_TIMEOUT);
+	for (int i = 0; i < 3; i++)
+		assert_sent(&a, 0);
+}
+
 static void test_retries_run_out_on_time(void **state)
 {
 	prepare(RC);
@@ -147,7 +161,7 @@ static enum rt_step hog(struct rt_job *job)
 static void test_slow_peer_causes_no_timeout(void **state)
 {
 	struct rt_sched *sched = engine_scheduler(rig->engine);
-	struct rt_job job;
+	static struct rt_job job;
 
 	prepare(RC);
 	put(a.context, CTX_RETRIES, 0);
@@ -223,6 +237,7 @@ int main(void)
 		OPEN_TEST(test_random_loss_both_ways),
 		OPEN_TEST(test_nak_recovers_without_a_timeout),
 		OPEN_TEST(test_read_resumes_where_it_broke_off),
+		OPEN_TEST(test_gap_in_repeated_reads_costs_no_retry),
 		OPEN_TEST(test_retries_run_out_on_time),
 		OPEN_TEST(test_pulled_cable_ends_in_a_timeout),
 		OPEN_TEST(test_timeout_0_waits_for_ever),
