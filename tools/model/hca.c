@@ -28,9 +28,9 @@ static const struct {
 	[ICM_SRQ]	= { 0x048, 5, 0x04c, 4, 0 },
 	[ICM_CQ]	= { 0x050, 6, 0x054, 4, 0 },
 	[ICM_EQ]	= { 0x080, 6, 0x084, 3, 0 },
-	[ICM_RDB]	= { 0x090 },
+	[ICM_RDB]	= { .base = 0x090 },
 	[ICM_MPT]	= { 0x0f0, 0, 0x0f8, 5, 0 },
-	[ICM_MTT]	= { 0x100 },
+	[ICM_MTT]	= { .base = 0x100 },
 	[ICM_MGM]	= { 0x0c0, 0, 0x0d8, 4, 0 },
 	[ICM_UAR]	= { 0x138, 0, 0x128, 11, 8 },
 };
