@@ -26,7 +26,7 @@ struct arbel_hcr {
 #define ARBEL_HCR_GO		ARBEL_FIELD(struct arbel_hcr, 0x18, 23, 23)
 #define ARBEL_HCR_STATUS	ARBEL_FIELD(struct arbel_hcr, 0x18, 31, 24)
 
-enum arbel_opcode {
+enum arbel_command {
 	ARBEL_CMD_QUERY_DEV_LIM		= 0x003,
 	ARBEL_CMD_QUERY_FW		= 0x004,
 	ARBEL_CMD_QUERY_ADAPTER		= 0x006,

@@ -19,7 +19,7 @@
  * output is dropped.
  */
 struct arbel_cmd {
-	enum arbel_opcode op;
+	enum arbel_command op;
 	u8 op_mod;
 	u32 in_mod;
 	u64 in_imm;

@@ -27,7 +27,7 @@ struct arbel_eq {
 	struct arbel_hca *hca;
 	struct arbel_ring ring;
 	struct work_struct work;
-	int irq;		/* 0 where it has none of its own */
+	int irq;		/* this and the next two: MSI-X only */
 	const struct cpumask *affinity;
 	char name[48];
 } ____cacheline_aligned_in_smp;
@@ -38,5 +38,6 @@ void arbel_eq_destroy(struct arbel_eq *eq);
 irqreturn_t arbel_eq_msix(int irq, void *data);
 irqreturn_t arbel_eq_intx(int irq, void *data);
 void arbel_eq_sync(struct arbel_eq *eq);
+void arbel_eq_rescue(struct arbel_eq *eq);
 
 #endif

@@ -16,7 +16,7 @@
 #include "ids.h"
 #include "mtt.h"
 
-enum arbel_kind { ARBEL_QP, ARBEL_CQ, ARBEL_SRQ, ARBEL_MPT, ARBEL_PD, ARBEL_UAR, ARBEL_KINDS };
+enum arbel_kind { ARBEL_QP, ARBEL_CQ, ARBEL_SRQ, ARBEL_MPT, ARBEL_PD, ARBEL_UAR, ARBEL_NUM_KINDS };
 
 /* QP0 of each port, then QP1 of each. */
 #define ARBEL_SPECIAL_QPS	(2 * ARBEL_MAX_PORTS)
@@ -64,9 +64,13 @@ struct arbel_health {
 	struct work_struct report;
 };
 
-/* What the firmware says of itself, until and during bring-up. */
+/* The size of the error buffer on real cards. We read no more of a larger one. */
+#define ARBEL_ERROR_WORDS	16
+
+/* What the firmware says of itself. */
 struct arbel_firmware {
 	struct arbel_buf area;
+	u32 pages;			/* that it wants there */
 	bool has_lam;
 	void __iomem *clear_int;
 	void __iomem *eq_arm;
@@ -84,7 +88,7 @@ struct arbel_hca {
 	struct arbel_health health;
 	struct arbel_commands commands;
 	struct arbel_icm icm;
-	struct arbel_ids ids[ARBEL_KINDS];
+	struct arbel_ids ids[ARBEL_NUM_KINDS];
 	struct arbel_mtt_pool mtts;
 	struct arbel_records records;
 	struct arbel_stats stats;

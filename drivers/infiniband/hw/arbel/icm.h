@@ -50,8 +50,8 @@ int arbel_icm_get(struct arbel_icm_table *table, u32 first, u32 count);
 void arbel_icm_put(struct arbel_icm_table *table, u32 first, u32 count);
 void *arbel_icm_entry(struct arbel_icm_table *table, u32 index);
 
-int arbel_map_area(struct arbel_hca *hca, enum arbel_opcode op, struct arbel_buf *buf, u64 pages);
-void arbel_unmap_area(struct arbel_hca *hca, enum arbel_opcode op, struct arbel_buf *buf);
+int arbel_map_area(struct arbel_hca *hca, enum arbel_command op, struct arbel_buf *buf, u64 pages);
+void arbel_unmap_area(struct arbel_hca *hca, enum arbel_command op, struct arbel_buf *buf);
 int arbel_icm_map_page(struct arbel_hca *hca, u64 address, dma_addr_t dma);
 void arbel_icm_unmap(struct arbel_hca *hca, u64 address, u32 pages);
 

@@ -44,7 +44,7 @@ TRACE_EVENT(arbel_event,
 			   __entry->eqn = eq->eqn;
 			   __entry->type = arbel_get(eqe, ARBEL_EQE_TYPE);
 			   __entry->subtype = arbel_get(eqe, ARBEL_EQE_SUBTYPE);
-			   __entry->number = arbel_get(eqe, ARBEL_EQE_NUMBER);),
+			   __entry->number = arbel_get(eqe, ARBEL_EQE_CQN);),
 	    TP_printk("%s eqn=%u type=0x%02x subtype=%u number=0x%06x", __entry->card,
 		      __entry->eqn, __entry->type, __entry->subtype, __entry->number)
 );

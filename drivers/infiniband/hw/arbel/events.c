@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A card's set of event queues, the interrupts that serve them, and the proof that those work. */
+#include <linux/slab.h>
+
+#include "compat.h"
+#include "context.h"
+#include "events.h"
+
+#define MIN_EQS			(ARBEL_EQ_FIRST_COMP + 1)
+#define COMMAND_ENTRIES		128
+/* Room for a dying process's queues to report all at once. */
+#define ASYNC_ENTRIES		16384
+
+#define MAP_EQ_UNMAP		BIT(31)
+#define NOP_IN_MOD		0x1f
+#define NOP_TIMEOUT_MS		2000
+
+#define COMMAND_EVENTS		BIT_ULL(ARBEL_EVENT_COMMAND)
+/* Every other type that has a meaning, but completions, which go where their CQ says. */
+#define ASYNC_EVENTS		(GENMASK_ULL(ARBEL_EVENT_PORT_CHANGE, 1) | \
+				 GENMASK_ULL(ARBEL_EVENT_SRQ_LIMIT, ARBEL_EVENT_ECC))
+
+/* The PRM layouts call this field a count and mthca a logarithm; the larger reading is safe. */
+static u32 first_eqn(const struct arbel_hca *hca)
+{
+	return 1U << arbel_get(&hca->fw.lim, ARBEL_LIM_RSVD_EQS);
+}
+
+static u32 entries_for(const struct arbel_hca *hca, u32 i)
+{
+	if (i == ARBEL_EQ_COMMANDS)
+		return COMMAND_ENTRIES;
+	if (i == ARBEL_EQ_ASYNC)
+		return ASYNC_ENTRIES;
+	/* An event for each CQ, and for the entries handled but not yet counted to the card. */
+	return roundup_pow_of_two(arbel_table_room(hca, ARBEL_CQ) + 128);
+}
+
+/* Settles the number of EQs, and leaves the mode that came of it in the slot. */
+static int alloc_vectors(struct arbel_hca *hca)
+{
+	u32 table = hca->icm.table[ARBEL_ICM_EQC].entries;
+	struct arbel_slot *slot = hca->slot;
+	int count = MIN_EQS;
+
+	if (table < first_eqn(hca) + MIN_EQS) {
+		pci_err(hca->pdev, "the firmware offers too few event queues\n");
+		return -ENODEV;
+	}
+	if (slot->irq_mode == ARBEL_IRQ_PER_CPU)
+		count = min(table - first_eqn(hca), ARBEL_EQ_FIRST_COMP + num_online_cpus());
+	if (slot->irq_mode != ARBEL_IRQ_INTX) {
+		count = pci_alloc_irq_vectors(hca->pdev, MIN_EQS, count, PCI_IRQ_MSIX);
+		if (count == MIN_EQS)
+			slot->irq_mode = ARBEL_IRQ_THREE;
+		if (count > 0)
+			return count;
+	}
+	slot->irq_mode = ARBEL_IRQ_INTX;
+	count = pci_alloc_irq_vectors(hca->pdev, 1, 1, PCI_IRQ_INTX);
+	return count < 0 ? count : MIN_EQS;
+}
+
+static bool uses_intx(const struct arbel_hca *hca)
+{
+	return !hca->pdev->msix_enabled;
+}
+
+static int request_vector(struct arbel_hca *hca, u32 i)
+{
+	struct arbel_eq *eq = &hca->eq[i];
+	int irq = pci_irq_vector(hca->pdev, i);
+	int err;
+
+	if (i < ARBEL_EQ_FIRST_COMP)
+		snprintf(eq->name, sizeof(eq->name), "arbel-%s@pci:%s",
+			 i == ARBEL_EQ_ASYNC ? "async" : "cmd", pci_name(hca->pdev));
+	else
+		snprintf(eq->name, sizeof(eq->name), "arbel-comp%u@pci:%s", i - ARBEL_EQ_FIRST_COMP,
+			 pci_name(hca->pdev));
+	err = request_irq(irq, arbel_eq_msix, 0, eq->name, eq);
+	if (err)
+		return err;
+	eq->irq = irq;
+
+	/* A hint, not a managed interrupt: a CQ cannot leave a vector whose CPU goes offline. */
+	if (i >= ARBEL_EQ_FIRST_COMP) {
+		eq->affinity = cpumask_of(cpumask_local_spread(i - ARBEL_EQ_FIRST_COMP,
+							       dev_to_node(&hca->pdev->dev)));
+		irq_set_affinity_and_hint(irq, eq->affinity);
+	}
+	return 0;
+}
+
+static void free_vectors(struct arbel_hca *hca, u32 count)
+{
+	while (count--) {
+		irq_update_affinity_hint(hca->eq[count].irq, NULL);
+		free_irq(hca->eq[count].irq, &hca->eq[count]);
+	}
+}
+
+static int request_interrupts(struct arbel_hca *hca)
+{
+	if (uses_intx(hca))
+		return request_irq(pci_irq_vector(hca->pdev, 0), arbel_eq_intx, IRQF_SHARED,
+				   KBUILD_MODNAME, hca);
+
+	for (u32 i = 0; i < hca->num_eqs; i++) {
+		int err = request_vector(hca, i);
+
+		if (err) {
+			free_vectors(hca, i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+static void free_interrupts(struct arbel_hca *hca)
+{
+	if (uses_intx(hca))
+		free_irq(pci_irq_vector(hca->pdev, 0), hca);
+	else
+		free_vectors(hca, hca->num_eqs);
+}
+
+static int route(struct arbel_hca *hca, u64 events, u32 i)
+{
+	return arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_MAP_EQ, .in_imm = events,
+						   .in_mod = hca->eq[i].eqn });
+}
+
+static void unroute(struct arbel_hca *hca, u64 events, u32 i)
+{
+	arbel_cmd_release(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_MAP_EQ, .in_imm = events,
+						    .in_mod = MAP_EQ_UNMAP | hca->eq[i].eqn });
+}
+
+/*
+ * No driver is known to have used more than three vectors on these cards, and their hosts are
+ * known for losing messages. So send a command's event through each EQ, ending with the one
+ * that keeps them.
+ */
+static int prove_interrupts(struct arbel_hca *hca)
+{
+	for (int i = uses_intx(hca) ? ARBEL_EQ_ASYNC : hca->num_eqs - 1; i >= 0; i--) {
+		int err;
+
+		hca->commands.use_events = false;
+		err = route(hca, COMMAND_EVENTS | (i == ARBEL_EQ_ASYNC ? ASYNC_EVENTS : 0), i);
+		if (err)
+			return err;
+		hca->commands.use_events = true;
+		err = arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_NOP, .in_mod = NOP_IN_MOD,
+							  .timeout_ms = NOP_TIMEOUT_MS });
+		if (err)
+			return err == -ETIMEDOUT ? -ENOLINK : err;
+	}
+	return 0;
+}
+
+static void destroy_eqs(struct arbel_hca *hca, u32 count)
+{
+	while (count--)
+		arbel_eq_destroy(&hca->eq[count]);
+}
+
+static int create_eqs(struct arbel_hca *hca)
+{
+	for (u32 i = 0; i < hca->num_eqs; i++) {
+		int err = arbel_eq_create(hca, &hca->eq[i], first_eqn(hca) + i, entries_for(hca, i),
+					  uses_intx(hca) ? hca->caps.inta_pin :
+							   ARBEL_EQ_INTR_MSIX + i);
+
+		if (err) {
+			destroy_eqs(hca, i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+/* Returns -ENOLINK if an interrupt never came. The card then needs a reset. */
+int arbel_events_init(struct arbel_hca *hca)
+{
+	int err = alloc_vectors(hca);
+
+	if (err < 0)
+		return err;
+	hca->num_eqs = err;
+	hca->num_comp_vectors = hca->num_eqs - ARBEL_EQ_FIRST_COMP;
+
+	err = -ENOMEM;
+	hca->eq = kcalloc(hca->num_eqs, sizeof(*hca->eq), GFP_KERNEL);
+	if (!hca->eq)
+		goto err_free_vectors;
+	hca->eq_wq = alloc_workqueue("arbel-eq", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!hca->eq_wq)
+		goto err_free_table;
+	err = create_eqs(hca);
+	if (err)
+		goto err_destroy_wq;
+	err = request_interrupts(hca);
+	if (err)
+		goto err_destroy_eqs;
+	err = prove_interrupts(hca);
+	if (err)
+		goto err_free_interrupts;
+	return 0;
+
+err_free_interrupts:
+	/* Events are routed to EQs that are about to go. */
+	arbel_hca_stop(hca, NULL);
+	free_interrupts(hca);
+err_destroy_eqs:
+	destroy_eqs(hca, hca->num_eqs);
+err_destroy_wq:
+	destroy_workqueue(hca->eq_wq);
+err_free_table:
+	kfree(hca->eq);
+err_free_vectors:
+	pci_free_irq_vectors(hca->pdev);
+	return err;
+}
+
+void arbel_events_cleanup(struct arbel_hca *hca)
+{
+	/* Without handlers no backlog sends a command, so after this none runs. */
+	for (u32 i = 0; i < hca->num_eqs; i++)
+		flush_work(&hca->eq[i].work);
+	hca->commands.use_events = false;
+	unroute(hca, ASYNC_EVENTS, ARBEL_EQ_ASYNC);
+	unroute(hca, COMMAND_EVENTS, ARBEL_EQ_COMMANDS);
+	free_interrupts(hca);
+	destroy_eqs(hca, hca->num_eqs);
+	destroy_workqueue(hca->eq_wq);
+	kfree(hca->eq);
+	pci_free_irq_vectors(hca->pdev);
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Watching a card, stopping one that has failed, and telling the layers above. */
+#include "hca.h"
+#include "health.h"
+
+#define WATCH_PERIOD	HZ
+
+/**
+ * arbel_hca_fail() - give the card up, and start its recovery
+ * @hca: the card
+ * @why: ends the sentence "stopping the card: ..."; NULL to say nothing
+ *
+ * Context: any. From here on the card starts no DMA, and every command fails at once.
+ */
+void arbel_hca_fail(struct arbel_hca *hca, const char *why)
+{
+	struct arbel_health *health = &hca->health;
+	unsigned long flags;
+	bool first;
+
+	spin_lock_irqsave(&health->lock, flags);
+	first = !health->dead;
+	if (first) {
+		pci_clear_master(hca->pdev);
+		/* Pairs with arbel_hca_dead(), whose callers go on to free the card's memory. */
+		smp_store_release(&health->dead, true);
+	}
+	spin_unlock_irqrestore(&health->lock, flags);
+	if (!first)
+		return;
+
+	if (why)
+		pci_err(hca->pdev, "stopping the card: %s\n", why);
+	wake_up_all(&hca->commands.wait);
+	queue_work(system_long_wq, &health->report);
+}
+
+/* As arbel_hca_fail(), but sleeps until the DMA that was under way has ended too. */
+void arbel_hca_stop(struct arbel_hca *hca, const char *why)
+{
+	arbel_hca_fail(hca, why);
+	if (READ_ONCE(hca->health.quiet))
+		return;
+	if (pci_device_is_present(hca->pdev))
+		pci_wait_for_pending_transaction(hca->pdev);
+	WRITE_ONCE(hca->health.quiet, true);
+}
+
+/* Apart from recovery, because a removal under way may be waiting for what @fatal flushes. */
+static void report(struct work_struct *work)
+{
+	struct arbel_hca *hca = container_of(work, struct arbel_hca, health.report);
+
+	arbel_hca_stop(hca, NULL);
+	mutex_lock(&hca->handlers_lock);
+	if (hca->handlers && !hca->health.told) {
+		hca->health.told = true;
+		hca->handlers->fatal(hca->handlers_data);
+	}
+	mutex_unlock(&hca->handlers_lock);
+	queue_work(system_long_wq, &hca->slot->recovery);
+}
+
+/* With NULL, no handler runs once this has returned. */
+void arbel_set_handlers(struct arbel_hca *hca, const struct arbel_handlers *handlers, void *data)
+{
+	mutex_lock(&hca->handlers_lock);
+	if (handlers)
+		hca->handlers_data = data;
+	/* Pairs with the EQs' draining. */
+	smp_store_release(&hca->handlers, handlers);
+	mutex_unlock(&hca->handlers_lock);
+
+	for (u32 i = 0; i < hca->num_eqs; i++)
+		arbel_eq_sync(&hca->eq[i]);
+	if (handlers && arbel_hca_dead(hca))
+		queue_work(system_long_wq, &hca->health.report);
+}
+
+static const char *describe_error(u32 first_word)
+{
+	switch (first_word >> 24) {
+	case 0:
+		return "it reports an internal error";
+	case 3:
+		return "it reports an error on the host bus";
+	case 4:
+		return "it reports a data error in its memory";
+	case 5:
+		return "it reports a parity error";
+	default:
+		return "it reports an error of an unknown class";
+	}
+}
+
+static void check_error_buffer(struct arbel_hca *hca)
+{
+	u32 words[ARBEL_ERROR_WORDS] = {};
+
+	for (u32 i = 0; i < hca->fw.error_words; i++)
+		words[i] = arbel_read(hca->fw.error_buf + i * sizeof(u32));
+
+	if (words[0] == U32_MAX) {
+		arbel_hca_fail(hca, "it no longer answers on the bus");
+	} else if (memchr_inv(words, 0, sizeof(words))) {
+		arbel_hca_fail(hca, describe_error(words[0]));
+		print_hex_dump(KERN_ERR, KBUILD_MODNAME ": error buffer ", DUMP_PREFIX_OFFSET, 32,
+			       sizeof(u32), words, hca->fw.error_words * sizeof(u32), false);
+	}
+}
+
+static void watch(struct work_struct *work)
+{
+	struct arbel_hca *hca = container_of(work, struct arbel_hca, health.watch.work);
+
+	if (arbel_hca_dead(hca))
+		return;
+	check_error_buffer(hca);
+	/* An interrupt that was lost then delays an event, and does not lose it. */
+	for (u32 i = 0; i < hca->num_eqs; i++)
+		arbel_eq_rescue(&hca->eq[i]);
+	queue_delayed_work(system_long_wq, &hca->health.watch, round_jiffies_relative(WATCH_PERIOD));
+}
+
+int arbel_health_watch(struct arbel_hca *hca)
+{
+	queue_delayed_work(system_long_wq, &hca->health.watch, WATCH_PERIOD);
+	return 0;
+}
+
+void arbel_health_unwatch(struct arbel_hca *hca)
+{
+	cancel_delayed_work_sync(&hca->health.watch);
+}
+
+void arbel_health_init(struct arbel_hca *hca)
+{
+	mutex_init(&hca->handlers_lock);
+	spin_lock_init(&hca->health.lock);
+	INIT_DELAYED_WORK(&hca->health.watch, watch);
+	INIT_WORK(&hca->health.report, report);
+}
+
+void arbel_health_cleanup(struct arbel_hca *hca)
+{
+	cancel_work_sync(&hca->health.report);
+}

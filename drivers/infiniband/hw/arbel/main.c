@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The PCI driver: when a card starts, stops and starts again. */
+#include <linux/delay.h>
+#include <linux/dma-mapping.h>
+#include <linux/iopoll.h>
+#include <linux/module.h>
+#include <linux/sizes.h>
+
+#include "hca.h"
+#include "uar.h"
+#include "verbs.h"
+
+/* The card does not answer for a while after a reset; these waits are mthca's. */
+#define RESET_QUIET_MS		1000
+#define RESET_TIMEOUT_US	(10 * USEC_PER_SEC)
+
+#define RECOVERY_ATTEMPTS	3
+
+struct arbel_card {
+	struct arbel_slot slot;
+	struct pci_saved_state *config;
+	struct mutex lock;	/* what follows; outermost, held while consumers come and go */
+	bool needs_reset;	/* it was stopped by force, and would resume DMA if it were let */
+	struct arbel_hca *hca;
+	struct arbel_dev *dev;
+};
+
+static void restore_config(struct arbel_card *card)
+{
+	pci_load_saved_state(card->slot.pdev, card->config);
+	pci_restore_state(card->slot.pdev);
+}
+
+/* A reset also clears configuration space. The copy that we restore has bus mastering off. */
+static int reset_card(struct arbel_card *card)
+{
+	struct pci_dev *pdev = card->slot.pdev;
+	bool locked, present;
+	int err;
+
+	if (pci_channel_offline(pdev) || !pci_device_is_present(pdev))
+		return -ENODEV;
+
+	/* The PCI core holds this lock itself around a reset that user space asks for. */
+	locked = pci_cfg_access_trylock(pdev);
+	restore_config(card);
+	arbel_write(card->slot.bar0 + ARBEL_RESET_OFFSET, 1);
+	msleep(RESET_QUIET_MS);
+	err = read_poll_timeout(pci_device_is_present, present, present, 100 * USEC_PER_MSEC,
+				RESET_TIMEOUT_US, false, pdev);
+	if (err) {
+		pci_err(pdev, "the card did not come back from its reset\n");
+	} else {
+		restore_config(card);
+		card->needs_reset = false;
+	}
+	if (locked)
+		pci_cfg_access_unlock(pdev);
+	return err;
+}
+
+static void stop_card(struct arbel_card *card)
+{
+	lockdep_assert_held(&card->lock);
+	if (!card->hca)
+		return;
+	if (pci_channel_offline(card->slot.pdev) || !pci_device_is_present(card->slot.pdev))
+		arbel_hca_stop(card->hca, "it no longer answers on the bus");
+	if (card->dev)
+		arbel_verbs_remove(card->dev);
+	card->needs_reset = !arbel_hca_destroy(card->hca);
+	pci_clear_master(card->slot.pdev);
+	card->dev = NULL;
+	card->hca = NULL;
+}
+
+static int try_start(struct arbel_card *card)
+{
+	struct arbel_hca *hca;
+	struct arbel_dev *dev;
+	int err;
+
+	err = reset_card(card);
+	if (err)
+		return err;
+	pci_set_master(card->slot.pdev);
+	hca = arbel_hca_create(&card->slot);
+	if (IS_ERR(hca)) {
+		pci_clear_master(card->slot.pdev);
+		card->needs_reset = true;
+		return PTR_ERR(hca);
+	}
+	card->hca = hca;
+
+	dev = arbel_verbs_add(hca);
+	if (IS_ERR(dev)) {
+		pci_err(hca->pdev, "cannot register the verbs device: %pe\n", dev);
+		stop_card(card);
+		return PTR_ERR(dev);
+	}
+	card->dev = dev;
+	return 0;
+}
+
+static int start_card(struct arbel_card *card)
+{
+	struct arbel_slot *slot = &card->slot;
+
+	lockdep_assert_held(&card->lock);
+	if (card->hca)
+		return 0;
+	for (slot->irq_mode = ARBEL_IRQ_PER_CPU; ; slot->irq_mode++) {
+		int err = try_start(card);
+
+		if (err != -ENOLINK || slot->irq_mode == ARBEL_IRQ_INTX)
+			return err;
+		pci_warn(slot->pdev, "an interrupt did not arrive; trying %s\n",
+			 slot->irq_mode == ARBEL_IRQ_PER_CPU ? "three vectors" : "INTx");
+	}
+}
+
+static void recover(struct work_struct *work)
+{
+	struct arbel_card *card = container_of(work, struct arbel_card, slot.recovery);
+	int err = -EIO;
+
+	mutex_lock(&card->lock);
+	if (card->hca && arbel_hca_dead(card->hca) && system_state <= SYSTEM_RUNNING) {
+		stop_card(card);
+		for (int i = 0; i < RECOVERY_ATTEMPTS && err && err != -ENODEV; i++)
+			err = start_card(card);
+		if (err)
+			pci_err(card->slot.pdev, "recovery failed: %pe\n", ERR_PTR(err));
+		else
+			pci_info(card->slot.pdev, "recovered\n");
+	}
+	mutex_unlock(&card->lock);
+}
+
+static int lock_and_start(struct arbel_card *card)
+{
+	int err;
+
+	mutex_lock(&card->lock);
+	err = start_card(card);
+	mutex_unlock(&card->lock);
+	return err;
+}
+
+static void lock_and_stop(struct arbel_card *card)
+{
+	mutex_lock(&card->lock);
+	stop_card(card);
+	mutex_unlock(&card->lock);
+}
+
+static void release_card(struct arbel_card *card)
+{
+	lock_and_stop(card);
+	cancel_work_sync(&card->slot.recovery);
+	/* The next driver may turn bus mastering on before it resets the card; mthca does. */
+	if (card->needs_reset)
+		reset_card(card);
+	kfree(card->config);
+}
+
+static int claim_bars(struct arbel_slot *slot)
+{
+	struct pci_dev *pdev = slot->pdev;
+	int err;
+
+	if (pci_resource_len(pdev, 0) != ARBEL_BAR0_SIZE ||
+	    !(pci_resource_flags(pdev, 0) & pci_resource_flags(pdev, ARBEL_UAR_BAR) &
+	      IORESOURCE_MEM))
+		return dev_err_probe(&pdev->dev, -ENODEV, "BAR0 or BAR2 is missing or misshapen\n");
+
+	err = pcim_enable_device(pdev);
+	if (err)
+		return dev_err_probe(&pdev->dev, err, "cannot enable the device\n");
+	if (!devm_request_mem_region(&pdev->dev, pci_resource_start(pdev, ARBEL_UAR_BAR),
+				     pci_resource_len(pdev, ARBEL_UAR_BAR), KBUILD_MODNAME))
+		return dev_err_probe(&pdev->dev, -EBUSY, "BAR2 is taken\n");
+	slot->bar0 = devm_ioremap_resource(&pdev->dev, &pdev->resource[0]);
+	return PTR_ERR_OR_ZERO(slot->bar0);
+}
+
+static int arbel_probe(struct pci_dev *pdev, const struct pci_device_id *id)
+{
+	struct arbel_card *card = devm_kzalloc(&pdev->dev, sizeof(*card), GFP_KERNEL);
+	int err;
+
+	if (!card)
+		return -ENOMEM;
+	card->slot.pdev = pdev;
+	card->slot.sinai = id->device != PCI_DEVICE_ID_MELLANOX_ARBEL;
+	INIT_WORK(&card->slot.recovery, recover);
+	mutex_init(&card->lock);
+	pci_set_drvdata(pdev, card);
+
+	err = claim_bars(&card->slot) ?: dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
+	if (err)
+		return err;
+	dma_set_max_seg_size(&pdev->dev, SZ_1G);
+
+	/* Firmware that booted from the card may have left it mastering the bus. */
+	pci_clear_master(pdev);
+	err = pci_save_state(pdev);
+	if (err)
+		return err;
+	card->config = pci_store_saved_state(pdev);
+	if (!card->config)
+		return -ENOMEM;
+
+	err = lock_and_start(card);
+	if (err)
+		release_card(card);
+	return err;
+}
+
+static void arbel_remove(struct pci_dev *pdev)
+{
+	release_card(pci_get_drvdata(pdev));
+}
+
+/* Consumers may still be busy, and waiting for them could hang the reboot. Just end the DMA. */
+static void arbel_shutdown(struct pci_dev *pdev)
+{
+	struct arbel_card *card = pci_get_drvdata(pdev);
+
+	mutex_lock(&card->lock);
+	if (card->hca)
+		arbel_hca_stop(card->hca, NULL);
+	mutex_unlock(&card->lock);
+}
+
+/* The card keeps no state through a suspend, so its device goes and comes back. */
+static int arbel_suspend(struct device *dev)
+{
+	lock_and_stop(dev_get_drvdata(dev));
+	return 0;
+}
+
+static int arbel_resume(struct device *dev)
+{
+	return lock_and_start(dev_get_drvdata(dev));
+}
+
+static DEFINE_SIMPLE_DEV_PM_OPS(arbel_pm_ops, arbel_suspend, arbel_resume);
+
+static pci_ers_result_t arbel_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
+{
+	struct arbel_card *card = pci_get_drvdata(pdev);
+
+	mutex_lock(&card->lock);
+	if (card->hca)
+		arbel_hca_stop(card->hca, "an error on the PCI bus");
+	stop_card(card);
+	mutex_unlock(&card->lock);
+	return state == pci_channel_io_perm_failure ? PCI_ERS_RESULT_DISCONNECT :
+						      PCI_ERS_RESULT_NEED_RESET;
+}
+
+static pci_ers_result_t arbel_slot_reset(struct pci_dev *pdev)
+{
+	restore_config(pci_get_drvdata(pdev));
+	return pci_device_is_present(pdev) ? PCI_ERS_RESULT_RECOVERED : PCI_ERS_RESULT_DISCONNECT;
+}
+
+static void arbel_reset_prepare(struct pci_dev *pdev)
+{
+	lock_and_stop(pci_get_drvdata(pdev));
+}
+
+static void arbel_restart(struct pci_dev *pdev)
+{
+	lock_and_start(pci_get_drvdata(pdev));
+}
+
+static const struct pci_error_handlers arbel_error_handlers = {
+	.error_detected = arbel_error_detected,
+	.slot_reset = arbel_slot_reset,
+	.resume = arbel_restart,
+	.reset_prepare = arbel_reset_prepare,
+	.reset_done = arbel_restart,
+};
+
+/* The mem-free cards only. Tavor, and an Arbel on Tavor's firmware, stay with ib_mthca. */
+static const struct pci_device_id arbel_ids[] = {
+	{ PCI_VDEVICE(MELLANOX, PCI_DEVICE_ID_MELLANOX_ARBEL) },
+	{ PCI_VDEVICE(MELLANOX, PCI_DEVICE_ID_MELLANOX_SINAI) },
+	{ PCI_VDEVICE(MELLANOX, PCI_DEVICE_ID_MELLANOX_SINAI_OLD) },
+	{ PCI_VDEVICE(TOPSPIN, PCI_DEVICE_ID_MELLANOX_ARBEL) },
+	{ PCI_VDEVICE(TOPSPIN, PCI_DEVICE_ID_MELLANOX_SINAI) },
+	{ PCI_VDEVICE(TOPSPIN, PCI_DEVICE_ID_MELLANOX_SINAI_OLD) },
+	{}
+};
+MODULE_DEVICE_TABLE(pci, arbel_ids);
+
+static struct pci_driver arbel_driver = {
+	.name = KBUILD_MODNAME,
+	.id_table = arbel_ids,
+	.probe = arbel_probe,
+	.remove = arbel_remove,
+	.shutdown = arbel_shutdown,
+	.driver.pm = pm_sleep_ptr(&arbel_pm_ops),
+	.err_handler = &arbel_error_handlers,
+};
+module_pci_driver(arbel_driver);
+
+MODULE_DESCRIPTION("Mellanox InfiniHost III (Arbel, Sinai) InfiniBand driver");
+MODULE_LICENSE("Dual BSD/GPL");

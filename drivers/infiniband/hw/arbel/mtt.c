@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Runs of translation entries. A run takes a power of two of segments, aligned to its size, as
+ * those that mthca gives real cards do. Only the entries in use are backed.
+ */
+#include <arbel/hw/mpt.h>
+#include <linux/bitmap.h>
+#include <linux/slab.h>
+
+#include "hca.h"
+
+#define SEGMENT	8	/* entries */
+
+static struct arbel_icm_table *table_of(struct arbel_hca *hca)
+{
+	return &hca->icm.table[ARBEL_ICM_MTT];
+}
+
+static u32 order_of(u32 count)
+{
+	return order_base_2(DIV_ROUND_UP(count, SEGMENT));
+}
+
+static int take_block(struct arbel_mtt_pool *pool, u32 order, u32 *segment)
+{
+	u32 size = 1U << order;
+	unsigned long found;
+	int err = -ENOMEM;
+
+	mutex_lock(&pool->lock);
+	found = bitmap_find_next_zero_area(pool->used, pool->segments, pool->lowest[order], size,
+					   size - 1);
+	if (found + size <= pool->segments) {
+		bitmap_set(pool->used, found, size);
+		pool->lowest[order] = found + size;
+		*segment = found;
+		err = 0;
+	}
+	mutex_unlock(&pool->lock);
+	return err;
+}
+
+static void give_block(struct arbel_mtt_pool *pool, u32 order, u32 segment)
+{
+	mutex_lock(&pool->lock);
+	bitmap_clear(pool->used, segment, 1U << order);
+	for (u32 i = 0; i < ARRAY_SIZE(pool->lowest); i++)
+		pool->lowest[i] = min(pool->lowest[i], round_down(segment, 1U << i));
+	mutex_unlock(&pool->lock);
+}
+
+int arbel_mtt_alloc(struct arbel_hca *hca, struct arbel_mtt *mtt, u32 count)
+{
+	u32 segment;
+	int err;
+
+	*mtt = (struct arbel_mtt){};
+	if (!count)
+		return 0;
+	if (count > table_of(hca)->entries)
+		return -ENOMEM;
+
+	err = take_block(&hca->mtts, order_of(count), &segment);
+	if (err)
+		return err;
+	err = arbel_icm_get(table_of(hca), segment * SEGMENT, count);
+	if (err) {
+		give_block(&hca->mtts, order_of(count), segment);
+		return err;
+	}
+	*mtt = (struct arbel_mtt){ .first = segment * SEGMENT, .count = count };
+	return 0;
+}
+
+void arbel_mtt_free(struct arbel_hca *hca, struct arbel_mtt *mtt)
+{
+	if (!mtt->count)
+		return;
+	arbel_icm_put(table_of(hca), mtt->first, mtt->count);
+	give_block(&hca->mtts, order_of(mtt->count), mtt->first / SEGMENT);
+	mtt->count = 0;
+}
+
+/* Any context. The card sees the entry no later than the next command or doorbell. */
+void arbel_mtt_write(struct arbel_hca *hca, const struct arbel_mtt *mtt, u32 index, dma_addr_t dma)
+{
+	__be64 *entry;
+
+	if (WARN_ON_ONCE(index >= mtt->count))
+		return;
+	entry = arbel_icm_entry(table_of(hca), mtt->first + index);
+	*entry = arbel_mtt_entry(dma);
+	atomic64_inc(&hca->stats.translations);
+}
+
+/* An MPT entry holds an ICM address, whatever the PRM layouts say of an offset (mthca). */
+u64 arbel_mtt_address(const struct arbel_hca *hca, const struct arbel_mtt *mtt)
+{
+	return hca->icm.table[ARBEL_ICM_MTT].base + (u64)mtt->first * sizeof(__be64);
+}
+
+int arbel_mtt_init(struct arbel_hca *hca)
+{
+	struct arbel_mtt_pool *pool = &hca->mtts;
+
+	mutex_init(&pool->lock);
+	pool->segments = table_of(hca)->entries / SEGMENT;
+	pool->used = kvcalloc(BITS_TO_LONGS(pool->segments), sizeof(long), GFP_KERNEL);
+	if (!pool->used)
+		return -ENOMEM;
+	bitmap_set(pool->used, 0, DIV_ROUND_UP(table_of(hca)->reserved, SEGMENT));
+	return 0;
+}
+
+void arbel_mtt_cleanup(struct arbel_hca *hca)
+{
+	kvfree(hca->mtts.used);
+}

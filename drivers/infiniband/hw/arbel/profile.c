@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The size of each of the card's tables, and its place in ICM. The sizes start at mthca's
+ * defaults and grow with the host's memory. An entry that is never used costs the host only its
+ * share of the firmware's page tables, about a five-hundredth of its size.
+ */
+#include <linux/sizes.h>
+
+#include "hca.h"
+#include "profile.h"
+
+/* Logarithms of entries. */
+#define LOG_QPS		16
+#define LOG_MPTS	17
+#define LOG_CQS		16	/* twice this would need more than the largest EQ */
+#define LOG_SRQS	16
+#define LOG_MTTS	23
+#define LOG_MAX_MTTS	29
+
+/* QPs and regions double with each doubling of memory past this, but not for ever. */
+#define LOG_BASE_RAM	35
+#define MAX_DOUBLINGS	4
+
+#define RDB_ENTRY_SIZE	32
+
+static void size_table(struct arbel_hca *hca, enum arbel_icm_kind kind, u32 entry_size,
+		       u32 log_entries, u32 reserved)
+{
+	struct arbel_icm_table *table = &hca->icm.table[kind];
+
+	table->entry_size = entry_size;
+	table->entries = 1U << log_entries;
+	table->reserved = reserved;
+	table->bytes = max_t(u64, (u64)entry_size << log_entries, PAGE_SIZE);
+}
+
+static void size_tables(struct arbel_hca *hca, u64 ram_bytes, u32 log_uars)
+{
+	const struct arbel_lim *lim = &hca->fw.lim;
+	int log_ram = order_base_2(ram_bytes >> PAGE_SHIFT) + PAGE_SHIFT;
+	u32 doublings = clamp(log_ram - LOG_BASE_RAM, 0, MAX_DOUBLINGS);
+	u32 log_qps = min(LOG_QPS + doublings, arbel_get(lim, ARBEL_LIM_LOG_QPS));
+	u32 log_eqs = min_t(u32, ilog2(ARBEL_MAX_EQS), arbel_get(lim, ARBEL_LIM_LOG_EQS));
+	u32 log_mtts, own_qps;
+
+	/* Room to register all memory twice. mthca ignores the limit, so it binds only growth. */
+	log_mtts = min_t(u32, log_ram + 1 - PAGE_SHIFT, arbel_get(lim, ARBEL_LIM_LOG_MTTS));
+	log_mtts = clamp_t(u32, log_mtts, LOG_MTTS, LOG_MAX_MTTS);
+
+	/* The special QPs follow the firmware's, from an even number. */
+	hca->special_qpn = ALIGN(1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_QPS), 2);
+	own_qps = hca->special_qpn + ARBEL_SPECIAL_QPS;
+
+	size_table(hca, ARBEL_ICM_QPC, arbel_get(lim, ARBEL_LIM_QPC_SIZE), log_qps, own_qps);
+	size_table(hca, ARBEL_ICM_EQPC, arbel_get(lim, ARBEL_LIM_EQPC_SIZE), log_qps, own_qps);
+	size_table(hca, ARBEL_ICM_RDB, RDB_ENTRY_SIZE * ARBEL_RESPONDER_DEPTH, log_qps, own_qps);
+	size_table(hca, ARBEL_ICM_SRQC, arbel_get(lim, ARBEL_LIM_SRQC_SIZE),
+		   min_t(u32, LOG_SRQS, arbel_get(lim, ARBEL_LIM_LOG_SRQS)),
+		   1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_SRQS));
+	size_table(hca, ARBEL_ICM_CQC, arbel_get(lim, ARBEL_LIM_CQC_SIZE),
+		   min_t(u32, LOG_CQS, arbel_get(lim, ARBEL_LIM_LOG_CQS)),
+		   1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_CQS));
+	size_table(hca, ARBEL_ICM_EQC, arbel_get(lim, ARBEL_LIM_EQC_SIZE), log_eqs, 1U << log_eqs);
+	size_table(hca, ARBEL_ICM_MPT, arbel_get(lim, ARBEL_LIM_MPT_SIZE),
+		   min(LOG_MPTS + doublings, arbel_get(lim, ARBEL_LIM_LOG_MPTS)),
+		   1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_MPTS));
+	size_table(hca, ARBEL_ICM_MTT, sizeof(__be64), log_mtts,
+		   1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_MTTS));
+	/* The card looks up every multicast packet that arrives, so all hashed entries exist. */
+	size_table(hca, ARBEL_ICM_MGM, ARBEL_MGM_ENTRY_SIZE, ilog2(ARBEL_MGM_ENTRIES),
+		   ARBEL_MGM_HASHED);
+	size_table(hca, ARBEL_ICM_UARC, ARBEL_RECORD_PAGES * ARBEL_PAGE_SIZE, log_uars, 0);
+	size_table(hca, ARBEL_ICM_SCRATCH, arbel_get(lim, ARBEL_LIM_SCRATCH_SIZE), log_uars, 0);
+	size_table(hca, ARBEL_ICM_EEC, PAGE_SIZE, 0, 0);
+	size_table(hca, ARBEL_ICM_EEEC, PAGE_SIZE, 0, 0);
+}
+
+static bool table_is_sane(const struct arbel_icm_table *table)
+{
+	/* The driver touches backed entries, and needs each to lie within a page. */
+	return is_power_of_2(table->entry_size) && table->reserved <= table->entries &&
+	       (!table->reserved || (table->entry_size <= PAGE_SIZE && table->entries > 1));
+}
+
+/**
+ * arbel_profile_plan() - fill in the geometry of hca->icm from the firmware's limits
+ * @hca: the card
+ * @ram_bytes: the host's memory
+ * @uar_bytes: the size of the BAR that holds the UARs
+ *
+ * Return: 0, or -ENODEV if the limits make no sense.
+ */
+int arbel_profile_plan(struct arbel_hca *hca, u64 ram_bytes, u64 uar_bytes)
+{
+	u32 log_uar_bytes = arbel_get(&hca->fw.lim, ARBEL_LIM_LOG_UAR_MIB) + ilog2(SZ_1M);
+	struct arbel_icm *icm = &hca->icm;
+
+	if (!uar_bytes || log_uar_bytes > ilog2(uar_bytes))
+		return -ENODEV;
+	/* INIT_HCA has four bits for the logarithm. */
+	size_tables(hca, ram_bytes, min(log_uar_bytes - PAGE_SHIFT, 15U));
+	for (u32 i = 0; i < ARBEL_ICM_TABLES; i++)
+		if (!table_is_sane(&icm->table[i]))
+			return -ENODEV;
+	if (icm->table[ARBEL_ICM_MPT].entry_size < sizeof(struct arbel_mpt))
+		return -ENODEV;
+
+	/* Each table must be aligned to its size. The largest first, they need no gaps. */
+	icm->bytes = 0;
+	for (u64 size = BIT_ULL(63); size; size >>= 1) {
+		for (u32 i = 0; i < ARBEL_ICM_TABLES; i++) {
+			if (icm->table[i].bytes == size) {
+				icm->table[i].base = icm->bytes;
+				icm->bytes += size;
+			}
+		}
+	}
+	return icm->bytes <= arbel_get64(&hca->fw.lim, ARBEL_LIM_MAX_ICM) ? 0 : -ENODEV;
+}
+
+void arbel_profile_describe(const struct arbel_hca *hca, struct arbel_init *init)
+{
+	const struct arbel_icm_table *table = hca->icm.table;
+
+	arbel_set(init, ARBEL_INIT_SINAI_KEYS, hca->caps.sinai_keys);
+	arbel_set(init, ARBEL_INIT_CHECK_UD_PORT, 1);
+	arbel_set(init, ARBEL_INIT_BIG_ENDIAN, IS_ENABLED(CONFIG_CPU_BIG_ENDIAN));
+	if (hca->caps.flags & ARBEL_CAP_CHECKSUM)
+		arbel_set(init, ARBEL_INIT_CHECKSUMS, 0x7);
+
+	arbel_set64(init, ARBEL_INIT_QPC_BASE, table[ARBEL_ICM_QPC].base);
+	arbel_set(init, ARBEL_INIT_LOG_QPS, ilog2(table[ARBEL_ICM_QPC].entries));
+	arbel_set64(init, ARBEL_INIT_EQPC_BASE, table[ARBEL_ICM_EQPC].base);
+	arbel_set64(init, ARBEL_INIT_RDB_BASE, table[ARBEL_ICM_RDB].base);
+	arbel_set64(init, ARBEL_INIT_EEC_BASE, table[ARBEL_ICM_EEC].base);
+	arbel_set64(init, ARBEL_INIT_EEEC_BASE, table[ARBEL_ICM_EEEC].base);
+	arbel_set64(init, ARBEL_INIT_SRQC_BASE, table[ARBEL_ICM_SRQC].base);
+	arbel_set(init, ARBEL_INIT_LOG_SRQS, ilog2(table[ARBEL_ICM_SRQC].entries));
+	arbel_set64(init, ARBEL_INIT_CQC_BASE, table[ARBEL_ICM_CQC].base);
+	arbel_set(init, ARBEL_INIT_LOG_CQS, ilog2(table[ARBEL_ICM_CQC].entries));
+	arbel_set64(init, ARBEL_INIT_EQC_BASE, table[ARBEL_ICM_EQC].base);
+	arbel_set(init, ARBEL_INIT_LOG_EQS, ilog2(table[ARBEL_ICM_EQC].entries));
+
+	arbel_set64(init, ARBEL_INIT_MGM_BASE, table[ARBEL_ICM_MGM].base);
+	arbel_set(init, ARBEL_INIT_LOG_MGM_SIZE, ilog2(ARBEL_MGM_ENTRY_SIZE));
+	arbel_set(init, ARBEL_INIT_MGM_HASH_SIZE, ARBEL_MGM_HASHED);
+	arbel_set(init, ARBEL_INIT_LOG_MGMS, ilog2(ARBEL_MGM_ENTRIES));
+
+	arbel_set64(init, ARBEL_INIT_MPT_BASE, table[ARBEL_ICM_MPT].base);
+	arbel_set(init, ARBEL_INIT_LOG_MPTS, ilog2(table[ARBEL_ICM_MPT].entries));
+	arbel_set64(init, ARBEL_INIT_MTT_BASE, table[ARBEL_ICM_MTT].base);
+
+	arbel_set(init, ARBEL_INIT_LOG_UAR_PAGES, PAGE_SHIFT - ARBEL_PAGE_SHIFT);
+	arbel_set(init, ARBEL_INIT_LOG_UARS, ilog2(table[ARBEL_ICM_UARC].entries));
+	arbel_set(init, ARBEL_INIT_LOG_UARC_PAGES, ilog2(ARBEL_RECORD_PAGES));
+	arbel_set64(init, ARBEL_INIT_SCRATCH_BASE, table[ARBEL_ICM_SCRATCH].base);
+	arbel_set64(init, ARBEL_INIT_UARC_BASE, table[ARBEL_ICM_UARC].base);
+}

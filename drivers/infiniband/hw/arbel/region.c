@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Entries of the memory protection table, and rings that the card reaches through one. */
+#include "context.h"
+#include "region.h"
+
+/* Sinai's key mode wants bit 3 of a key again in bit 23 (mthca). */
+#define SINAI_KEY_BIT		BIT(3)
+#define SINAI_KEY_ECHO		BIT(23)
+
+/* HW2SW_MPT */
+#define OP_MOD_NO_OUTPUT	1
+
+u32 arbel_region_index(const struct arbel_hca *hca, const struct arbel_region *region)
+{
+	return arbel_context_index(hca, ARBEL_MPT, arbel_key_to_hw(region->key));
+}
+
+/* Finds a key and @pages translation entries, for the caller to fill in. */
+int arbel_region_alloc(struct arbel_hca *hca, struct arbel_region *region, u32 pages)
+{
+	u32 number;
+	int err;
+
+	err = arbel_context_alloc(hca, ARBEL_MPT, &number);
+	if (err)
+		return err;
+	err = arbel_mtt_alloc(hca, &region->mtt, pages);
+	if (err) {
+		arbel_context_free(hca, ARBEL_MPT, number);
+		return err;
+	}
+	if (hca->caps.sinai_keys && (number & SINAI_KEY_BIT))
+		number |= SINAI_KEY_ECHO;
+	region->key = arbel_key_from_hw(number);
+	return 0;
+}
+
+void arbel_region_free(struct arbel_hca *hca, struct arbel_region *region)
+{
+	arbel_mtt_free(hca, &region->mtt);
+	arbel_context_free(hca, ARBEL_MPT, arbel_key_to_hw(region->key));
+}
+
+/* Fills in an entry that software still owns. */
+void arbel_region_describe(const struct arbel_hca *hca, const struct arbel_region *region,
+			   const struct arbel_region_attr *attr, struct arbel_mpt *mpt)
+{
+	*mpt = (struct arbel_mpt){ .word = { cpu_to_be32(attr->flags) } };
+	arbel_set(mpt, ARBEL_MPT_STATUS, ARBEL_MPT_STATUS_SW);
+	arbel_set(mpt, ARBEL_MPT_MEM_KEY, arbel_key_to_hw(region->key));
+	arbel_set(mpt, ARBEL_MPT_PD, attr->pdn);
+	arbel_set64(mpt, ARBEL_MPT_START_ADDRESS, attr->iova);
+	arbel_set64(mpt, ARBEL_MPT_LENGTH, attr->length);
+	if (region->mtt.count) {
+		arbel_set(mpt, ARBEL_MPT_PAGE_SIZE, attr->page_shift - ARBEL_PAGE_SHIFT);
+		arbel_set64(mpt, ARBEL_MPT_MTT_ADDRESS, arbel_mtt_address(hca, &region->mtt));
+	}
+}
+
+struct arbel_mpt *arbel_region_entry(struct arbel_hca *hca, const struct arbel_region *region)
+{
+	return arbel_icm_entry(&hca->icm.table[ARBEL_ICM_MPT], arbel_region_index(hca, region));
+}
+
+int arbel_region_enable(struct arbel_hca *hca, const struct arbel_region *region,
+			const struct arbel_region_attr *attr)
+{
+	struct arbel_mpt mpt;
+
+	arbel_region_describe(hca, region, attr, &mpt);
+	return arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_SW2HW_MPT, ARBEL_IN(&mpt),
+						   .in_mod = arbel_region_index(hca, region) });
+}
+
+/* Returns -EBUSY while windows are bound to the region. Otherwise the key is dead on return. */
+int arbel_region_disable(struct arbel_hca *hca, const struct arbel_region *region)
+{
+	struct arbel_cmd cmd = {
+		.op = ARBEL_CMD_HW2SW_MPT,
+		.op_mod = OP_MOD_NO_OUTPUT,
+		.in_mod = arbel_region_index(hca, region),
+	};
+
+	if (!arbel_cmd(hca, &cmd))
+		return 0;
+	if (cmd.status == ARBEL_STATUS_WINDOWS_BOUND)
+		return -EBUSY;
+	arbel_hca_stop(hca, "its firmware would not give a region back");
+	return 0;
+}
+
+int arbel_ring_alloc(struct arbel_hca *hca, struct arbel_ring *ring, size_t bytes, u32 pdn)
+{
+	const struct arbel_region_attr attr = {
+		.pdn = pdn,
+		.flags = arbel_mask(ARBEL_MPT_REGION) | arbel_mask(ARBEL_MPT_LOCAL_READ) |
+			 arbel_mask(ARBEL_MPT_LOCAL_WRITE),
+		.length = bytes,
+		.page_shift = PAGE_SHIFT,
+	};
+	int err;
+
+	err = arbel_buf_alloc(hca, &ring->buf, bytes);
+	if (err)
+		return err;
+	err = arbel_region_alloc(hca, &ring->region, ring->buf.num_pages);
+	if (err)
+		goto err_free_buf;
+	for (u32 i = 0; i < ring->buf.num_pages; i++)
+		arbel_mtt_write(hca, &ring->region.mtt, i, ring->buf.dma[i]);
+	err = arbel_region_enable(hca, &ring->region, &attr);
+	if (err)
+		goto err_free_region;
+	return 0;
+
+err_free_region:
+	arbel_region_free(hca, &ring->region);
+err_free_buf:
+	arbel_buf_free(hca, &ring->buf);
+	return err;
+}
+
+void arbel_ring_free(struct arbel_hca *hca, struct arbel_ring *ring)
+{
+	if (arbel_region_disable(hca, &ring->region))
+		arbel_hca_stop(hca, "its firmware sees windows on a ring");
+	arbel_region_free(hca, &ring->region);
+	arbel_buf_free(hca, &ring->buf);
+}
