@@ -89,25 +89,31 @@ static __always_inline u64 arbel_pair(u32 high, u32 low)
 /* The rest spreads a field's parts over a macro's arguments, and checks them. */
 #define ARBEL_OPEN(...)			__VA_ARGS__
 #define ARBEL_CALL(macro, ...)		macro(__VA_ARGS__)
-#define ARBEL_CHECKED(value, valid)	((value) + 0 * (u32)sizeof(char[(valid) ? 1 : -1]))
-#define ARBEL_OFFSET(type, offset, bytes) \
-	ARBEL_CHECKED(offset, (offset) % 4 == 0 && (offset) + (bytes) <= sizeof(type))
-#define ARBEL_POSITION(type, offset, hi, lo) \
-	ARBEL_OPEN(ARBEL_OFFSET(type, offset, 4), ARBEL_CHECKED(hi, (hi) < 32 && (hi) >= (lo)), lo)
+#define ARBEL_ASSERT(condition)		(0 * (u32)sizeof(char[(condition) ? 1 : -1]))
+#define ARBEL_FITS(bytes, type, offset)	ARBEL_ASSERT((offset) + (bytes) <= sizeof(type))
+#define ARBEL_IS_RANGE(hi, lo)		ARBEL_ASSERT((0xffffffffULL >> (31 - (hi))) >> (lo))
+#define ARBEL_CHECK(type, offset, hi, lo) (ARBEL_FITS(4, type, offset) + ARBEL_IS_RANGE(hi, lo))
+#define ARBEL_UNTYPED(type, ...)	ARBEL_OPEN(__VA_ARGS__ + 0 * sizeof(type))
+#define ARBEL_POSITION(...)		ARBEL_UNTYPED(__VA_ARGS__ + ARBEL_CHECK(__VA_ARGS__))
+#define ARBEL_POSITION64(...)		ARBEL_UNTYPED(__VA_ARGS__ + ARBEL_FITS(8, __VA_ARGS__))
 #define ARBEL_AS(p, type, ...)		((typeof(type) *){ p })
 
 #define ARBEL_GET(p, ...) \
 	arbel_struct_get(ARBEL_AS(p, const __VA_ARGS__), ARBEL_POSITION(__VA_ARGS__))
 #define ARBEL_SET(p, value, ...) \
 	arbel_struct_set(ARBEL_AS(p, __VA_ARGS__), value, ARBEL_POSITION(__VA_ARGS__))
-#define ARBEL_GET64(p, type, offset) \
-	arbel_pair_get((const u8 *)ARBEL_AS(p, const type) + ARBEL_OFFSET(type, offset, 8))
-#define ARBEL_SET64(p, value, type, offset) \
-	arbel_pair_set((u8 *)ARBEL_AS(p, type) + ARBEL_OFFSET(type, offset, 8), value)
-#define ARBEL_WORD(p, type, offset, ...) \
-	((p)->word + ARBEL_CHECKED((offset) / 4, __builtin_types_compatible_p(typeof(*(p)), type)))
+#define ARBEL_GET64(p, ...) \
+	arbel_pair_get((const u8 *)ARBEL_AS(p, const __VA_ARGS__) + ARBEL_POSITION64(__VA_ARGS__))
+#define ARBEL_SET64(p, value, ...) \
+	arbel_pair_set((u8 *)ARBEL_AS(p, __VA_ARGS__) + ARBEL_POSITION64(__VA_ARGS__), value)
+#define ARBEL_INDEX(type, offset, ...)	((offset) / 4 + ARBEL_FITS(4, type, offset))
+#define ARBEL_TYPE(type, ...)		typeof(type)
+#define ARBEL_WORD(p, ...) \
+	(&(p)->word[ARBEL_INDEX(__VA_ARGS__) + \
+		    ARBEL_ASSERT(__builtin_types_compatible_p(typeof(*(p)), \
+							      ARBEL_TYPE(__VA_ARGS__)))])
 #define ARBEL_PREP(value, type, offset, hi, lo) \
-	((u32)(value) << (lo) & ~0U >> ARBEL_CHECKED(31 - (hi), (offset) < sizeof(type)))
+	(((u32)(value) << (lo) & ~0U >> (31 - (hi))) + ARBEL_FITS(4, type, offset))
 #define ARBEL_EXTRACT(word, ...)	arbel_word_get(word, ARBEL_POSITION(__VA_ARGS__))
 
 #endif

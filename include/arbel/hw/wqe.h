@@ -28,7 +28,7 @@ struct arbel_wqe {
 #define ARBEL_WQE_TCP_UDP_CHECKSUM	ARBEL_FIELD(struct arbel_wqe, 0x08, 5, 5)
 #define ARBEL_WQE_IMMEDIATE		ARBEL_FIELD(struct arbel_wqe, 0x0c, 31, 0)
 
-/* On an MLX QP they hold these instead, and SIGNALED. Zero CRC fields ask the card for both CRCs. */
+/* On an MLX QP they hold these instead, and SIGNALED. The card computes both CRCs. */
 #define ARBEL_WQE_MLX_SL		ARBEL_FIELD(struct arbel_wqe, 0x08, 11, 8)
 #define ARBEL_WQE_MLX_STATIC_RATE	ARBEL_FIELD(struct arbel_wqe, 0x08, 15, 12)
 #define ARBEL_WQE_MLX_KEEP_SLID		ARBEL_FIELD(struct arbel_wqe, 0x08, 16, 16)

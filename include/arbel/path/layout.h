@@ -2,8 +2,8 @@
 /*
  * The geometry of rings.
  *
- * The user ABI exchanges only the sizes asked for. The kernel and the provider each work out strides
- * and offsets from them, so these rules are part of the ABI, and libmthca follows them too.
+ * The user ABI exchanges only the sizes asked for. The kernel and the provider each work out
+ * strides and offsets from them, so these rules are part of the ABI. libmthca follows them too.
  */
 #ifndef ARBEL_PATH_LAYOUT_H
 #define ARBEL_PATH_LAYOUT_H

@@ -2,8 +2,8 @@
 /*
  * Taking entries off a completion queue: polling, and cleaning up after a QP.
  *
- * The caller holds the CQ's lock. Nothing in an entry is trusted: it counts only if it names a request
- * that is outstanding on a queue of this CQ.
+ * The caller holds the CQ's lock. Nothing in an entry is trusted: it counts only if it names a
+ * request that is outstanding on a queue of this CQ.
  */
 #ifndef ARBEL_PATH_POLL_H
 #define ARBEL_PATH_POLL_H
@@ -104,8 +104,9 @@ static inline enum arbel_outcome arbel_complete_any(struct arbel_cq_ring *cq,
 }
 
 /* Goes on from @done completions, whatever the entries are. It follows a resize. */
-static __arbel_cold int arbel_poll_any(struct arbel_cq_ring *cq, int done, int budget,
-				       struct arbel_wc *wc, const struct arbel_poll_ops *ops)
+static arbel_noinline __maybe_unused int arbel_poll_any(struct arbel_cq_ring *cq, int done,
+							int budget, struct arbel_wc *wc,
+							const struct arbel_poll_ops *ops)
 {
 	/* A card that writes strays as fast as we skip them must not keep us here. */
 	u32 skips_left = cq->buf.mask + 1;

@@ -144,7 +144,7 @@ static __always_inline void arbel_copy_short(u8 *to, const u8 *from, size_t leng
 		__builtin_memcpy(to, from, 8);
 		__builtin_memcpy(to + length - 8, from + length - 8, 8);
 	} else if (length) {
-		arbel_copy(to, from, length);
+		memcpy(to, from, length);
 	}
 }
 

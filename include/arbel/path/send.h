@@ -2,8 +2,8 @@
 /*
  * Posting to a send queue.
  *
- * A batch builds WQEs in free slots and then rings for them. Until then the card knows nothing, so a
- * batch that is simply dropped posts nothing. The links that it leaves behind do no harm: the card
+ * A batch builds WQEs in free slots and then rings for them. Until then the card knows nothing, so
+ * a batch that is dropped posts nothing. The links that it leaves behind do no harm: the card
  * stops by its counter, and the newest WQE always holds a stale link from the lap before.
  */
 #ifndef ARBEL_PATH_SEND_H
@@ -70,7 +70,8 @@ static __always_inline void arbel_sq_doorbell(struct arbel_wq *sq, struct arbel_
 	u32 high = arbel_extract(ARBEL_WQE_NEXT_OPCODE, link >> 32) |
 		   arbel_prep(ARBEL_SEND_DB_FENCE, arbel_extract(ARBEL_WQE_NEXT_FENCE, link)) |
 		   arbel_prep(ARBEL_SEND_DB_COUNTER, head) | arbel_prep(ARBEL_SEND_DB_COUNT, count);
-	u32 low = arbel_extract(ARBEL_WQE_NEXT_UNITS, link) | arbel_prep(ARBEL_SEND_DB_QPN, sq->qpn);
+	u32 low = arbel_extract(ARBEL_WQE_NEXT_UNITS, link) |
+		  arbel_prep(ARBEL_SEND_DB_QPN, sq->qpn);
 
 	arbel_wq_publish(sq, head + count);
 	arbel_ring_doorbell(uar, ARBEL_UAR_SEND_DOORBELL, arbel_pair(high, low));
@@ -97,10 +98,10 @@ static inline void arbel_sq_hold(struct arbel_sq_batch *batch)
 	batch->sq->held = batch->next - batch->sq->head;
 }
 
-/* Rings for the held requests whose numbers are before @upto, if any are. */
-static inline void arbel_sq_release(struct arbel_wq *sq, struct arbel_uar *uar, u32 upto)
+/* Rings for the held requests whose numbers are before @end, if any are. */
+static inline void arbel_sq_release(struct arbel_wq *sq, struct arbel_uar *uar, u32 end)
 {
-	s32 wanted = upto - sq->head;
+	s32 wanted = end - sq->head;
 	u32 count = wanted > 0 ? arbel_min(wanted, sq->held) : 0;
 
 	sq->held -= count;
@@ -129,9 +130,11 @@ static __always_inline u32 arbel_service_opcodes(enum arbel_service service)
 	u32 opcodes = 1 << ARBEL_VERBS(WR_SEND) | 1 << ARBEL_VERBS(WR_SEND_WITH_IMM);
 
 	if (service == ARBEL_SERVICE_RC || service == ARBEL_SERVICE_UC)
-		opcodes |= 1 << ARBEL_VERBS(WR_RDMA_WRITE) | 1 << ARBEL_VERBS(WR_RDMA_WRITE_WITH_IMM);
+		opcodes |= 1 << ARBEL_VERBS(WR_RDMA_WRITE) |
+			   1 << ARBEL_VERBS(WR_RDMA_WRITE_WITH_IMM);
 	if (service == ARBEL_SERVICE_RC)
-		opcodes |= 1 << ARBEL_VERBS(WR_RDMA_READ) | 1 << ARBEL_VERBS(WR_ATOMIC_CMP_AND_SWP) |
+		opcodes |= 1 << ARBEL_VERBS(WR_RDMA_READ) |
+			   1 << ARBEL_VERBS(WR_ATOMIC_CMP_AND_SWP) |
 			   1 << ARBEL_VERBS(WR_ATOMIC_FETCH_AND_ADD);
 	return opcodes;
 }
@@ -165,28 +168,37 @@ static __always_inline unsigned int arbel_service_flags(enum arbel_service servi
 	return service == ARBEL_SERVICE_UD ? flags : flags & ~ARBEL_VERBS(SEND_IP_CSUM);
 }
 
-/* Reads and atomics, whose data the card writes: it cannot be inline. */
-static __always_inline void *arbel_put_fetch(void *seg, const struct arbel_wq *sq,
-					     const struct arbel_send_wr *wr, unsigned int opcode)
+/* Reads and atomics. The card writes their data, so it cannot be inline. */
+static __always_inline bool arbel_opcode_fetches(enum arbel_opcode opcode)
 {
-	u32 max_sge = sq->max_sge;
+	return opcode >= ARBEL_OP_READ;
+}
 
+/* An atomic's operands take the place of one pointer. */
+static __always_inline u32 arbel_sq_max_sge(const struct arbel_wq *sq, enum arbel_opcode opcode)
+{
+	return sq->max_sge - (opcode > ARBEL_OP_READ);
+}
+
+static __always_inline void *arbel_put_fetch(void *seg, const struct arbel_wq *sq,
+					     const struct arbel_send_wr *wr,
+					     enum arbel_opcode opcode)
+{
 	if (unlikely(wr->send_flags & ARBEL_VERBS(SEND_INLINE)))
 		return NULL;
-	if (opcode == ARBEL_VERBS(WR_RDMA_READ)) {
-		seg = arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr, arbel_rdma_wr(wr)->rkey);
+	if (opcode == ARBEL_OP_READ) {
+		seg = arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr,
+				       arbel_rdma_wr(wr)->rkey);
 	} else {
 		u64 compare_add = arbel_atomic_wr(wr)->compare_add;
-		bool swap = opcode == ARBEL_VERBS(WR_ATOMIC_CMP_AND_SWP);
+		bool swap = opcode == ARBEL_OP_COMPARE_SWAP;
 
 		seg = arbel_put_remote(seg, arbel_atomic_wr(wr)->remote_addr,
 				       arbel_atomic_wr(wr)->rkey);
 		seg = arbel_put_atomic(seg, swap ? arbel_atomic_wr(wr)->swap : compare_add,
 				       swap ? compare_add : 0);
-		/* That took the place of one pointer. */
-		max_sge--;
 	}
-	return arbel_put_list(seg, wr->sg_list, wr->num_sge, max_sge);
+	return arbel_put_list(seg, wr->sg_list, wr->num_sge, arbel_sq_max_sge(sq, opcode));
 }
 
 /*
@@ -214,7 +226,7 @@ static __always_inline int arbel_sq_build_as(struct arbel_sq_batch *batch,
 					 arbel_ud_wr(wr)->remote_qkey);
 		seg = arbel_put_payload(seg, sq, wr);
 	} else if (opcode >= ARBEL_VERBS(WR_RDMA_READ)) {
-		seg = arbel_put_fetch(seg, sq, wr, opcode);
+		seg = arbel_put_fetch(seg, sq, wr, arbel_opcode_of(opcode));
 	} else {
 		if (opcode <= ARBEL_VERBS(WR_RDMA_WRITE_WITH_IMM))
 			seg = arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr,

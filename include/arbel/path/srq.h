@@ -2,9 +2,9 @@
 /*
  * A shared receive queue.
  *
- * Its requests complete in any order, so the card follows a list: each slot that comes free is linked
- * behind the one that came free before. Software keeps the same order in an array of its own. The
- * last slot of the list is never posted, because its link is not yet known.
+ * Its requests complete in any order, so the card follows a list: each slot that comes free is
+ * linked behind the one that came free before. Software keeps the same order in an array of its
+ * own. The last slot of the list is never posted, because its link is not yet known.
  *
  * Posters exclude each other, and so do those who free slots. The two meet only through release and
  * acquire, so one lock for each is enough, and one for both will do.

@@ -240,9 +240,10 @@ void fake_complete(struct ibv_cq *ibcq, const struct fake_cqe *cqe)
 		fake_require(cq->ring.taken - consumed(cq) < cq->ring.size - 1, "CQ overrun");
 		fake_require(word(entry, 7) & 0x80, "a polled CQE was not handed back");
 	}
-	for (int i = 0; i < 7; i++)
+	for (int i = 0; i < 6; i++)
 		entry[i] = htobe32(words[i]);
-	__atomic_store_n(&entry[7], htobe32(words[7]), __ATOMIC_RELEASE);
+	__atomic_store_n((uint64_t *)&entry[6], htobe64((uint64_t)words[6] << 32 | words[7]),
+			 __ATOMIC_RELEASE);
 	cq->ring.taken++;
 	pthread_mutex_unlock(&fake_lock);
 }
@@ -260,6 +261,7 @@ void fake_raise_event(struct ibv_cq *ibcq)
 {
 	struct fake_object *cq = fake_object(ibcq->handle, KIND_CQ);
 
+	cq->events++;
 	if (write(cq->channel, &cq->user_handle, sizeof(cq->user_handle)) < 0)
 		err(1, "fake card: event");
 }

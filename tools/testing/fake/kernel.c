@@ -375,12 +375,13 @@ static int create_srq(struct call *call)
 	return 0;
 }
 
-/* The commands that reply carry the handle after the reply's address. */
+/* The commands that reply carry the handle after the reply's address, and count events. */
 static int destroy(struct call *call, enum fake_kind kind)
 {
 	const struct ib_uverbs_destroy_cq *in = call->in;
 
 	memset(call->out, 0, call->out_bytes);
+	*(uint32_t *)call->out = fake_object(in->cq_handle, kind)->events;
 	return free_object(in->cq_handle, kind);
 }
 

@@ -50,6 +50,7 @@ struct fake_object {
 	bool ignore_overrun;
 	uint16_t moderation_count, moderation_period;
 	int channel;
+	uint32_t events;
 };
 
 /* Guards all state of the fake. */

@@ -34,8 +34,8 @@
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #endif
 
-/* For a function in a header that is seldom run. */
-#define __arbel_cold		__attribute__((noinline, unused))
+#define __maybe_unused		__attribute__((__unused__))
+#define arbel_noinline		__attribute__((__noinline__))
 
 /* The structures and constants of verbs. */
 #define arbel_wc		ibv_wc
@@ -60,11 +60,6 @@ static __always_inline void arbel_wc_set_imm(struct ibv_wc *wc, __be32 imm, u16 
 {
 	wc->imm_data = imm;
 	wc->pkey_index = 0;
-}
-
-static __always_inline void arbel_copy(void *to, const void *from, size_t length)
-{
-	memcpy(to, from, length);
 }
 
 /* The memory of a ring. */
@@ -94,7 +89,7 @@ static __always_inline u32 arbel_mem_span(u32 offset)
  * arbel_dma_release(): earlier writes to memory, before later writes to memory or to a doorbell.
  * arbel_mmio_flush(): a doorbell before the unlock that lets another CPU ring the next.
  */
-#if defined(__x86_64__) || defined(__i386__)
+#if defined(__x86_64) || defined(__i386)
 /*
  * x86 keeps all three orders by itself, for ordinary memory and for the doorbell page, which both
  * kernel drivers map uncached. Only the compiler has to be held back, as by the kernel's dma_rmb(),

@@ -14,8 +14,7 @@
 #include <linux/types.h>
 #include <rdma/ib_verbs.h>
 
-/* For a function in a header that is seldom run. */
-#define __arbel_cold		noinline __maybe_unused
+#define arbel_noinline		noinline
 
 /* The structures and constants of verbs. */
 #define arbel_wc		ib_wc
@@ -39,12 +38,6 @@ static __always_inline void arbel_wc_set_imm(struct ib_wc *wc, __be32 imm, u16 p
 {
 	wc->ex.imm_data = imm;
 	wc->pkey_index = pkey_index;
-}
-
-/* Copies inline data. Its length was checked against the slot, which the compiler cannot see. */
-static __always_inline void arbel_copy(void *to, const void *from, size_t length)
-{
-	memcpy(to, from, length);
 }
 
 /* The memory of a ring, by the CPU address of each page. No entry or WQE crosses a page. */

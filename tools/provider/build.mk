@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#
+# A provider needs rdma-core's private headers, which only its source tree has: name the tree of
+# the installed libibverbs with RDMA_CORE_SRC. Nothing in that tree is built.
+
+ifeq ($(wildcard $(RDMA_CORE_SRC)/libibverbs/driver.h),)
+
+.PHONY: provider
+all: provider
+provider:
+	@echo "the provider needs the source of the installed rdma-core: get it with" \
+		"'apt-get source rdma-core', and name its folder with RDMA_CORE_SRC=" >&2; exit 1
+
+else
+
+RDMA_CORE := $(abspath $(RDMA_CORE_SRC))
+RDMA_CORE_ABI := $(shell sed -n 's/^set(IBVERBS_PABI_VERSION "\(.*\)")/\1/p' $(RDMA_CORE)/CMakeLists.txt)
+RDMA_CORE_INCLUDE := $O/rdma-core-$(firstword $(shell cksum $(RDMA_CORE)/libibverbs/driver.h))
+
+# What CMake would have laid out. compat.h uses the two HAVE_ lines that come from driver.h.
+$(RDMA_CORE_INCLUDE)/config.h:
+	@mkdir -p $(@D)/kernel-abi
+	$Qln -sfn $(RDMA_CORE)/libibverbs $(@D)/infiniband
+	$Qln -sfn $(RDMA_CORE)/kernel-headers/rdma $(RDMA_CORE)/ccan $(RDMA_CORE)/util $(@D)/
+	$Qpython3 $(RDMA_CORE)/buildlib/make_abi_structs.py $(@D)/rdma/ib_user_verbs.h \
+		$(@D)/kernel-abi/ib_user_verbs.h
+	$Q{ grep '^#define HAVE_[A-Z_]* 1' $(RDMA_CORE)/buildlib/config.h.in; \
+	    echo '#define IBVERBS_PABI_VERSION $(RDMA_CORE_ABI)'; \
+	    echo "#define HAVE_CONTEXT_FD_ARR $$(grep -c 'ibv_fd_arr \*fd_arr' $(@D)/infiniband/driver.h)"; \
+	    echo "#define HAVE_CQ_PROV_ATTR $$(grep -c 'cq_prov_attr \*' $(@D)/infiniband/driver.h)"; } > $@
+
+# All that include/arbel needs in user space, on x86. Other CPUs also need -isystem $(RDMA_CORE).
+PATH_FLAGS := -I$(TOP)/include -Iprovider/env -fno-strict-aliasing
+PROVIDER_FLAGS := $(PATH_FLAGS) -I$(TOP)/include/uapi $(RUNTIME_FLAGS) -isystem $(RDMA_CORE_INCLUDE) \
+	-fvisibility=hidden
+PROVIDER := $O/lib/libarbel-rdmav$(RDMA_CORE_ABI).so
+PROVIDER_OBJS := $(call objects,provider,$(wildcard provider/*.c),$(PROVIDER_FLAGS),$(RDMA_CORE_INCLUDE)/config.h)
+$(call link,provider,lib/$(notdir $(PROVIDER)),$(PROVIDER_OBJS) $(RUNTIME_MUTEX_OBJS),-shared -libverbs)
+
+endif

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Which cards the provider takes, and opening, querying and closing them. */
+#include <stdio.h>
+#include <strings.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "provider.h"
+
+#define MAX_QP_TABLE (1U << 24)
+
+static int query_device(struct ibv_context *context, const struct ibv_query_device_ex_input *input,
+			struct ibv_device_attr_ex *attr, size_t attr_size)
+{
+	struct ib_uverbs_ex_query_device_resp resp;
+	size_t resp_size = sizeof(resp);
+	u64 version;
+	int err;
+
+	err = ibv_cmd_query_device_any(context, input, attr, attr_size, &resp, &resp_size);
+	if (err)
+		return err;
+	version = resp.base.fw_ver;
+	snprintf(attr->orig_attr.fw_ver, sizeof(attr->orig_attr.fw_ver), "%u.%u.%u",
+		 (u16)(version >> 32), (u16)(version >> 16), (u16)version);
+
+	/* ib_arbel can emulate fast registration, but only for the kernel's own consumers. */
+	attr->orig_attr.device_cap_flags &= ~IBV_DEVICE_MEM_MGT_EXTENSIONS;
+	if (attr_size > offsetof(struct ibv_device_attr_ex, device_cap_flags_ex))
+		attr->device_cap_flags_ex &= ~(u64)IBV_DEVICE_MEM_MGT_EXTENSIONS;
+	return 0;
+}
+
+static int query_port(struct ibv_context *context, u8 port, struct ibv_port_attr *attr)
+{
+	struct ibv_query_port cmd;
+
+	return ibv_cmd_query_port(context, port, attr, &cmd, sizeof(cmd));
+}
+
+/* Also undoes an open that failed half way. */
+static void free_context(struct ibv_context *ibv)
+{
+	struct arbel_context *context = to_context(ibv);
+
+	/* If the card is gone, closing the file releases the PD. */
+	if (context->cq_pd && arbel_domain_ops.dealloc_pd(context->cq_pd))
+		free(to_pd(context->cq_pd));
+	if (context->uar.page)
+		munmap(context->uar.page, getpagesize());
+	verbs_uninit_context(&context->verbs);
+	arbel_records_cleanup(&context->records);
+	free(context->qps);
+	free(context);
+}
+
+static const struct verbs_context_ops context_ops = {
+	.free_context = free_context,
+	.query_device_ex = query_device,
+	.query_port = query_port,
+};
+
+static int open_context(struct arbel_context *context)
+{
+	struct ibv_context *ibv = &context->verbs.context;
+	struct ibv_get_context cmd = {};
+	struct {
+		struct ib_uverbs_get_context_resp core;
+		struct arbel_alloc_ucontext_resp driver;
+	} resp = {};
+	u32 qps;
+	void *uar;
+	int err;
+
+	err = arbel_cmd_get_context(&context->verbs, &cmd, &resp.core, sizeof(resp));
+	if (err)
+		return err;
+	if (resp.driver.features & ARBEL_FEATURE_BASE)
+		context->rate_support = resp.driver.rate_support;
+
+	qps = resp.driver.qp_tab_size;
+	if (!qps || qps & (qps - 1) || qps > MAX_QP_TABLE)
+		return EPROTO;
+	context->qp_mask = qps - 1;
+	context->qps = calloc(qps, sizeof(*context->qps));
+	if (!context->qps)
+		return ENOMEM;
+	pthread_mutex_init(&context->qps_mutex, NULL);
+	pthread_cond_init(&context->qp_left, NULL);
+
+	err = arbel_records_init(&context->records, resp.driver.uarc_size);
+	if (err)
+		return err;
+
+	/* When the card goes, the kernel puts a harmless page here. Nothing ever reads it. */
+	uar = mmap(NULL, getpagesize(), PROT_WRITE, MAP_SHARED, ibv->cmd_fd, 0);
+	if (uar == MAP_FAILED)
+		return errno;
+	arbel_uar_init(&context->uar, uar);
+
+	context->cq_pd = arbel_domain_ops.alloc_pd(ibv);
+	return context->cq_pd ? 0 : errno;
+}
+
+static struct verbs_context *alloc_context(struct ibv_device *device, int cmd_fd, void *unused)
+{
+	const struct verbs_context_ops *const ops[] = {
+		&context_ops, &arbel_ah_ops, &arbel_cq_ops, &arbel_domain_ops, &arbel_mr_ops,
+		&arbel_post_ops, &arbel_qp_ops, &arbel_srq_ops, arbel_poll_verbs(),
+	};
+	struct arbel_context *context;
+	int err;
+
+	context = verbs_init_and_alloc_context(device, cmd_fd, context, verbs, RDMA_DRIVER_MTHCA);
+	if (!context)
+		return NULL;
+	err = open_context(context);
+	if (err) {
+		free_context(&context->verbs.context);
+		return arbel_fail(err);
+	}
+	for (size_t i = 0; i < sizeof(ops) / sizeof(*ops); i++)
+		verbs_set_ops(&context->verbs, ops[i]);
+	arbel_lock_setup();
+	return &context->verbs;
+}
+
+/*
+ * ib_arbel reports its driver ID, and libibverbs then asks providers that list it first. ib_mthca
+ * hides its ID, so there the PCI IDs and the order of loading decide.
+ */
+static const struct verbs_match_ent cards[] = {
+	VERBS_DRIVER_ID(RDMA_DRIVER_MTHCA),
+	VERBS_PCI_MATCH(0x15b3, 0x6282, NULL),
+	VERBS_PCI_MATCH(0x15b3, 0x6274, NULL),
+	VERBS_PCI_MATCH(0x15b3, 0x5e8c, NULL),
+	VERBS_PCI_MATCH(0x1867, 0x6282, NULL),
+	VERBS_PCI_MATCH(0x1867, 0x6274, NULL),
+	VERBS_PCI_MATCH(0x1867, 0x5e8c, NULL),
+	{}
+};
+
+/* The driver ID alone would also match Tavor cards, which are left to libmthca. */
+static bool match_device(struct verbs_sysfs_dev *device)
+{
+	const char *choice = secure_getenv("ARBEL_PROVIDER");
+	unsigned int vendor, part;
+	char alias[128];
+
+	if (!device->match || (choice && !strcasecmp(choice, "off")))
+		return false;
+	if (ibv_read_sysfs_file(device->ibdev_path, "device/modalias", alias, sizeof(alias)) <= 0 ||
+	    sscanf(alias, "pci:v%8xd%8x", &vendor, &part) != 2)
+		return false;
+	for (const struct verbs_match_ent *card = cards; card->kind; card++)
+		if (card->kind == VERBS_MATCH_PCI && card->vendor == vendor && card->device == part)
+			return true;
+	return false;
+}
+
+static struct verbs_device *alloc_device(struct verbs_sysfs_dev *sysfs)
+{
+	return calloc(1, sizeof(struct verbs_device));
+}
+
+static void uninit_device(struct verbs_device *device)
+{
+	free(device);
+}
+
+static const struct verbs_device_ops arbel_device_ops = {
+	.name = "arbel",
+	.match_min_abi_version = ARBEL_UVERBS_ABI_VERSION,
+	.match_max_abi_version = ARBEL_UVERBS_ABI_VERSION,
+	.match_table = cards,
+	.match_device = match_device,
+	.alloc_device = alloc_device,
+	.uninit_device = uninit_device,
+	.alloc_context = alloc_context,
+};
+
+PROVIDER_DRIVER(arbel, arbel_device_ops);

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Creating, arming, resizing and destroying completion queues. */
+#include "provider.h"
+
+static bool size_is_valid(u32 cqe)
+{
+	return cqe >= 1 && cqe <= ARBEL_CQ_MAX_CQE;
+}
+
+static int alloc_entries(struct arbel_context *context, u32 entries, struct arbel_pd *source,
+			 struct arbel_ring *memory, struct arbel_cq_buf *buf)
+{
+	int err = arbel_ring_alloc(memory, entries * sizeof(struct arbel_cqe), context->cq_pd,
+				   IBV_ACCESS_LOCAL_WRITE, source);
+
+	if (!err)
+		arbel_cq_buf_init(buf, memory->mem, entries);
+	return err;
+}
+
+static void free_cq(struct arbel_context *context, struct arbel_cq *cq)
+{
+	arbel_record_free(&context->records, &cq->arm);
+	arbel_record_free(&context->records, &cq->ci);
+	arbel_ring_free(&cq->memory);
+	free(cq);
+}
+
+static int tell_kernel(struct arbel_context *context, struct arbel_cq *cq,
+		       const struct ibv_cq_init_attr_ex *attr, u32 *cqn)
+{
+	struct {
+		struct ibv_create_cq_ex core;
+		struct mthca_create_cq driver;
+	} cmd = {
+		.driver = {
+			.lkey = cq->memory.mr->lkey,
+			.pdn = to_pd(context->cq_pd)->pdn,
+			.arm_db_page = arbel_record_page(&cq->arm),
+			.set_db_page = arbel_record_page(&cq->ci),
+			.arm_db_index = cq->arm.index,
+			.set_db_index = cq->ci.index,
+		},
+	};
+	struct {
+		struct ib_uverbs_ex_create_cq_resp core;
+		struct mthca_create_cq_resp driver;
+	} resp = {};
+	int err = arbel_cmd_create_cq(&context->verbs.context, attr, &cq->verbs, &cmd.core,
+				      sizeof(cmd), &resp.core, sizeof(resp));
+
+	*cqn = resp.driver.cqn;
+	return err;
+}
+
+static struct ibv_cq_ex *create_cq_ex(struct ibv_context *ibv, struct ibv_cq_init_attr_ex *attr)
+{
+	u32 flags = attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_FLAGS ? attr->flags : 0;
+	struct arbel_context *context = to_context(ibv);
+	struct arbel_pd *parent = NULL;
+	struct arbel_cq_buf buf;
+	struct arbel_cq *cq;
+	u32 cqn;
+	int err;
+
+	if (!check_comp_mask(attr->comp_mask,
+			     IBV_CQ_INIT_ATTR_MASK_FLAGS | IBV_CQ_INIT_ATTR_MASK_PD) ||
+	    !check_comp_mask(flags, IBV_CREATE_CQ_ATTR_SINGLE_THREADED |
+			     IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN) ||
+	    !check_comp_mask(attr->wc_flags, IBV_WC_STANDARD_FLAGS))
+		return arbel_fail(EOPNOTSUPP);
+	if (!size_is_valid(attr->cqe))
+		return arbel_fail(EINVAL);
+	if (attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_PD) {
+		if (!attr->parent_domain || !to_pd(attr->parent_domain)->parent.pd)
+			return arbel_fail(EINVAL);
+		parent = to_pd(attr->parent_domain);
+	}
+
+	cq = arbel_alloc_aligned(sizeof(*cq));
+	if (!cq)
+		return NULL;
+	err = arbel_record_alloc(&context->records, ARBEL_DBREC_CQ_CI, &cq->ci) ?:
+	      arbel_record_alloc(&context->records, ARBEL_DBREC_CQ_ARM, &cq->arm) ?:
+	      alloc_entries(context, arbel_cq_entries(attr->cqe), parent, &cq->memory, &buf) ?:
+	      tell_kernel(context, cq, &(struct ibv_cq_init_attr_ex){
+			.cqe = buf.mask,
+			.channel = attr->channel,
+			.comp_vector = attr->comp_vector,
+			.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS,
+			.flags = flags,
+	      }, &cqn);
+	if (err) {
+		free_cq(context, cq);
+		return arbel_fail(err);
+	}
+
+	arbel_cq_init(&cq->ring, &buf, cqn, cq->ci.rec, cq->arm.rec,
+		      flags & IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN);
+	cq->lock.promised = flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED ||
+			    (parent && parent->parent.td);
+	cq->qps = context->qps;
+	cq->qp_mask = context->qp_mask;
+	pthread_mutex_init(&cq->resize_mutex, NULL);
+	arbel_cq_set_poll_ops(cq);
+	return &cq->verbs.cq_ex;
+}
+
+static struct ibv_cq *create_cq(struct ibv_context *context, int cqe,
+				struct ibv_comp_channel *channel, int comp_vector)
+{
+	struct ibv_cq_init_attr_ex attr = {
+		.cqe = cqe,
+		.channel = channel,
+		.comp_vector = comp_vector,
+	};
+
+	return ibv_cq_ex_to_cq(create_cq_ex(context, &attr));
+}
+
+static int destroy_cq(struct ibv_cq *cq)
+{
+	int err = ibv_cmd_destroy_cq(cq);
+
+	if (!err)
+		free_cq(to_context(cq->context), to_cq(cq));
+	return err;
+}
+
+static int req_notify_cq(struct ibv_cq *ibv, int solicited_only)
+{
+	struct arbel_cq *cq = to_cq(ibv);
+
+	if (unlikely(arbel_cq_ignores_overrun(&cq->ring)))
+		return EINVAL;
+	arbel_cq_arm(&cq->ring, &to_context(ibv->context)->uar, solicited_only);
+	return 0;
+}
+
+static void cq_event(struct ibv_cq *cq)
+{
+	arbel_cq_event(&to_cq(cq)->ring);
+}
+
+static int modify_cq(struct ibv_cq *cq, struct ibv_modify_cq_attr *attr)
+{
+	struct ibv_modify_cq cmd = {};
+
+	if (!check_comp_mask(attr->attr_mask, IBV_CQ_ATTR_MODERATE))
+		return EOPNOTSUPP;
+	return ibv_cmd_modify_cq(cq, attr, &cmd, sizeof(cmd));
+}
+
+/* Pollers go on while the command sleeps. */
+static int move_to_new_ring(struct arbel_cq *cq, u32 entries)
+{
+	struct {
+		struct ibv_resize_cq core;
+		struct mthca_resize_cq driver;
+	} cmd = {};
+	struct ib_uverbs_resize_cq_resp resp;
+	struct arbel_ring memory;
+	struct arbel_cq_buf buf;
+	struct rt_mutex *held;
+	bool moved;
+	int err;
+
+	err = alloc_entries(to_context(cq->verbs.cq.context), entries, cq->memory.source, &memory,
+			    &buf);
+	if (err)
+		return err;
+	cmd.driver.lkey = memory.mr->lkey;
+
+	held = arbel_lock(&cq->lock);
+	arbel_cq_resize_begin(&cq->ring, &buf);
+	rt_mutex_unlock(held);
+
+	err = ibv_cmd_resize_cq(&cq->verbs.cq, buf.mask, &cmd.core, sizeof(cmd), &resp,
+				sizeof(resp));
+
+	held = arbel_lock(&cq->lock);
+	moved = arbel_cq_resize_end(&cq->ring, !err);
+	rt_mutex_unlock(held);
+
+	arbel_ring_free(moved ? &cq->memory : &memory);
+	if (moved) {
+		cq->memory = memory;
+		cq->verbs.cq.cqe = buf.mask;
+	}
+	return err;
+}
+
+static int resize_cq(struct ibv_cq *ibv, int cqe)
+{
+	struct arbel_cq *cq = to_cq(ibv);
+	int err = 0;
+
+	if (!size_is_valid(cqe))
+		return EINVAL;
+	/* The card does not know how far such a CQ has been polled. */
+	if (arbel_cq_ignores_overrun(&cq->ring))
+		return EOPNOTSUPP;
+	pthread_mutex_lock(&cq->resize_mutex);
+	if (arbel_cq_entries(cqe) != ibv->cqe + 1U)
+		err = move_to_new_ring(cq, arbel_cq_entries(cqe));
+	pthread_mutex_unlock(&cq->resize_mutex);
+	return err;
+}
+
+const struct verbs_context_ops arbel_cq_ops = {
+	.cq_event = cq_event,
+	.create_cq = create_cq,
+	.create_cq_ex = create_cq_ex,
+	.destroy_cq = destroy_cq,
+	.modify_cq = modify_cq,
+	.req_notify_cq = req_notify_cq,
+	.resize_cq = resize_cq,
+};

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Polling, classic and extended, and removing a QP's completions. */
+#include "provider.h"
+
+#include <arbel/path/poll.h>
+
+static __always_inline struct arbel_queues *find_qp(struct arbel_cq_ring *ring, u32 qpn)
+{
+	struct arbel_cq *cq = container_of(ring, struct arbel_cq, ring);
+
+	return arbel_load_acquire(&cq->qps[qpn & cq->qp_mask]);
+}
+
+static __always_inline void lock_srq(struct arbel_srq_ring *ring)
+{
+	struct arbel_srq *srq = container_of(ring, struct arbel_srq, ring);
+	struct rt_mutex *held = arbel_lock(&srq->free_lock);
+
+	srq->free_held = held;
+}
+
+static __always_inline void unlock_srq(struct arbel_srq_ring *ring)
+{
+	rt_mutex_unlock(container_of(ring, struct arbel_srq, ring)->free_held);
+}
+
+/* After an overrun that is ignored, entries older than the newest polled are to be expected. */
+static int stray(struct arbel_cq_ring *ring, const struct arbel_cqe *cqe)
+{
+	return arbel_cq_ignores_overrun(ring) ? 0 : -EIO;
+}
+
+static const struct arbel_poll_ops poll_ops = {
+	.find = find_qp,
+	.lock_srq = lock_srq,
+	.unlock_srq = unlock_srq,
+	.stray = stray,
+	.receives_may_skip = true,
+};
+
+static int poll_cq(struct ibv_cq *ibv, int budget, struct ibv_wc *wc)
+{
+	struct arbel_cq *cq = to_cq(ibv);
+	struct rt_mutex *held = arbel_lock(&cq->lock);
+	int polled = arbel_cq_poll(&cq->ring, budget, wc, &poll_ops);
+
+	rt_mutex_unlock(held);
+	return polled;
+}
+
+const struct verbs_context_ops *arbel_poll_verbs(void)
+{
+	static const struct verbs_context_ops ops = { .poll_cq = poll_cq };
+
+	return &ops;
+}
+
+void arbel_cq_forget(struct arbel_cq *cq, struct arbel_qp *qp)
+{
+	struct rt_mutex *held = arbel_lock(&cq->lock);
+
+	arbel_cq_clean(&cq->ring, qp->verbs.qp.qp_num, qp->queues.srq, &poll_ops);
+	rt_mutex_unlock(held);
+}
+
+static struct arbel_cq *from_ex(struct ibv_cq_ex *cq)
+{
+	return to_cq(ibv_cq_ex_to_cq(cq));
+}
+
+/* Each entry is given back at once, so a poll may stay open for longer than the ring is. */
+static int next_poll(struct ibv_cq_ex *ex)
+{
+	struct arbel_cq *cq = from_ex(ex);
+	int polled = arbel_cq_poll(&cq->ring, 1, &cq->current, &poll_ops);
+
+	if (polled <= 0)
+		return polled ? -polled : ENOENT;
+	ex->wr_id = cq->current.wr_id;
+	ex->status = cq->current.status;
+	return 0;
+}
+
+static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
+{
+	struct arbel_cq *cq = from_ex(ex);
+	struct rt_mutex *held;
+	int err;
+
+	if (unlikely(attr->comp_mask))
+		return EOPNOTSUPP;
+	held = arbel_lock(&cq->lock);
+	cq->held = held;
+	err = next_poll(ex);
+	if (err)
+		rt_mutex_unlock(held);
+	return err;
+}
+
+static void end_poll(struct ibv_cq_ex *ex)
+{
+	rt_mutex_unlock(from_ex(ex)->held);
+}
+
+#define READER(type, field)					\
+	static type read_##field(struct ibv_cq_ex *ex)		\
+	{							\
+		return from_ex(ex)->current.field;		\
+	}
+
+READER(enum ibv_wc_opcode, opcode)
+READER(u32, vendor_err)
+READER(u32, byte_len)
+READER(__be32, imm_data)
+READER(u32, qp_num)
+READER(u32, src_qp)
+READER(unsigned int, wc_flags)
+READER(u32, slid)
+READER(u8, sl)
+READER(u8, dlid_path_bits)
+
+void arbel_cq_set_poll_ops(struct arbel_cq *cq)
+{
+	struct ibv_cq_ex *ex = &cq->verbs.cq_ex;
+
+	ex->start_poll = start_poll;
+	ex->next_poll = next_poll;
+	ex->end_poll = end_poll;
+	ex->read_opcode = read_opcode;
+	ex->read_vendor_err = read_vendor_err;
+	ex->read_byte_len = read_byte_len;
+	ex->read_imm_data = read_imm_data;
+	ex->read_qp_num = read_qp_num;
+	ex->read_src_qp = read_src_qp;
+	ex->read_wc_flags = read_wc_flags;
+	ex->read_slid = read_slid;
+	ex->read_sl = read_sl;
+	ex->read_dlid_path_bits = read_dlid_path_bits;
+}

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Creating, changing and destroying queue pairs. */
+#include "provider.h"
+
+static int check_attr(const struct ibv_qp_init_attr_ex *attr, enum arbel_service *service)
+{
+	if (!check_comp_mask(attr->comp_mask, IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_CREATE_FLAGS |
+			     IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) ||
+	    (attr->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS && attr->create_flags))
+		return EOPNOTSUPP;
+	switch (attr->qp_type) {
+	case IBV_QPT_RC:
+		*service = ARBEL_SERVICE_RC;
+		break;
+	case IBV_QPT_UC:
+		*service = ARBEL_SERVICE_UC;
+		break;
+	case IBV_QPT_UD:
+		*service = ARBEL_SERVICE_UD;
+		break;
+	default:
+		return EOPNOTSUPP;
+	}
+	if (!(attr->comp_mask & IBV_QP_INIT_ATTR_PD) || !attr->pd || !attr->send_cq ||
+	    !attr->recv_cq)
+		return EINVAL;
+	if (attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
+		return arbel_qp_check_wr_ops(*service, attr->send_ops_flags);
+	return 0;
+}
+
+static void free_qp(struct arbel_context *context, struct arbel_qp *qp)
+{
+	arbel_record_free(&context->records, &qp->rq_record);
+	arbel_record_free(&context->records, &qp->sq_record);
+	arbel_ring_free(&qp->memory);
+	free(qp);
+}
+
+static int tell_kernel(struct arbel_qp *qp, struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
+{
+	struct {
+		struct ibv_create_qp core;
+		struct mthca_create_qp driver;
+	} cmd = {
+		.driver = {
+			.lkey = qp->memory.mr->lkey,
+			.sq_db_page = arbel_record_page(&qp->sq_record),
+			.rq_db_page = arbel_record_page(&qp->rq_record),
+			.sq_db_index = qp->sq_record.index,
+			.rq_db_index = qp->rq_record.index,
+		},
+	};
+	struct ib_uverbs_create_qp_resp resp;
+
+	return ibv_cmd_create_qp(pd, &qp->verbs.qp, attr, &cmd.core, sizeof(cmd), &resp,
+				 sizeof(resp));
+}
+
+/* Only the kernel knows how large a WQE the card takes, and says so in @cap. */
+static void init_queues(struct arbel_qp *qp, struct arbel_qp_layout *layout,
+			const struct ibv_qp_cap *cap)
+{
+	struct ibv_qp *ibv = &qp->verbs.qp;
+	struct arbel_wq_setup setup = { .mem = qp->memory.mem, .qpn = ibv->qp_num };
+
+	layout->rq.max_sge = arbel_min(layout->rq.max_sge, cap->max_recv_sge);
+	setup.wrid = qp->wrid;
+	setup.dbrec = qp->rq_record.rec;
+	setup.cq = &to_cq(ibv->recv_cq)->ring;
+	arbel_rq_init(&qp->queues.rq, &layout->rq, &setup);
+
+	layout->sq.max_sge = arbel_min(layout->sq.max_sge, cap->max_send_sge);
+	layout->sq.max_inline = arbel_min(layout->sq.max_inline, cap->max_inline_data);
+	setup.wrid = qp->wrid + layout->rq.size;
+	setup.dbrec = qp->sq_record.rec;
+	setup.cq = &to_cq(ibv->send_cq)->ring;
+	arbel_sq_init(&qp->queues.sq, &layout->sq, &setup);
+
+	qp->queues.srq = ibv->srq ? &to_srq(ibv->srq)->ring : NULL;
+}
+
+/*
+ * The kernel may hand out a number while the thread that destroyed its last holder is still
+ * cleaning CQs. The new QP waits for that, so that it gets none of the old one's completions.
+ */
+static void set_table_entry(struct arbel_context *context, u32 qpn, struct arbel_queues *queues)
+{
+	struct arbel_queues **entry = &context->qps[qpn & context->qp_mask];
+
+	pthread_mutex_lock(&context->qps_mutex);
+	while (queues && *entry)
+		pthread_cond_wait(&context->qp_left, &context->qps_mutex);
+	arbel_store_release(entry, queues);
+	if (!queues)
+		pthread_cond_broadcast(&context->qp_left);
+	pthread_mutex_unlock(&context->qps_mutex);
+}
+
+static void note_state(struct arbel_qp *qp, enum ibv_qp_state state)
+{
+	/* libmthca takes receives in RESET, and they work. It has no extended QPs. */
+	bool lenient = !(qp->verbs.comp_mask & VERBS_QP_EX);
+
+	qp->sends_allowed = state >= IBV_QPS_RTS;
+	qp->receives_allowed = !qp->queues.srq && (lenient || state != IBV_QPS_RESET);
+}
+
+static struct ibv_qp *create_qp_ex(struct ibv_context *ibv, struct ibv_qp_init_attr_ex *attr_ex)
+{
+	struct ibv_qp_init_attr attr = *(struct ibv_qp_init_attr *)attr_ex;
+	struct arbel_context *context = to_context(ibv);
+	struct arbel_qp_layout layout;
+	enum arbel_service service;
+	struct arbel_pd *pd;
+	struct arbel_qp *qp;
+	int err;
+
+	err = check_attr(attr_ex, &service);
+	if (err)
+		return arbel_fail(err);
+	if (attr.srq) {
+		attr.cap.max_recv_wr = 0;
+		attr.cap.max_recv_sge = 0;
+	}
+	if (arbel_qp_layout(&layout, service, &attr.cap, &arbel_format_limits))
+		return arbel_fail(EINVAL);
+
+	pd = to_pd(attr_ex->pd);
+	qp = arbel_alloc_aligned(sizeof(*qp) + (layout.rq.size + layout.sq.size) * sizeof(u64));
+	if (!qp)
+		return NULL;
+	err = arbel_record_alloc(&context->records, ARBEL_DBREC_SQ, &qp->sq_record) ?:
+	      arbel_record_alloc(&context->records, ARBEL_DBREC_RQ, &qp->rq_record) ?:
+	      arbel_ring_alloc(&qp->memory, layout.bytes, &pd->ibv, 0, pd) ?:
+	      tell_kernel(qp, &pd->ibv, &attr);
+	if (err) {
+		free_qp(context, qp);
+		return arbel_fail(err);
+	}
+
+	init_queues(qp, &layout, &attr.cap);
+	qp->service = service;
+	qp->uar = &context->uar;
+	qp->sq_lock.promised = pd->parent.td;
+	qp->rq_lock.promised = pd->parent.td;
+	if (attr_ex->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
+		arbel_qp_set_wr_ops(qp);
+	note_state(qp, IBV_QPS_RESET);
+	set_table_entry(context, qp->verbs.qp.qp_num, &qp->queues);
+	attr_ex->cap = attr.cap;
+	return &qp->verbs.qp;
+}
+
+static struct ibv_qp *create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
+{
+	struct ibv_qp_init_attr_ex attr_ex = {};
+	struct ibv_qp *qp;
+
+	/* The extended structure begins as the classic one does, and goes on in its padding. */
+	memcpy(&attr_ex, attr, sizeof(*attr));
+	attr_ex.comp_mask = IBV_QP_INIT_ATTR_PD;
+	attr_ex.pd = pd;
+	qp = create_qp_ex(pd->context, &attr_ex);
+	attr->cap = attr_ex.cap;
+	return qp;
+}
+
+static void forget_completions(struct arbel_qp *qp)
+{
+	struct ibv_qp *ibv = &qp->verbs.qp;
+
+	arbel_cq_forget(to_cq(ibv->recv_cq), qp);
+	if (ibv->send_cq != ibv->recv_cq)
+		arbel_cq_forget(to_cq(ibv->send_cq), qp);
+}
+
+/* With its completions gone, no poller comes near the queue. */
+static void reset_queue(struct arbel_wq *wq, struct arbel_lock *lock)
+{
+	struct rt_mutex *held = arbel_lock(lock);
+
+	arbel_wq_reset(wq);
+	rt_mutex_unlock(held);
+}
+
+static int modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
+{
+	struct arbel_qp *qp = to_qp(ibv);
+	struct ibv_modify_qp cmd = {};
+	int err;
+
+	err = ibv_cmd_modify_qp(ibv, attr, mask, &cmd, sizeof(cmd));
+	if (err || !(mask & IBV_QP_STATE))
+		return err;
+	note_state(qp, attr->qp_state);
+	if (attr->qp_state == IBV_QPS_RESET) {
+		forget_completions(qp);
+		reset_queue(&qp->queues.sq, &qp->sq_lock);
+		reset_queue(&qp->queues.rq, &qp->rq_lock);
+	}
+	return 0;
+}
+
+static int query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
+		    struct ibv_qp_init_attr *init_attr)
+{
+	struct ibv_query_qp cmd = {};
+
+	return ibv_cmd_query_qp(qp, attr, mask, init_attr, &cmd, sizeof(cmd));
+}
+
+static int destroy_qp(struct ibv_qp *ibv)
+{
+	struct arbel_context *context = to_context(ibv->context);
+	int err = ibv_cmd_destroy_qp(ibv);
+
+	if (err)
+		return err;
+	forget_completions(to_qp(ibv));
+	set_table_entry(context, ibv->qp_num, NULL);
+	free_qp(context, to_qp(ibv));
+	return 0;
+}
+
+const struct verbs_context_ops arbel_qp_ops = {
+	.attach_mcast = ibv_cmd_attach_mcast,
+	.create_qp = create_qp,
+	.create_qp_ex = create_qp_ex,
+	.destroy_qp = destroy_qp,
+	.detach_mcast = ibv_cmd_detach_mcast,
+	.modify_qp = modify_qp,
+	.query_qp = query_qp,
+};

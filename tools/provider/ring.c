@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Memory that the card reads and writes on behalf of a queue. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "provider.h"
+
+/* A parent domain's allocator is told the driver in the high word. The low one stays 0. */
+#define RESOURCE_TYPE ((u64)RDMA_DRIVER_MTHCA << 32)
+
+/*
+ * Zeroed pages that a child of fork() gets blank. The parent's are then never copied on write,
+ * away from under the card, whether or not the program called ibv_fork_init().
+ */
+void *arbel_map_pages(size_t bytes)
+{
+	void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (start == MAP_FAILED)
+		return NULL;
+	if (madvise(start, bytes, MADV_WIPEONFORK)) {
+		munmap(start, bytes);
+		return NULL;
+	}
+	return start;
+}
+
+static void give_back(struct arbel_ring *ring)
+{
+	struct arbel_pd *source = ring->source;
+
+	if (ring->borrowed)
+		source->parent.free(&source->ibv, source->parent.pd_context, ring->mem.start,
+				    RESOURCE_TYPE);
+	else
+		munmap(ring->mem.start, ring->bytes);
+}
+
+static int get_memory(struct arbel_ring *ring, size_t page)
+{
+	struct arbel_pd *source = ring->source;
+	void *start = IBV_ALLOCATOR_USE_DEFAULT;
+
+	if (source && source->parent.alloc)
+		start = source->parent.alloc(&source->ibv, source->parent.pd_context, ring->bytes,
+					     page, RESOURCE_TYPE);
+	ring->borrowed = start != IBV_ALLOCATOR_USE_DEFAULT;
+	ring->mem.start = ring->borrowed ? start : arbel_map_pages(ring->bytes);
+	if (!ring->mem.start)
+		return ENOMEM;
+	if (!ring->borrowed)
+		return 0;
+	if ((uintptr_t)start % page || ibv_dontfork_range(start, ring->bytes)) {
+		give_back(ring);
+		return EINVAL;
+	}
+	memset(start, 0, ring->bytes);
+	return 0;
+}
+
+static void put_memory(struct arbel_ring *ring)
+{
+	if (ring->borrowed)
+		ibv_dofork_range(ring->mem.start, ring->bytes);
+	give_back(ring);
+}
+
+/* Registers zeroed memory in @pd. It comes from @source's allocator, if there is one. */
+int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, int access,
+		     struct arbel_pd *source)
+{
+	size_t page = getpagesize();
+	int err;
+
+	*ring = (struct arbel_ring){
+		.bytes = bytes ? (bytes + page - 1) & -page : page,
+		.source = source,
+	};
+	err = get_memory(ring, page);
+	if (err)
+		return err;
+	ring->mr = arbel_mr_ops.reg_mr(pd, ring->mem.start, ring->bytes, 0, access);
+	if (!ring->mr) {
+		err = errno;
+		put_memory(ring);
+		return err;
+	}
+	if (source)
+		source->users++;
+	return 0;
+}
+
+void arbel_ring_free(struct arbel_ring *ring)
+{
+	if (!ring->mr)
+		return;
+	/* If this fails, the kernel keeps its own hold on the pages until the context closes. */
+	if (arbel_mr_ops.dereg_mr(verbs_get_mr(ring->mr)))
+		free(verbs_get_mr(ring->mr));
+	put_memory(ring);
+	if (ring->source)
+		ring->source->users--;
+}

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Queues used by several threads at once, and handed from one thread to the next. */
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "rig.h"
+
+#define THREADS		4
+#define EACH		3000
+
+static struct ibv_cq *cq;
+static struct ibv_qp *qp;
+static atomic_uint next_id, polled, wrong, finished;
+static atomic_uchar seen[THREADS * EACH];
+static pthread_mutex_t card = PTHREAD_MUTEX_INITIALIZER;
+
+static void run_card(void)
+{
+	struct fake_wqe wqe;
+
+	pthread_mutex_lock(&card);
+	while (fake_take_send(qp, &wqe))
+		complete(cq, (struct fake_cqe){
+			.qpn = qp->qp_num, .address = wqe.address, .send = true,
+			.opcode = FAKE_READ, .byte_count = wqe.sge[0].addr,
+		});
+	while (fake_take_recv(qp, &wqe))
+		complete(cq, (struct fake_cqe){
+			.qpn = qp->qp_num, .address = wqe.address,
+			.opcode = FAKE_GOT_SEND, .byte_count = wqe.sge[0].addr,
+		});
+	pthread_mutex_unlock(&card);
+}
+
+static void drain(void)
+{
+	struct ibv_wc wc[5];
+	int count;
+
+	run_card();
+	while ((count = ibv_poll_cq(cq, ARRAY_SIZE(wc), wc)) > 0)
+		for (int i = 0; i < count; i++) {
+			if (wc[i].qp_num != qp->qp_num)
+				continue;
+			wrong += wc[i].status || wc[i].byte_len != wc[i].wr_id;
+			wrong += seen[wc[i].wr_id]++;
+			polled++;
+		}
+	wrong += count < 0;
+}
+
+/* Long stretches alone let a thread come to own the locks, and then lose them. */
+static void *work(void *unused)
+{
+	for (int i = 1; i <= EACH; i++) {
+		unsigned int id = next_id++;
+
+		while (id % 2 ? try_recv(qp, id) : try_write(qp, id, IBV_SEND_SIGNALED)) {
+			drain();
+			sched_yield();
+		}
+		drain();
+		if (i % 500 == 0)
+			usleep(2000);
+	}
+	finished++;
+	return NULL;
+}
+
+static void run_workers(void (*meanwhile)(unsigned int turn))
+{
+	pthread_t threads[THREADS];
+
+	atomic_init(&next_id, 0);
+	atomic_init(&polled, 0);
+	atomic_init(&finished, 0);
+	memset(seen, 0, sizeof(seen));
+	for (int i = 0; i < THREADS; i++)
+		assert_int_equal(pthread_create(&threads[i], NULL, work, NULL), 0);
+	for (unsigned int turn = 0; meanwhile && finished < THREADS; turn++) {
+		meanwhile(turn);
+		usleep(100);
+	}
+	for (int i = 0; i < THREADS; i++)
+		assert_int_equal(pthread_join(threads[i], NULL), 0);
+	assert_int_equal(wrong, 0);
+	assert_int_equal(polled, THREADS * EACH);
+	expect_empty(cq);
+}
+
+static void threads_share_a_qp_and_a_cq(void **state)
+{
+	cq = new_cq(63);
+	qp = new_qp(cq, 16);
+	run_workers(NULL);
+}
+
+static void threads_share_an_srq(void **state)
+{
+	cq = new_cq(63);
+	new_srq(15);
+	qp = new_qp(cq, 16);
+	run_workers(NULL);
+}
+
+static void resize_and_replace_a_qp(unsigned int turn)
+{
+	struct ibv_qp *other = new_qp(cq, 1);
+
+	receive(other, 1);
+	assert_int_equal(ibv_resize_cq(cq, turn % 2 ? 63 : 255), 0);
+	destroy_qp(other);
+}
+
+static void resizing_and_cleaning_under_traffic(void **state)
+{
+	cq = new_cq(63);
+	qp = new_qp(cq, 16);
+	run_workers(resize_and_replace_a_qp);
+}
+
+static atomic_bool got_in;
+
+static void *poll_once(void *unused)
+{
+	struct ibv_wc wc;
+
+	wrong += ibv_poll_cq(cq, 1, &wc) != 0;
+	got_in = true;
+	return NULL;
+}
+
+static void an_open_poll_keeps_other_threads_out(void **state)
+{
+	struct ibv_cq_ex *cq_ex = new_cq_ex(7, 0);
+	pthread_t thread;
+
+	cq = ibv_cq_ex_to_cq(cq_ex);
+	qp = new_qp(cq, 4);
+	/* First as a newcomer, then after so many polls that the lock belongs to this thread. */
+	for (int polls = 0; polls <= 10000; polls += 10000) {
+		for (int i = 0; i < polls; i++)
+			poll_once(NULL);
+		got_in = false;
+		receive(qp, 1);
+		assert_int_equal(ibv_start_poll(cq_ex, &(struct ibv_poll_cq_attr){}), 0);
+		assert_int_equal(ibv_next_poll(cq_ex), ENOENT);
+		assert_int_equal(pthread_create(&thread, NULL, poll_once, NULL), 0);
+		usleep(20000);
+		assert_false(got_in);
+		ibv_end_poll(cq_ex);
+		assert_int_equal(pthread_join(thread, NULL), 0);
+	}
+	assert_int_equal(wrong, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		RIG_TEST(threads_share_a_qp_and_a_cq),
+		RIG_TEST(threads_share_an_srq),
+		RIG_TEST(resizing_and_cleaning_under_traffic),
+		RIG_TEST(an_open_poll_keeps_other_threads_out),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
