@@ -34,6 +34,14 @@ static __always_inline struct arbel_cqe *arbel_cq_entry(const struct arbel_cq_bu
 	return arbel_mem_at(buf->mem, (counter & buf->mask) * (u32)sizeof(struct arbel_cqe));
 }
 
+/* How many entries lie one after another in memory, from that for @counter on. */
+static __always_inline u32 arbel_cq_span(const struct arbel_cq_buf *buf, u32 counter)
+{
+	u32 index = counter & buf->mask, bytes = sizeof(struct arbel_cqe);
+
+	return arbel_min(buf->mask + 1 - index, arbel_mem_span(index * bytes) / bytes);
+}
+
 /*
  * An entry's last two words: the WQE's address above the owner, send bit and opcode. They agree
  * with each other, but the rest may be read only after arbel_dma_acquire().

@@ -60,6 +60,11 @@ static inline bool arbel_tail_is_error(u64 tail)
 	return arbel_extract(ARBEL_CQE_OPCODE, tail) >= ARBEL_CQE_RECV_ERROR;
 }
 
+static __always_inline bool arbel_tail_is_datagram(u64 tail)
+{
+	return (arbel_extract(ARBEL_CQE_OPCODE, tail) & ~ARBEL_WIRE_OPERATION) == ARBEL_WIRE_DATAGRAM;
+}
+
 static inline bool arbel_tail_is_send(u64 tail)
 {
 	if (arbel_tail_is_error(tail))
@@ -95,7 +100,7 @@ static __always_inline void arbel_decode_checksum(struct arbel_wc *wc, const str
 /* All of a success but its ID. Fields that verbs leave undefined get whatever the entry holds. */
 static __always_inline void arbel_decode(struct arbel_wc *wc, const struct arbel_cqe *entry,
 					 const struct arbel_cqe_kind *kind,
-					 const struct arbel_wq *wq)
+					 const struct arbel_wq *wq, bool vector)
 {
 	/* With a copy, the compiler need not fear that a store to *@wc changes the entry. */
 	const struct arbel_cqe cqe = *entry;
@@ -153,7 +158,7 @@ static inline void arbel_decode_any(struct arbel_wc *wc, const struct arbel_cqe 
 		kind = &arbel_cqe_kinds[arbel_tail_is_send(tail) ? ARBEL_KIND(ARBEL_OP_SEND, 1) :
 					ARBEL_KIND(ARBEL_WIRE_SEND_ONLY, 0)];
 	if (!arbel_tail_is_error(tail)) {
-		arbel_decode(wc, cqe, kind, wq);
+		arbel_decode(wc, cqe, kind, wq, false);
 		return;
 	}
 	*wc = (struct arbel_wc){
