@@ -35,7 +35,7 @@ struct arbel_wqe {
 #define ARBEL_WQE_MLX_VL15		ARBEL_FIELD(struct arbel_wqe, 0x08, 17, 17)
 #define ARBEL_WQE_MLX_DLID		ARBEL_FIELD(struct arbel_wqe, 0x0c, 31, 16)
 
-enum arbel_opcode {
+enum arbel_wqe_opcode {
 	ARBEL_OP_NOP		= 0x00,
 	ARBEL_OP_WRITE		= 0x08,
 	ARBEL_OP_WRITE_IMM	= 0x09,

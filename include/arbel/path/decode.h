@@ -18,13 +18,13 @@ struct arbel_cqe_kind {
 /* The send bit and the five low bits of the opcode lie side by side. */
 #define ARBEL_KIND(opcode, send)	((opcode) << 1 | (send))
 #define ARBEL_KIND_SHIFT		23
-#define ARBEL_KINDS			64
+#define ARBEL_CQE_KINDS			64
 
 #define ARBEL_SENT(wc, with, mask, bytes) { ARBEL_VERBS(wc), with, mask, bytes, true }
 #define ARBEL_RECEIVED(wc, with)	ARBEL_SENT(wc, (with) | ARBEL_VERBS(WC_GRH), ~0U, 0)
 #define ARBEL_WITH_IMM			ARBEL_VERBS(WC_WITH_IMM)
 
-static const struct arbel_cqe_kind arbel_cqe_kinds[ARBEL_KINDS] = {
+static const struct arbel_cqe_kind arbel_cqe_kinds[ARBEL_CQE_KINDS] = {
 	[ARBEL_KIND(ARBEL_OP_WRITE, 1)]		= ARBEL_SENT(WC_RDMA_WRITE, 0, 0, 0),
 	[ARBEL_KIND(ARBEL_OP_WRITE_IMM, 1)]	= ARBEL_SENT(WC_RDMA_WRITE, ARBEL_WITH_IMM, 0, 0),
 	[ARBEL_KIND(ARBEL_OP_SEND, 1)]		= ARBEL_SENT(WC_SEND, 0, 0, 0),
@@ -47,7 +47,7 @@ static const struct arbel_cqe_kind arbel_cqe_kinds[ARBEL_KINDS] = {
 
 static __always_inline const struct arbel_cqe_kind *arbel_tail_kind(u64 tail)
 {
-	return &arbel_cqe_kinds[tail >> ARBEL_KIND_SHIFT & (ARBEL_KINDS - 1)];
+	return &arbel_cqe_kinds[tail >> ARBEL_KIND_SHIFT & (ARBEL_CQE_KINDS - 1)];
 }
 
 static __always_inline u32 arbel_tail_address(u64 tail)

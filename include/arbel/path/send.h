@@ -46,7 +46,7 @@ static __always_inline void *arbel_sq_slot(const struct arbel_sq_batch *batch)
 
 /* Takes the WQE from @wqe to @end into the batch. */
 static __always_inline void arbel_sq_add(struct arbel_sq_batch *batch, void *wqe, const void *end,
-					 enum arbel_opcode opcode, bool fence, u64 wr_id)
+					 enum arbel_wqe_opcode opcode, bool fence, u64 wr_id)
 {
 	u32 units = (u32)((const u8 *)end - (u8 *)wqe) / ARBEL_WQE_UNIT;
 	struct arbel_wq *sq = batch->sq;
@@ -146,7 +146,7 @@ static __always_inline bool arbel_service_has(enum arbel_service service, unsign
 }
 
 /* The card's opcode for one that arbel_service_has(). */
-static __always_inline enum arbel_opcode arbel_opcode_of(unsigned int opcode)
+static __always_inline enum arbel_wqe_opcode arbel_opcode_of(unsigned int opcode)
 {
 	static const u8 opcodes[] = {
 		[ARBEL_VERBS(WR_RDMA_WRITE)]		= ARBEL_OP_WRITE,
@@ -158,7 +158,7 @@ static __always_inline enum arbel_opcode arbel_opcode_of(unsigned int opcode)
 		[ARBEL_VERBS(WR_ATOMIC_FETCH_AND_ADD)]	= ARBEL_OP_FETCH_ADD,
 	};
 
-	return (enum arbel_opcode)opcodes[opcode];
+	return (enum arbel_wqe_opcode)opcodes[opcode];
 }
 
 /* The flags of verbs that mean something to @service. */
@@ -169,20 +169,20 @@ static __always_inline unsigned int arbel_service_flags(enum arbel_service servi
 }
 
 /* Reads and atomics. The card writes their data, so it cannot be inline. */
-static __always_inline bool arbel_opcode_fetches(enum arbel_opcode opcode)
+static __always_inline bool arbel_opcode_fetches(enum arbel_wqe_opcode opcode)
 {
 	return opcode >= ARBEL_OP_READ;
 }
 
 /* An atomic's operands take the place of one pointer. */
-static __always_inline u32 arbel_sq_max_sge(const struct arbel_wq *sq, enum arbel_opcode opcode)
+static __always_inline u32 arbel_sq_max_sge(const struct arbel_wq *sq, enum arbel_wqe_opcode opcode)
 {
 	return sq->max_sge - (opcode > ARBEL_OP_READ);
 }
 
 static __always_inline void *arbel_put_fetch(void *seg, const struct arbel_wq *sq,
 					     const struct arbel_send_wr *wr,
-					     enum arbel_opcode opcode)
+					     enum arbel_wqe_opcode opcode)
 {
 	if (unlikely(wr->send_flags & ARBEL_VERBS(SEND_INLINE)))
 		return NULL;
