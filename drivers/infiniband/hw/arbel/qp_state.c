@@ -10,7 +10,7 @@
 #define ARBEL_SQD_EVENT		BIT(31)
 
 /* For a transition that ib_modify_qp_is_ok() allows, to any state but reset. */
-static enum arbel_opcode transition(enum ib_qp_state from, enum ib_qp_state to)
+static enum arbel_command transition(enum ib_qp_state from, enum ib_qp_state to)
 {
 	static const u16 to_rts[] = {
 		[IB_QPS_RTR] = ARBEL_CMD_RTR2RTS,
