@@ -374,6 +374,17 @@ void loop_send(struct loop *loop, u32 count, u32 every, int flags)
 	expect_equal(loop->rig, loop_post(loop, count), 0);
 }
 
+void loop_prepare_recv(struct loop *loop, struct ib_recv_wr *wr, u32 count)
+{
+	for (u32 i = 0; i < count; i++)
+		wr[i] = (struct ib_recv_wr){
+			.next = i + 1 < count ? &wr[i + 1] : NULL,
+			.wr_cqe = lane_request(loop->recv, loop->recv->posted++, true),
+			.sg_list = &loop->recv_sge,
+			.num_sge = 1,
+		};
+}
+
 void loop_recv(struct loop *loop, u32 count)
 {
 	struct ib_recv_wr wr[8];
@@ -382,13 +393,7 @@ void loop_recv(struct loop *loop, u32 count)
 
 	for (; count && !loop->rig->failed; count -= n) {
 		n = min_t(u32, count, ARRAY_SIZE(wr));
-		for (u32 i = 0; i < n; i++)
-			wr[i] = (struct ib_recv_wr){
-				.next = i + 1 < n ? &wr[i + 1] : NULL,
-				.wr_cqe = lane_request(loop->recv, loop->recv->posted++, true),
-				.sg_list = &loop->recv_sge,
-				.num_sge = 1,
-			};
+		loop_prepare_recv(loop, wr, n);
 		if (loop->srq)
 			expect_equal(loop->rig, ib_post_srq_recv(loop->srq->ib, wr, &bad), 0);
 		else

@@ -36,8 +36,8 @@ struct rig_case {
 	void (*run)(struct rig *rig);
 };
 
-extern const struct rig_case completion_cases[], event_cases[], lifetime_cases[], resize_cases[],
-	special_cases[];
+extern const struct rig_case completion_cases[], cost_cases[], event_cases[], lifetime_cases[],
+	resize_cases[], special_cases[];
 
 struct rig_cq {
 	struct list_head link;
@@ -134,6 +134,8 @@ void loop_prepare(struct loop *loop, u32 count, u32 every, int flags);
 /* Posts loop->chain and books what was taken. Returns the verb's result. */
 int loop_post(struct loop *loop, u32 count);
 void loop_send(struct loop *loop, u32 count, u32 every, int flags);
+/* Builds a chain of receives in @wr and books them. */
+void loop_prepare_recv(struct loop *loop, struct ib_recv_wr *wr, u32 count);
 void loop_recv(struct loop *loop, u32 count);
 /* Sends messages and awaits the send completions. The receives are then in their CQ. */
 void loop_deliver(struct loop *loop, u32 count, int flags);
