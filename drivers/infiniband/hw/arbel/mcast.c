@@ -64,7 +64,7 @@ static int write_group(struct arbel_dev *dev, const struct arbel_group *group)
 static void rewrite_group(struct arbel_dev *dev, const struct arbel_group *group)
 {
 	if (write_group(dev, group))
-		arbel_hca_fail(dev->hca, "a QP could not leave a multicast group");
+		arbel_hca_stop(dev->hca, "a QP could not leave a multicast group");
 }
 
 static int alloc_overflow(struct arbel_dev *dev)

@@ -149,7 +149,7 @@ static int disable(struct arbel_mr *mr, struct arbel_pd *pd)
 	err = arbel_region_disable(hca_of(mr), &mr->region);
 	/* If we believed the card here, the region could never be freed. */
 	if (err && !pd->windows) {
-		arbel_hca_fail(hca_of(mr), "a region is said to have windows, and none exist");
+		arbel_hca_stop(hca_of(mr), "a region is said to have windows, and none exist");
 		err = 0;
 	}
 	up_read(&pd->window_lock);

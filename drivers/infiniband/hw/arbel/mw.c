@@ -54,7 +54,7 @@ static int arbel_dealloc_mw(struct ib_mw *ib)
 	struct arbel_mw *mw = to_arbel_mw(ib);
 
 	if (arbel_region_disable(hca, &mw->region))
-		arbel_hca_fail(hca, "a window is said to have windows");
+		arbel_hca_stop(hca, "a window is said to have windows");
 	count_window(to_arbel_pd(ib->pd), -1);
 	arbel_region_free(hca, &mw->region);
 	return 0;
