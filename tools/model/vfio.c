@@ -72,19 +72,19 @@ union payload {
 		u16 major, minor;
 		char json[MAX_DATA];
 	} version;
-	struct {
+	struct map_request {
 		u32 argsz, flags;
 		u64 offset, address, size;
 	} map;
-	struct {
+	struct unmap_request {
 		u32 argsz, flags;
 		u64 address, size;
 	} unmap;
-	struct {
+	struct device_query {
 		u32 argsz, flags, regions, irqs;
 	} device;
 	struct vfio_region_info region;
-	struct {
+	struct io_fds_query {
 		u32 argsz, flags, index, count;
 	} io_fds;
 	struct vfio_irq_info irq;
@@ -429,20 +429,18 @@ static int reset(struct session *s, union payload *p)
 	return 0;
 }
 
-static union payload *const payload;	/* for sizeof */
-
 static const struct handler {
 	int (*run)(struct session *s, union payload *p);
 	size_t least;		/* bytes of payload */
 	bool on_worker;
 } handlers[] = {
 	[COMMAND_VERSION]	= { version, UP_TO(version.json), false },
-	[COMMAND_DMA_MAP]	= { map, sizeof(payload->map), true },
-	[COMMAND_DMA_UNMAP]	= { unmap, sizeof(payload->unmap), true },
-	[COMMAND_DEVICE_INFO]	= { device_info, sizeof(payload->device), false },
-	[COMMAND_REGION_INFO]	= { region_info, sizeof(payload->region), false },
-	[COMMAND_REGION_IO_FDS]	= { region_io_fds, sizeof(payload->io_fds), false },
-	[COMMAND_IRQ_INFO]	= { irq_info, sizeof(payload->irq), false },
+	[COMMAND_DMA_MAP]	= { map, sizeof(struct map_request), true },
+	[COMMAND_DMA_UNMAP]	= { unmap, sizeof(struct unmap_request), true },
+	[COMMAND_DEVICE_INFO]	= { device_info, sizeof(struct device_query), false },
+	[COMMAND_REGION_INFO]	= { region_info, sizeof(struct vfio_region_info), false },
+	[COMMAND_REGION_IO_FDS]	= { region_io_fds, sizeof(struct io_fds_query), false },
+	[COMMAND_IRQ_INFO]	= { irq_info, sizeof(struct vfio_irq_info), false },
 	[COMMAND_SET_IRQS]	= { set_irqs, UP_TO(irqs.data), true },
 	[COMMAND_REGION_READ]	= { region_read, UP_TO(io.data), true },
 	[COMMAND_REGION_WRITE]	= { region_write, UP_TO(io.data), false },

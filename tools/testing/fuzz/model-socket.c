@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Fuzzes the model's two sockets. Bit 0 of the first byte picks the control socket, which gets the
- * rest as it is. Otherwise the rest is cut into vfio-user messages, each led by three bytes: its
- * command, the length of its payload, and how to send it.
+ * rest, with high bytes spelt out as words. Otherwise the rest is cut into vfio-user messages, each
+ * led by three bytes: its command, the length of its payload, and how to send it.
  */
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -14,25 +14,27 @@
 #include "port.h"
 #include "vfio.h"
 
-#define MAX_INPUT	4096
+#define MAX_BYTES	4096
 #define MAX_MESSAGES	24	/* so that the socket holds them all, and their replies */
+#define MAX_WORDS	64
 #define MEMORY_BYTES	0x10000
 
 enum {
 	SEND_FD_COUNT	= 0x03,
 	SEND_EVENTFDS	= 0x04,
+	SEND_RAW	= 0x08,
 	SEND_NO_REPLY	= 0x10,
-	SEND_NO_HEADER	= 0x80,
+	SEND_NO_HEADER	= 0xe0,	/* all three bits */
 };
 
-static void send_message(int sock, u8 command, const u8 *payload, size_t len, u8 how, int fd)
+static void send_message(int sock, u8 command, const void *payload, size_t len, u8 how, int fd)
 {
 	struct {
 		u16 id, command;
 		u32 size, flags, error;
 	} header = { 0, command, sizeof(header) + len, how & SEND_NO_REPLY, 0 };
 	struct iovec iov[] = {
-		{ &header, how & SEND_NO_HEADER ? 0 : sizeof(header) },
+		{ &header, (how & SEND_NO_HEADER) == SEND_NO_HEADER ? 0 : sizeof(header) },
 		{ (void *)payload, len },
 	};
 	int fds[SEND_FD_COUNT] = { fd, fd, fd };
@@ -57,6 +59,14 @@ static void send_message(int sock, u8 command, const u8 *payload, size_t len, u8
 		abort();
 }
 
+/* Most fields are small numbers or powers of two, so a byte can stand for a word. */
+static u32 widen(u8 byte)
+{
+	if (byte < 0x80)
+		return byte < 0x40 ? byte : 0;
+	return BIT(byte % 32) - (byte >= 0xe0);
+}
+
 static void send_messages(int sock, const u8 *data, const u8 *end, bool greet)
 {
 	int memory = memfd_create("guest", 0), event = eventfd(0, EFD_NONBLOCK);
@@ -64,16 +74,42 @@ static void send_messages(int sock, const u8 *data, const u8 *end, bool greet)
 	if (ftruncate(memory, MEMORY_BYTES))
 		abort();
 	if (greet)
-		send_message(sock, 1, (const u8 *)"\0\0\0", 4, 0, -1);
+		send_message(sock, 1, "\0\0\0", 4, 0, -1);
 	for (int count = 0; count < MAX_MESSAGES && end - data >= 3; count++) {
-		size_t len = MIN(data[1], end - data - 3);
+		size_t len = MIN(data[1] % MAX_WORDS, end - data - 3);
+		int fd = data[2] & SEND_EVENTFDS ? event : memory;
+		u32 words[MAX_WORDS];
 
-		send_message(sock, data[0], data + 3, len, data[2],
-			     data[2] & SEND_EVENTFDS ? event : memory);
+		for (size_t i = 0; i < len; i++)
+			words[i] = widen(data[3 + i]);
+		if (data[2] & SEND_RAW)
+			send_message(sock, data[0], data + 3, len, data[2], fd);
+		else
+			send_message(sock, data[0] % 16, words, 4 * len, data[2], fd);
 		data += 3 + len;
 	}
 	close(memory);
 	close(event);
+}
+
+static void send_lines(int sock, const u8 *data, const u8 *end)
+{
+	static const char *const words[] = {
+		"\nviolations", "\nport 0.1", "\nlink 0.2", "\nloss 0.1", "\nstats 0", "\nget 0",
+		"\nset 0", "\nexpect 0", "\ncq 0", "\neq 0", "\nfault 0", "\nfault 0 command any",
+		"up", "down", "all", "next", "every", "percent", "after", "msix", "default", "fail",
+		"late", "event", "storm", "remove", "clear", "catastrophic", "0", "1", "0x10",
+		"18446744073709551615",
+	};
+	FILE *lines = fdopen(dup(sock), "w");
+
+	for (; data < end; data++) {
+		if (*data < 0x80)
+			fputc(*data, lines);
+		else
+			fprintf(lines, "%s ", words[*data % ARRAY_SIZE(words)]);
+	}
+	fclose(lines);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -81,7 +117,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct model model = { .cards = 1 };
 	int pair[2];
 
-	if (!size || size > MAX_INPUT)
+	if (!size || size > MAX_BYTES)
 		return -1;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair))
 		abort();
@@ -92,8 +128,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	/* The sockets do not block, so a session ends when the input does. */
 	if (data[0] & 1) {
-		if (write(pair[0], data + 1, size - 1) < 0)
-			abort();
+		send_lines(pair[0], data + 1, data + size);
 		control_serve(pair[1], &model);
 	} else {
 		send_messages(pair[0], data + 1, data + size, !(data[0] & 2));
