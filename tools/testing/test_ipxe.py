@@ -10,7 +10,10 @@ from arbel_lab import qemu
 SCRIPT = """#!ipxe
 set net0/ip 192.0.2.2
 set net0/netmask 255.255.255.0
-ifopen net0 && iflinkwait --timeout 120000 net0 && chain http://192.0.2.1/file ||
+ifopen net0
+# The link can be up well before the server's IPoIB is.
+:retry
+iflinkwait --timeout 120000 net0 && chain http://192.0.2.1/file || goto retry
 ifstat
 ifclose
 reboot
