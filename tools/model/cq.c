@@ -27,23 +27,24 @@ static const u32 resize_defined_bits[RING_CONTEXT_BYTES / 4] = {
 	0, ~0, ~0, 0x1f000000, 0, 0, 0, ~0
 };
 
-/* Where DIAG_RPRT counts the errors of receives and of sends. */
+/* Where DIAG_RPRT counts error completions. The responder counts the NAKs that it sends itself. */
+#define UNCOUNTED	0xff
+
 static const struct {
-	u8 syndrome;
-	u16 counter[2];
+	u8 syndrome, recv, send;
 } error_counters[] = {
-	{ SYNDROME_LOCAL_LENGTH, { 0x00, 0x04 } },
-	{ SYNDROME_LOCAL_QP_OP, { 0x08, 0x0c } },
-	{ SYNDROME_LOCAL_PROT, { 0x18, 0x1c } },
-	{ SYNDROME_FLUSHED, { 0x20, 0x24 } },
-	{ SYNDROME_BIND, { 0x2c, 0x2c } },
-	{ SYNDROME_BAD_RESPONSE, { 0x34, 0x34 } },
-	{ SYNDROME_LOCAL_ACCESS, { 0x38, 0x38 } },
-	{ SYNDROME_REMOTE_INVALID, { 0x48, 0x44 } },
-	{ SYNDROME_REMOTE_ACCESS, { 0x50, 0x4c } },
-	{ SYNDROME_REMOTE_OP, { 0x58, 0x54 } },
-	{ SYNDROME_RETRIES, { 0x5c, 0x5c } },
-	{ SYNDROME_RNR_RETRIES, { 0x64, 0x64 } },
+	{ SYNDROME_LOCAL_LENGTH, 0x00, 0x04 },
+	{ SYNDROME_LOCAL_QP_OP, 0x08, 0x0c },
+	{ SYNDROME_LOCAL_PROT, 0x18, 0x1c },
+	{ SYNDROME_FLUSHED, 0x20, 0x24 },
+	{ SYNDROME_BIND, UNCOUNTED, 0x2c },
+	{ SYNDROME_BAD_RESPONSE, UNCOUNTED, 0x34 },
+	{ SYNDROME_LOCAL_ACCESS, 0x38, UNCOUNTED },
+	{ SYNDROME_REMOTE_INVALID, UNCOUNTED, 0x44 },
+	{ SYNDROME_REMOTE_ACCESS, UNCOUNTED, 0x4c },
+	{ SYNDROME_REMOTE_OP, UNCOUNTED, 0x54 },
+	{ SYNDROME_RETRIES, UNCOUNTED, 0x5c },
+	{ SYNDROME_RNR_RETRIES, UNCOUNTED, 0x64 },
 };
 
 struct cq *cq_find(const struct card *card, u32 cqn)
@@ -167,9 +168,12 @@ static void encode_error(struct card *card, u8 *entry, const struct completion *
 	/* The send bit means nothing here, so noise makes it wrong. */
 	put32(entry, 0x1c, (u32)(c->send ? OPCODE_SEND_ERROR : OPCODE_RECV_ERROR) << 24 |
 			   (noise && !c->send) << 23);
-	for (size_t i = 0; i < ARRAY_SIZE(error_counters); i++)
-		if (error_counters[i].syndrome == c->syndrome)
-			diag_count(card, error_counters[i].counter[c->send]);
+	for (size_t i = 0; i < ARRAY_SIZE(error_counters); i++) {
+		u8 counter = c->send ? error_counters[i].send : error_counters[i].recv;
+
+		if (error_counters[i].syndrome == c->syndrome && counter != UNCOUNTED)
+			diag_count(card, counter);
+	}
 }
 
 static void apply_fault(struct cqe_fault *fault, u32 cqn, struct completion *c)
