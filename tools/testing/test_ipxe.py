@@ -26,7 +26,8 @@ def server(driver, chip, *marks):
 
 
 @pytest.mark.fresh
-@pytest.mark.parametrize((), [server("mthca", "arbel"), server("mthca", "sinai", pytest.mark.long)])
+@pytest.mark.parametrize((), [server("arbel", "arbel"), server("arbel", "sinai", pytest.mark.long),
+                              server("mthca", "arbel", pytest.mark.long)])
 def test_ipxe_fetches_a_file_over_ipoib(lab, tmp_path):
     # Debian's iPXE has no digest command, so the file is a script that speaks every 4 KiB.
     lab.run("mkdir /tmp/www && cd /tmp/www && { echo '#!ipxe'; for i in $(seq 200); do"
