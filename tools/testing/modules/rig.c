@@ -255,7 +255,9 @@ void loop_move(struct loop *loop, enum ib_qp_state state)
 	struct ib_qp_attr attr = {
 		.qp_state = state,
 		.port_num = RIG_PORT,
-		.qp_access_flags = IB_ACCESS_REMOTE_WRITE,
+		.qp_access_flags = IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ,
+		.max_rd_atomic = 1,
+		.max_dest_rd_atomic = 1,
 		.ah_attr = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = RIG_PORT, .ib.dlid = rig->lid },
 		.path_mtu = IB_MTU_1024,
 		.min_rnr_timer = IB_RNR_TIMER_010_24,

@@ -120,6 +120,7 @@ static void release(struct arbel_dev *dev)
 	flush_workqueue(ib_wq);
 
 	arbel_counters_cleanup(dev);
+	arbel_fastreg_cleanup(dev);
 	arbel_mcast_cleanup(&dev->mcast);
 	arbel_objects_cleanup(&dev->objects);
 	ib_dealloc_device(&dev->ib);
@@ -146,7 +147,7 @@ struct arbel_dev *arbel_verbs_add(struct arbel_hca *hca)
 	set_ops(dev);
 	arbel_set_handlers(hca, &handlers, dev);
 
-	err = read_identity(dev) ?: arbel_counters_init(dev);
+	err = read_identity(dev) ?: arbel_fastreg_init(dev) ?: arbel_counters_init(dev);
 	if (err)
 		goto err_release;
 	/* UCX works around a fault of these cards only under this name. */

@@ -6,6 +6,7 @@
 #include <rdma/ib_smi.h>
 
 #include "compat.h"
+#include "fastreg.h"
 #include "hca.h"
 #include "mad.h"
 #include "mcast.h"
@@ -27,6 +28,7 @@ struct arbel_dev {
 	struct arbel_ports ports;
 	struct arbel_agents agents;
 	struct arbel_mcast mcast;
+	struct arbel_fastreg fastreg;
 	struct arbel_counters counters;
 	struct ib_node_info node;
 	struct mutex desc_lock;		/* guards ib.node_desc */

@@ -326,9 +326,12 @@ static int arbel_dereg_mr(struct ib_mr *ib, struct ib_udata *udata)
 	struct arbel_mr *mr = to_arbel_mr(ib);
 	int err = withdraw_ring(mr) ?: disable(mr, to_arbel_pd(ib->pd));
 
-	if (!err)
-		free_mr(mr);
-	return err;
+	if (err)
+		return err;
+	if (mr->fast)
+		arbel_fast_mr_retire(mr);
+	free_mr(mr);
+	return 0;
 }
 
 const struct ib_device_ops arbel_mr_ops = {

@@ -15,6 +15,7 @@ struct arbel_mr {
 	struct arbel_region region;
 	struct arbel_region_attr attr;
 	bool enabled;			/* the card owns the entry */
+	bool fast;			/* fastreg_mr.c looks after the entry */
 	struct ib_umem *umem;
 	struct arbel_ucontext *ring_of;	/* set while the region may serve as a ring */
 	u32 claims;			/* queues that live in it; under the lock of ring_of->rings */

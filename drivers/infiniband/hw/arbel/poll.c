@@ -56,6 +56,8 @@ static noinline bool unusual(struct arbel_cq_ring *ring, struct ib_wc *wc, struc
 		trace_arbel_cqe_error(cq->hca, cq->cqn, cqe);
 		arbel_flush_suspect(qp);
 	}
+	if (qp->fastreg && wq == &qp->queues.sq)
+		arbel_fastreg_complete(qp, slot, wc);
 	return true;
 }
 

@@ -4,18 +4,21 @@
 #include <arbel/path/send.h>
 
 #include "ah.h"
+#include "fastreg.h"
 #include "flush.h"
 #include "hca.h"
 
-/* @service is a constant, so each kind of QP gets a loop of its own. */
+/* @service and @emulate are constants, so each kind of QP gets a loop of its own. */
 static __always_inline int build_chain(struct arbel_qp *qp, struct arbel_sq_batch *batch,
 				       const struct ib_send_wr *wr, const struct ib_send_wr **bad,
-				       enum arbel_service service)
+				       enum arbel_service service, bool emulate)
 {
 	int err;
 
 	for (; wr; wr = wr->next) {
-		if (service == ARBEL_SERVICE_MLX)
+		if (emulate)
+			err = arbel_fastreg_build(qp, batch, wr);
+		else if (service == ARBEL_SERVICE_MLX)
 			err = arbel_special_build(qp, batch, ud_wr(wr));
 		else if (service == ARBEL_SERVICE_UD)
 			err = arbel_sq_build(batch, wr, service, &to_arbel_ah(ud_wr(wr)->ah)->av);
@@ -30,7 +33,8 @@ static __always_inline int build_chain(struct arbel_qp *qp, struct arbel_sq_batc
 }
 
 static __always_inline int post_send(struct arbel_qp *qp, const struct ib_send_wr *wr,
-				     const struct ib_send_wr **bad, enum arbel_service service)
+				     const struct ib_send_wr **bad, enum arbel_service service,
+				     bool emulate)
 {
 	struct arbel_sq_batch batch;
 	unsigned long flags;
@@ -38,9 +42,12 @@ static __always_inline int post_send(struct arbel_qp *qp, const struct ib_send_w
 
 	spin_lock_irqsave(&qp->send.lock, flags);
 	arbel_sq_begin(&batch, &qp->queues.sq);
-	err = build_chain(qp, &batch, wr, bad, service);
+	err = build_chain(qp, &batch, wr, bad, service, emulate);
 	if (likely(!qp->send.taken_over)) {
-		arbel_sq_ring(&batch, &qp->hca->uar);
+		if (emulate)
+			arbel_fastreg_ring(qp, &batch);
+		else
+			arbel_sq_ring(&batch, &qp->hca->uar);
 		spin_unlock_irqrestore(&qp->send.lock, flags);
 		return err;
 	}
@@ -52,17 +59,25 @@ static __always_inline int post_send(struct arbel_qp *qp, const struct ib_send_w
 	return err;
 }
 
+static noinline int post_emulating(struct arbel_qp *qp, const struct ib_send_wr *wr,
+				   const struct ib_send_wr **bad)
+{
+	return post_send(qp, wr, bad, ARBEL_SERVICE_RC, true);
+}
+
 int arbel_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct ib_send_wr **bad)
 {
 	struct arbel_qp *qp = to_arbel_qp(ibqp);
 
+	if (unlikely(qp->fastreg))
+		return post_emulating(qp, wr, bad);
 	if (qp->service == ARBEL_SERVICE_RC)
-		return post_send(qp, wr, bad, ARBEL_SERVICE_RC);
+		return post_send(qp, wr, bad, ARBEL_SERVICE_RC, false);
 	if (qp->service == ARBEL_SERVICE_UD)
-		return post_send(qp, wr, bad, ARBEL_SERVICE_UD);
+		return post_send(qp, wr, bad, ARBEL_SERVICE_UD, false);
 	if (qp->service == ARBEL_SERVICE_UC)
-		return post_send(qp, wr, bad, ARBEL_SERVICE_UC);
-	return post_send(qp, wr, bad, ARBEL_SERVICE_MLX);
+		return post_send(qp, wr, bad, ARBEL_SERVICE_UC, false);
+	return post_send(qp, wr, bad, ARBEL_SERVICE_MLX, false);
 }
 
 int arbel_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad)

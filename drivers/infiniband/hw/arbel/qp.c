@@ -81,9 +81,12 @@ static int get_memory(struct arbel_qp *qp, u32 lkey)
 	qp->wrid = kvcalloc(qp->layout.sq.size + qp->layout.rq.size, sizeof(*qp->wrid), GFP_KERNEL);
 	if (!qp->wrid)
 		return -ENOMEM;
-	err = arbel_ring_alloc(qp->hca, &qp->ring, max(qp->layout.bytes, 1U), pdn);
+	err = arbel_fastreg_qp_init(qp);
 	if (err)
 		goto err_free_wrid;
+	err = arbel_ring_alloc(qp->hca, &qp->ring, max(qp->layout.bytes, 1U), pdn);
+	if (err)
+		goto err_free_fastreg;
 	err = arbel_special_alloc(qp);
 	if (err)
 		goto err_free_ring;
@@ -91,6 +94,8 @@ static int get_memory(struct arbel_qp *qp, u32 lkey)
 
 err_free_ring:
 	arbel_ring_free(qp->hca, &qp->ring);
+err_free_fastreg:
+	kfree(qp->fastreg);
 err_free_wrid:
 	kvfree(qp->wrid);
 	return err;
@@ -104,6 +109,7 @@ static void put_memory(struct arbel_qp *qp)
 	}
 	arbel_special_free(qp);
 	arbel_ring_free(qp->hca, &qp->ring);
+	kfree(qp->fastreg);
 	kvfree(qp->wrid);
 }
 

@@ -40,6 +40,7 @@ struct arbel_qp {
 	u32 qpn;			/* the card's number, which for QP0 and QP1 is not 0 or 1 */
 	enum arbel_service service;
 	bool suspect;			/* may be in the error state; see flush.c */
+	struct arbel_fastreg_qp *fastreg;	/* NULL unless fast registration is emulated */
 	struct arbel_side send, recv;
 	struct arbel_queues queues;
 	struct arbel_special special;

@@ -109,6 +109,8 @@ static int modify(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mask)
 	if (qp->service == ARBEL_SERVICE_MLX && mask & IB_QP_PORT && attr->port_num != qp->port)
 		return -EINVAL;
 
+	if (to == IB_QPS_RESET)
+		arbel_fastreg_qp_settle(qp);
 	if (from != IB_QPS_RESET || to != IB_QPS_RESET) {
 		err = tell_card(qp, attr, mask, from, to);
 		if (err)
@@ -147,6 +149,7 @@ void arbel_qp_stop(struct arbel_qp *qp)
 	struct arbel_cmd cmd = reset_command(qp);
 
 	lockdep_assert_held(&qp->mutex);
+	arbel_fastreg_qp_settle(qp);
 	if (qp->state == IB_QPS_RESET)
 		return;
 	arbel_cmd_release(qp->hca, &cmd);

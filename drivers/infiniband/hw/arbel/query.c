@@ -83,6 +83,11 @@ static int arbel_query_device(struct ib_device *ib, struct ib_device_attr *attr,
 	attr->max_mr_size = U64_MAX;
 	attr->page_size_cap = ~(caps->min_page_size - 1);
 
+	if (arbel_fastreg_on(&dev->fastreg)) {
+		attr->device_cap_flags |= IB_DEVICE_MEM_MGT_EXTENSIONS;
+		attr->max_fast_reg_page_list_len = ARBEL_FASTREG_MAX_PAGES;
+	}
+
 	attr->max_mcast_grp = ARBEL_MGM_ENTRIES;
 	attr->max_mcast_qp_attach = ARBEL_MGM_MEMBERS;
 	attr->max_total_mcast_qp_attach = attr->max_mcast_grp * attr->max_mcast_qp_attach;

@@ -32,6 +32,12 @@ static const struct arbel_counter queue_counters[] = {
 	COUNTER(arbel_queue_stats, moderated_events),
 };
 
+static const struct arbel_counter fastreg_counters[] = {
+	COUNTER(arbel_fastreg_stats, fast_registrations),
+	COUNTER(arbel_fastreg_stats, invalidations),
+	COUNTER(arbel_fastreg_stats, key_flushes),
+};
+
 /* Named as in mlx4, whose users' scripts and documents then apply. */
 static const struct {
 	const char *name;
@@ -106,6 +112,9 @@ static void visit_driver(struct arbel_dev *dev, struct arbel_walk *walk)
 
 	visit_table(walk, hca_counters, ARRAY_SIZE(hca_counters), &hca->stats);
 	visit_table(walk, queue_counters, ARRAY_SIZE(queue_counters), &dev->objects.stats);
+	if (arbel_fastreg_on(&dev->fastreg))
+		visit_table(walk, fastreg_counters, ARRAY_SIZE(fastreg_counters),
+			    &dev->fastreg.stats);
 	visit(walk, "async_events", events_of(&hca->eq[ARBEL_EQ_ASYNC]));
 	for (vector = 0; vector < hca->num_comp_vectors; vector++)
 		visit(walk, dev->counters.vector_names[vector],
