@@ -7,7 +7,12 @@ import pytest
 from arbel_lab.common import BUILD
 
 STOCK = {"driver": "mthca", "provider": "mthca"}
-PROGRAMS = ["pattern", "classic"]
+STOCK_DRIVER = {"driver": "mthca"}
+STOCK_PROVIDER = {"provider": "mthca"}
+SINAI = {"chip": "sinai"}
+TWO_GUESTS = {"nodes": 2, "switches": ("checksum=on",)}
+OURS_AND_STOCK = TWO_GUESTS | {"peer_driver": "mthca", "peer_provider": "mthca"}
+PROGRAMS = ["pattern", "completions", "classic", "modern"]
 
 
 def command(program, *arguments):
@@ -22,28 +27,73 @@ def run(lab, program, *arguments):
     assert_passed(lab.nodes[0].run(command(program, *arguments), timeout=1500))
 
 
-def on(name, long=True, **options):
-    """A lab to run a test in."""
-    return pytest.param(name, id=name,
-                        marks=[pytest.mark.lab(**options), *[pytest.mark.long] * long])
+def labs(*quick, **kinds):
+    """Run a test in several labs, given as name=options. Those not named in `quick` are long."""
+    return pytest.mark.parametrize("where", [
+        pytest.param(name, marks=[pytest.mark.lab(**options),
+                                  *[pytest.mark.long] * (name not in quick)])
+        for name, options in kinds.items()])
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
-@pytest.mark.parametrize("where", [
-    on("stock", long=False, **STOCK),
-    on("stock-sinai", chip="sinai", **STOCK),
-])
+@labs("ours", ours={}, stock=STOCK, stock_driver=STOCK_DRIVER, stock_provider=STOCK_PROVIDER,
+      sinai=SINAI, stock_sinai=STOCK | SINAI, debug={"kernel": "debug"},
+      oldest={"kernel": "oldest"}, newest={"kernel": "newest"}, intx={"intx": True},
+      iommu={"iommu": True})
 def test_quick_cases(lab, where, program):
     run(lab, program)
 
 
 @pytest.mark.parametrize("program", PROGRAMS[1:])
-@pytest.mark.parametrize("where", [on("stock", **STOCK)])
+@labs(ours={}, stock=STOCK)
 def test_long_cases(lab, where, program):
     run(lab, program, "--long")
 
 
-@pytest.mark.parametrize("where", [on("stock", nodes=2, **STOCK)])
+@labs("stock", "stock_driver", "stock_provider",
+      stock=STOCK, stock_driver=STOCK_DRIVER, stock_provider=STOCK_PROVIDER)
+def test_other_pairings_move_data(lab, where):
+    run(lab, "pattern", "'*_across_the_cable'")
+
+
+@pytest.mark.lab(**STOCK_DRIVER)
+def test_new_verbs_work_or_are_refused_on_the_stock_driver(lab):
+    run(lab, "modern")
+
+
+@pytest.mark.lab(**SINAI)
+def test_what_differs_on_sinai(lab):
+    run(lab, "classic", "'*sinai*'", "'two_cards*'", "'sysfs*'", "'qp0*'")
+    run(lab, "completions", "'*sinai*'")
+    run(lab, "modern", "'*window*'", "'*bind*'")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("switches", [
+    "arm_sn=next arm_first_sn=one arm_source=record cq_compare=full cq_consumer=fresh",
+    "arm_sn=ignored arm_source=late cq_error_qps=continue error_cqe=noise vendor_code=165",
+])
+def test_completions_where_the_card_may_differ_from_our_guess(lab, switches):
+    settings = [switch.split("=") for switch in switches.split()]
+    for name, value in settings:
+        lab.model.ask(f"set 0 {name} {value}")
+    run(lab, "completions")
+    run(lab, "modern")
+    for name, _ in settings:
+        lab.model.ask(f"set 0 {name} default")
+
+
+@pytest.mark.lab(cpus=4, switches=("windows=off",))
+def test_four_cpus_and_firmware_without_windows(lab):
+    run(lab, "modern", "each_vector_interrupts_a_cpu_of_its_own",
+        "windows_are_refused_where_firmware_has_none")
+
+
+two_guests = labs("ours_and_stock", ours_and_stock=OURS_AND_STOCK, ours=TWO_GUESTS,
+                  stock=TWO_GUESTS | STOCK)
+
+
+@two_guests
 def test_pattern_between_two_guests(lab, where):
     second = lab.nodes[1].start(command("pattern", "second_of_two_guests"))
     run(lab, "pattern", "first_of_two_guests")
@@ -55,9 +105,12 @@ def checksum_errors(node):
     return sum(int(line.split()[1]) for line in counters.splitlines()[1:])
 
 
-@pytest.mark.parametrize("where", [on("stock", nodes=2, switches=("checksum=on",), **STOCK)])
-def test_checksum_offload(lab, where):
-    sender, receiver = lab.nodes
+@two_guests
+@pytest.mark.parametrize("direction", [1, -1], ids=["out", "back"])
+def test_checksum_offload(lab, where, direction):
+    sender, receiver = lab.nodes[::direction]
+    address = f"192.0.2.{receiver.node}"
+    errors = checksum_errors(receiver)
     features = sender.run("ethtool -k ib0").stdout
     assert "rx-checksumming: on" in features and "tx-checksumming: on" in features
     digest = sender.run("head -c 1000001 /dev/urandom | tee /tmp/data | md5sum").stdout
@@ -66,11 +119,27 @@ def test_checksum_offload(lab, where):
     for offload in "off", "on":
         receiver.run(f"ethtool -K ib0 rx {offload}")
         sink = receiver.start("socat -u TCP-LISTEN:7000,reuseaddr - | md5sum")
-        sender.run("socat -u /tmp/data TCP:192.0.2.2:7000,retry=100,interval=0.2")
+        sender.run(f"socat -u /tmp/data TCP:{address}:7000,retry=100,interval=0.2")
         assert receiver.wait(sink).stdout == digest
-    assert checksum_errors(receiver) == 0
+    assert checksum_errors(receiver) == errors
 
     # The card does not vouch for a UDP datagram with a wrong sum. The ping arrives after it.
-    sender.run(r"printf '\033\130\033\130\000\014\022\064data' | socat -u - IP-SENDTO:192.0.2.2:17"
-               " && ping -c 1 192.0.2.2")
-    assert checksum_errors(receiver) == 1
+    sender.run(r"printf '\033\130\033\130\000\014\022\064data' | "
+               f"socat -u - IP-SENDTO:{address}:17 && ping -c 1 {address}")
+    assert checksum_errors(receiver) == errors + 1
+
+
+@labs(ours_and_stock=OURS_AND_STOCK)
+def test_ethtool_moderates_ipoib(lab, where):
+    ours, stock = lab.nodes
+
+    def interrupts_for_a_burst():
+        before = int(lab.model.ask("stats 0")["interrupts"])
+        stock.run("ping -q -c 100 -i 0.002 -W 20 192.0.2.1 | grep ' 0% packet loss'")
+        return int(lab.model.ask("stats 0")["interrupts"]) - before
+
+    plain = interrupts_for_a_burst()
+    ours.run("ethtool -C ib0 rx-usecs 60000 rx-frames 64")
+    moderated = interrupts_for_a_burst()
+    ours.run("ethtool -C ib0 rx-usecs 0 rx-frames 0")
+    assert moderated < plain

@@ -26,7 +26,8 @@ CASE(device_offers_at_least_what_stock_does, ANY_PAIR)
 	assert_int_equal(attr.atomic_cap, IBV_ATOMIC_HCA);
 	assert_int_equal(attr.max_pkeys, 64);
 	assert_true(attr.page_size_cap & 4 * KIB);
-	assert_in_range(attr.max_qp, 64512, INT32_MAX);
+	/* Stock reports four more, but those are QP0 and QP1 of two ports. */
+	assert_in_range(attr.max_qp, 64508, INT32_MAX);
 	assert_in_range(attr.max_qp_wr, 16384, INT32_MAX);
 	assert_in_range(attr.max_sge, 27, INT32_MAX);
 	assert_in_range(attr.max_cq, 65408, INT32_MAX);

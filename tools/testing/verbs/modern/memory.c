@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Memory windows, changing a region in place, and regions of huge pages. */
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "model.h"
+#include "traffic.h"
+
+#define HUGE_PAGE (2 * MIB)
+#define HUGE_PAGE_POOL "/proc/sys/vm/nr_hugepages"
+
+/* Makes one remote access over a connection of its own, which a refusal will break. */
+static void access_ends_with(struct ibv_pd *pd, enum ibv_wr_opcode opcode, void *memory,
+			     uint32_t bytes, uint32_t rkey, enum ibv_wc_status status)
+{
+	struct pair pair = across_cable(SHAPE(), SHAPE(.pd = pd));
+	bool reading = opcode == IBV_WR_RDMA_READ;
+	uint8_t before[4 * KIB];
+	static uint32_t seed;
+
+	fill_seeded(reading ? memory : pair.tx->buf, bytes, ++seed);
+	memcpy(before, reading ? pair.tx->buf : memory, bytes);
+	pair.tx->peer.buffer = (uintptr_t)memory;
+	pair.tx->peer.rkey = rkey;
+	post(pair.tx, opcode, 1, bytes);
+	expect(pair.tx->cq, 1, status);
+	if (status)
+		assert_memory_equal(reading ? pair.tx->buf : memory, before, bytes);
+	else
+		assert_seeded(reading ? pair.tx->buf : memory, bytes, seed);
+}
+
+static void assert_writable(void *memory, uint32_t bytes, uint32_t rkey)
+{
+	access_ends_with(NULL, IBV_WR_RDMA_WRITE, memory, bytes, rkey, IBV_WC_SUCCESS);
+}
+
+static void assert_unwritable(void *memory, uint32_t bytes, uint32_t rkey)
+{
+	access_ends_with(NULL, IBV_WR_RDMA_WRITE, memory, bytes, rkey, IBV_WC_REM_ACCESS_ERR);
+}
+
+static struct ibv_mr *bindable_region(void)
+{
+	return new_region(far_port()->pd, 16 * KIB, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND);
+}
+
+static struct ibv_mw *new_window(void)
+{
+	return own(KIND_MW, ibv_alloc_mw(far_port()->pd, IBV_MW_TYPE_1));
+}
+
+static struct end *new_binder(void)
+{
+	return across_cable(SHAPE(), SHAPE()).rx;
+}
+
+static int try_bind(struct end *binder, struct ibv_mw *mw, struct ibv_mr *mr, size_t offset,
+		    size_t bytes, int rights)
+{
+	struct ibv_mw_bind bind = {
+		.wr_id = 1,
+		.send_flags = IBV_SEND_SIGNALED,
+		.bind_info = { mr, (uintptr_t)mr->addr + offset, bytes, rights },
+	};
+
+	return ibv_bind_mw(binder->qp, mw, &bind);
+}
+
+static uint32_t bind_window(struct end *binder, struct ibv_mw *mw, struct ibv_mr *mr, size_t offset,
+			    size_t bytes, int rights)
+{
+	assert_ok(try_bind(binder, mw, mr, offset, bytes, rights));
+	assert_int_equal(expect(binder->cq, 1, IBV_WC_SUCCESS).opcode, IBV_WC_BIND_MW);
+	return mw->rkey;
+}
+
+CASE(window_grants_exactly_its_range_and_rights, OUR_PAIR)
+{
+	struct ibv_mr *mr = bindable_region();
+	struct ibv_mw *mw = new_window();
+	uint8_t *start = (uint8_t *)mr->addr + 4000;
+	uint32_t rkey;
+
+	assert_true(device_attr(far_port()).device_cap_flags & IBV_DEVICE_MEM_WINDOW);
+	assert_unwritable(start, 1, mw->rkey);
+	rkey = bind_window(new_binder(), mw, mr, 4000, 300, IBV_ACCESS_REMOTE_WRITE);
+	assert_writable(start, 300, rkey);
+	assert_unwritable(start - 1, 8, rkey);
+	assert_unwritable(start + 293, 8, rkey);
+	assert_unwritable(start, 8, mr->rkey);
+	access_ends_with(NULL, IBV_WR_RDMA_READ, start, 8, rkey, IBV_WC_REM_ACCESS_ERR);
+}
+
+CASE(rebinding_unbinding_and_freeing_each_revoke_the_key, OUR_PAIR)
+{
+	struct ibv_mr *mr = bindable_region();
+	struct ibv_mw *mw = new_window();
+	struct end *binder = new_binder();
+	uint32_t old, rkey = bind_window(binder, mw, mr, 0, 100, REMOTE_RIGHTS);
+
+	/* Enough binds to take the key's changing part all the way round. */
+	for (int i = 0; i < 300; i++) {
+		old = rkey;
+		rkey = bind_window(binder, mw, mr, 0, 100, REMOTE_RIGHTS);
+		assert_int_not_equal(rkey, old);
+	}
+	assert_writable(mr->addr, 100, rkey);
+	assert_unwritable(mr->addr, 100, old);
+
+	bind_window(binder, mw, mr, 0, 0, 0);
+	assert_unwritable(mr->addr, 100, rkey);
+
+	rkey = bind_window(binder, mw, mr, 0, 100, REMOTE_RIGHTS);
+	assert_writable(mr->addr, 100, rkey);
+	destroy(mw);
+	assert_unwritable(mr->addr, 100, rkey);
+}
+
+CASE(region_with_a_bound_window_stays, OUR_PAIR)
+{
+	struct ibv_mr *mr = bindable_region();
+	uint32_t rkey = bind_window(new_binder(), new_window(), mr, 0, 100, REMOTE_RIGHTS);
+
+	assert_int_equal(ibv_dereg_mr(mr), EBUSY);
+	assert_writable(mr->addr, 100, rkey);
+}
+
+/* The provider may refuse it, or leave that to the card. */
+static void bind_fails(struct ibv_mr *mr, size_t offset, size_t bytes)
+{
+	struct ibv_mw *mw = new_window();
+	struct end *binder = new_binder();
+	int err = try_bind(binder, mw, mr, offset, bytes, IBV_ACCESS_REMOTE_WRITE);
+
+	if (err)
+		assert_int_equal(err, EINVAL);
+	else
+		expect(binder->cq, 1, IBV_WC_MW_BIND_ERR);
+	assert_unwritable((uint8_t *)mr->addr + offset, 1, mw->rkey);
+}
+
+CASE(bad_binds_grant_nothing, OUR_PAIR)
+{
+	bind_fails(new_region(far_port()->pd, 4 * KIB, ALL_RIGHTS), 0, 100);
+	bind_fails(new_region(far_port()->pd, 4 * KIB, IBV_ACCESS_MW_BIND), 0, 100);
+	bind_fails(bindable_region(), 16 * KIB - 99, 100);
+	assert_refused(ibv_alloc_mw(far_port()->pd, IBV_MW_TYPE_2), EOPNOTSUPP);
+}
+
+CASE(windows_are_refused_where_firmware_has_none, BY_NAME)
+{
+	assert_false(device_attr(far_port()).device_cap_flags & IBV_DEVICE_MEM_WINDOW);
+	assert_refused(ibv_alloc_mw(far_port()->pd, IBV_MW_TYPE_1), EOPNOTSUPP);
+}
+
+CASE(reregistering_changes_rights_memory_and_pd, OUR_PAIR)
+{
+	struct ibv_pd *other = own(KIND_PD, ibv_alloc_pd(far_port()->ctx));
+	struct ibv_mr *mr = new_region(far_port()->pd, 4 * KIB, ALL_RIGHTS);
+	uint8_t *first = mr->addr, *second = (uint8_t *)new_memory(64 * KIB) + 5;
+
+	assert_writable(first, 100, mr->rkey);
+	assert_ok(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0,
+			       IBV_ACCESS_REMOTE_READ));
+	assert_unwritable(first, 100, mr->rkey);
+	access_ends_with(NULL, IBV_WR_RDMA_READ, first, 100, mr->rkey, IBV_WC_SUCCESS);
+
+	assert_ok(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS | IBV_REREG_MR_CHANGE_TRANSLATION,
+			       NULL, second, 60000, ALL_RIGHTS));
+	assert_writable(second + 57000, 3000, mr->rkey);
+	assert_unwritable(second + 57001, 3000, mr->rkey);
+	assert_unwritable(first, 100, mr->rkey);
+
+	assert_ok(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_PD, other, NULL, 0, 0));
+	assert_unwritable(second, 100, mr->rkey);
+	access_ends_with(other, IBV_WR_RDMA_WRITE, second, 100, mr->rkey, IBV_WC_SUCCESS);
+}
+
+/* Untouched memory that is pinned for reading is the kernel's shared page of zeroes. */
+CASE(region_made_writable_is_pinned_for_writing, OUR_PAIR)
+{
+	struct ibv_mr *mr = new_region(far_port()->pd, 8 * KIB, 0);
+
+	assert_ok(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, ALL_RIGHTS));
+	assert_writable(mr->addr, 100, mr->rkey);
+	assert_zeroed((uint8_t *)mr->addr + 4 * KIB, 4 * KIB);
+}
+
+static void rereg_refused(struct ibv_mr *mr, int flags, void *memory, int rights, int err)
+{
+	errno = 0;
+	assert_int_not_equal(ibv_rereg_mr(mr, flags, NULL, memory, memory ? KIB : 0, rights), 0);
+	assert_int_equal(errno, err);
+	assert_writable(mr->addr, 100, mr->rkey);
+}
+
+CASE(failed_reregistration_changes_nothing, OUR_PAIR)
+{
+	struct ibv_mr *mr = new_region(far_port()->pd, 4 * KIB, ALL_RIGHTS);
+	void *forbidden = new_memory(4 * KIB);
+
+	assert_ok(mprotect(forbidden, 4 * KIB, PROT_NONE));
+	rereg_refused(mr, IBV_REREG_MR_CHANGE_TRANSLATION, forbidden, 0, EFAULT);
+	rereg_refused(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, IBV_ACCESS_REMOTE_WRITE, EINVAL);
+	rereg_refused(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, ALL_RIGHTS | IBV_ACCESS_ON_DEMAND,
+		      EOPNOTSUPP);
+}
+
+CASE(windows_and_reregistration_are_refused_on_the_stock_driver, STOCK_DRIVER)
+{
+	assert_refused(ibv_alloc_mw(far_port()->pd, IBV_MW_TYPE_1), EOPNOTSUPP);
+	rereg_refused(new_region(far_port()->pd, 4 * KIB, ALL_RIGHTS), IBV_REREG_MR_CHANGE_ACCESS,
+		      NULL, IBV_ACCESS_REMOTE_READ, EOPNOTSUPP);
+}
+
+static void register_huge_pages(int pages, size_t margin)
+{
+	size_t bytes = (size_t)pages * HUGE_PAGE, small_pages = bytes / (4 * KIB);
+	uint64_t entries = model_stat(far_port(), "mtts");
+	struct ibv_mr *mr;
+	uint8_t *memory;
+	char count[16];
+
+	snprintf(count, sizeof(count), "%d", pages);
+	write_text(count, HUGE_PAGE_POOL);
+	memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
+	/* The pages leave the pool once they are unmapped. */
+	write_text("0", HUGE_PAGE_POOL);
+	assert_ptr_not_equal(memory, MAP_FAILED);
+
+	mr = own(KIND_MR, ibv_reg_mr(far_port()->pd, memory + margin, bytes - 2 * margin,
+				     ALL_RIGHTS));
+	entries = model_stat(far_port(), "mtts") - entries;
+	printf("%d huge pages take %lu translation entries\n", pages, entries);
+	if (on_our_driver())
+		assert_in_range(entries, 1, small_pages / 256);
+	else
+		assert_int_equal(entries, small_pages);
+
+	assert_writable(memory + margin, 3000, mr->rkey);
+	assert_writable(memory + bytes / 2 - 1500, 3000, mr->rkey);
+	assert_writable(memory + bytes - margin - 3000, 3000, mr->rkey);
+	if (margin)
+		assert_unwritable(memory + margin - 1, 8, mr->rkey);
+}
+
+CASE(region_within_huge_pages_takes_few_translations, ANY_PAIR)
+{
+	register_huge_pages(4, 1001);
+}
+
+CASE(gibibyte_of_huge_pages_takes_256_times_fewer_translations, LONG)
+{
+	register_huge_pages(512, 0);
+}
