@@ -10,7 +10,8 @@ from arbel_lab import build
 from arbel_lab.common import BUILD
 
 SANITIZERS = {"plain": "", "asan": "address,undefined", "tsan": "thread"}
-PROGRAMS = subprocess.check_output(["make", "-s", "-C", "/src/tools", "list-unit"], text=True).split()
+PROGRAMS = subprocess.check_output(["make", "-s", "-C", "/src/tools", "list-unit"],
+                                   text=True).split()
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#
+# The suites need no card. Each compiles the source that it tests, over the fakes in fake.c.
+
+obj-m += ib_arbel_test.o
+
+ib_arbel_test-y := fake.o dbrec_test.o ids_test.o layout_test.o mtt_test.o profile_test.o \
+		   ring_test.o
+
+ccflags-y := -I$(src)/.. -I$(src)/../env

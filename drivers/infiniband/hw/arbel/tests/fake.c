@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A card that only takes note of the memory that it is given. */
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "fake.h"
+#include "uar.h"
+
+static struct fake_card *to_fake(struct arbel_hca *hca)
+{
+	return container_of(hca, struct fake_card, hca);
+}
+
+int fake_card_init(struct kunit *test)
+{
+	struct fake_card *card = kunit_kzalloc(test, sizeof(*card), GFP_KERNEL);
+
+	if (!card)
+		return -ENOMEM;
+	for (int i = 0; i < ARBEL_ICM_TABLES; i++)
+		card->hca.icm.table[i].hca = &card->hca;
+	test->priv = card;
+	return 0;
+}
+
+struct fake_page {
+	void *cpu;
+	dma_addr_t dma;
+	u8 data[ARBEL_PAGE_SIZE] __aligned(8);
+};
+
+int arbel_buf_alloc(struct arbel_hca *hca, struct arbel_buf *buf, size_t bytes)
+{
+	struct fake_page *page = kzalloc(sizeof(*page), GFP_KERNEL);
+
+	if (!page)
+		return -ENOMEM;
+	page->cpu = page->data;
+	*buf = (struct arbel_buf){ .pages = &page->cpu, .dma = &page->dma, .num_pages = 1 };
+	to_fake(hca)->buffers++;
+	return 0;
+}
+
+void arbel_buf_free(struct arbel_hca *hca, struct arbel_buf *buf)
+{
+	kfree(container_of(buf->pages, struct fake_page, cpu));
+	to_fake(hca)->buffers--;
+}
+
+int arbel_uar_map_records(struct arbel_hca *hca, u32 uar, u32 page, dma_addr_t dma)
+{
+	if (!to_fake(hca)->map_error)
+		to_fake(hca)->record_pages ^= BIT_ULL(page);
+	return to_fake(hca)->map_error;
+}
+
+void arbel_uar_unmap_records(struct arbel_hca *hca, u32 uar, u32 page)
+{
+	to_fake(hca)->record_pages ^= BIT_ULL(page);
+}
+
+int arbel_icm_get(struct arbel_icm_table *table, u32 first, u32 count)
+{
+	if (!to_fake(table->hca)->map_error)
+		to_fake(table->hca)->backed_entries += count;
+	return to_fake(table->hca)->map_error;
+}
+
+void arbel_icm_put(struct arbel_icm_table *table, u32 first, u32 count)
+{
+	to_fake(table->hca)->backed_entries -= count;
+}
+
+/* No suite writes to a table. */
+void *arbel_icm_entry(struct arbel_icm_table *table, u32 index)
+{
+	return NULL;
+}
+
+MODULE_DESCRIPTION("KUnit suites of the InfiniHost III driver");
+MODULE_LICENSE("Dual BSD/GPL");

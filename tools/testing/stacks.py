@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The labs that several test files share, as pytest parameters."""
+import pytest
+
+STOCK = {"driver": "mthca", "provider": "mthca"}
+
+LABS = {
+    "ours": {},
+    "stock": STOCK,
+    "our-driver": {"provider": "mthca"},
+    "our-provider": {"driver": "mthca"},
+    "debug": {"kernel": "debug", "kernel_args": ("kmemleak=off",)},   # which is slow
+    "leaks": {"kernel": "debug"},
+    "oldest": {"kernel": "oldest"},
+    "newest": {"kernel": "newest"},
+    "sinai": {"chip": "sinai"},
+    "intx": {"intx": True},
+    "iommu": {"iommu": True},
+    "stock-sinai": {**STOCK, "chip": "sinai"},
+    "stock-peer": {"nodes": 2, "peer_driver": "mthca", "peer_provider": "mthca"},
+}
+
+
+def on(*names, long=()):
+    """Run a test in each named lab, and under "make check-all" in those of `long` too."""
+    def mark(test):
+        params = [pytest.param(name, id=name, marks=[pytest.mark.lab(**LABS[name]),
+                                                     *[pytest.mark.long] * (name in long)])
+                  for name in (*names, *long)]
+        return pytest.mark.usefixtures("stack")(pytest.mark.parametrize("stack", params)(test))
+    return mark
