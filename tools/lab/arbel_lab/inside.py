@@ -69,15 +69,17 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _carry_out(args: argparse.Namespace) -> int:
+    if args.verb == "demo":
+        say("building the model and the provider")
+        build.make("-C", "tools", "lab", "model", "provider")
+        say("building the driver")
+        build.modules("stable")
+        return demo.show()
     if not getattr(args, "no_build", False):
-        if args.verb == "demo":
-            say("building the model, the provider and the driver")
         build.programs()
         build.modules(getattr(args, "kernel", "stable"))
     if args.verb == "run":
         return _run(args)
-    if args.verb == "demo":
-        return demo.show()
     if args.verb == "check":
         return _execute(["pytest", *(["--all"] if args.all else []), *args.command])
     return _execute(args.command or ["bash"])
