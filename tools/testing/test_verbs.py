@@ -83,6 +83,11 @@ def test_completions_where_the_card_may_differ_from_our_guess(lab, switches):
         lab.model.ask(f"set 0 {name} default")
 
 
+@labs("stable", stable={}, oldest={"kernel": "oldest"})
+def test_region_made_writable(lab, where):
+    run(lab, "modern", "region_made_writable_is_pinned_for_writing")
+
+
 @pytest.mark.lab(cpus=4, switches=("windows=off",))
 def test_four_cpus_and_firmware_without_windows(lab):
     run(lab, "modern", "each_vector_interrupts_a_cpu_of_its_own",

@@ -49,6 +49,9 @@ static struct aged_cq cq_just_below(uint32_t boundary)
 	for (int i = 0; i < count; i++)
 		follows[i] = words[i] == first;
 	pass_through(aged.kept, polled - first);
+
+	/* Polling this entry will publish the new count before the card next looks for it. */
+	deliver(aged.kept, 0, 1);
 	for (int i = 0; i < count; i++)
 		if (follows[i] && words[i] == polled) {
 			words[i] += jump;
@@ -57,8 +60,7 @@ static struct aged_cq cq_just_below(uint32_t boundary)
 	assert_true(found);
 
 	model("fault %d advance-cq %u %u", port->card, cqn, jump);
-	/* This publishes the provider's new count, and shows that the card has the same. */
-	pass_through(aged.kept, 1);
+	expect(aged.cq, 0, IBV_WC_SUCCESS);
 	assert_int_equal(model_cq_field(port, cqn, "producer"), (uint32_t)(boundary - RUN_UP + 1));
 	assert_int_equal(model_cq_field(port, cqn, "consumer"), (uint32_t)(boundary - RUN_UP + 1));
 	return aged;

@@ -178,8 +178,11 @@ CASE(reregistering_changes_rights_memory_and_pd, OUR_PAIR)
 	access_ends_with(other, IBV_WR_RDMA_WRITE, second, 100, mr->rkey, IBV_WC_SUCCESS);
 }
 
-/* Untouched memory that is pinned for reading is the kernel's shared page of zeroes. */
-CASE(region_made_writable_is_pinned_for_writing, OUR_PAIR)
+/*
+ * Before Linux 6.2, untouched memory that is pinned for reading is the shared page of zeroes. This
+ * cannot run under DMA debugging, which reports any page that two regions map at the same time.
+ */
+CASE(region_made_writable_is_pinned_for_writing, OUR_PAIR | BY_NAME)
 {
 	struct ibv_mr *mr = new_region(far_port()->pd, 8 * KIB, 0);
 
