@@ -85,6 +85,17 @@ static void take_over(struct arbel_qp *qp, struct arbel_side *side)
 	arbel_flush_posted(qp, side);
 }
 
+/* Only for a QP that is known to be in error: its consumer may still be setting another up. */
+static void report_last_wqe(struct arbel_qp *qp)
+{
+	/* Handlers expect interrupts off, and the softirqs that they raise to run. */
+	local_bh_disable();
+	local_irq_disable();
+	arbel_qp_report(qp, IB_EVENT_QP_LAST_WQE_REACHED);
+	local_irq_enable();
+	local_bh_enable();
+}
+
 static void takeover_work(struct work_struct *work)
 {
 	struct arbel_qp *qp = container_of(to_delayed_work(work), struct arbel_qp, takeover);
@@ -92,6 +103,9 @@ static void takeover_work(struct work_struct *work)
 	bool send, recv;
 
 	mutex_lock(&qp->mutex);
+	if (arbel_hca_dead(qp->hca) && qp->state == IB_QPS_ERR)
+		report_last_wqe(qp);
+
 	send = !qp->send.taken_over && READ_ONCE(qp->send.cq->failed);
 	recv = !qp->recv.taken_over && arbel_wq_outstanding(qp->recv.wq);
 	if (!send && !recv)
@@ -131,14 +145,8 @@ void arbel_queues_fail(struct arbel_dev *dev)
 			continue;
 		take_over(qp, &qp->send);
 		take_over(qp, &qp->recv);
-		if (qp->ib.srq) {
-			/* Handlers expect interrupts off, and the softirqs that they raise to run. */
-			local_bh_disable();
-			local_irq_disable();
-			arbel_qp_report(qp, IB_EVENT_QP_LAST_WQE_REACHED);
-			local_irq_enable();
-			local_bh_enable();
-		}
+		if (qp->ib.srq)
+			arbel_flush_suspect(qp);
 		cond_resched();
 	}
 	mutex_unlock(&dev->objects.qps_mutex);

@@ -35,6 +35,9 @@ static void deliver(struct arbel_cq *cq)
 		return;
 	}
 	arbel_cq_event(&cq->ring);
+	/* Pairs with arbel_req_notify_cq(): an arm that we do not see bears the new number. */
+	if (unlikely(!READ_ONCE(cq->notifier.armed)))
+		smp_mb();
 	call_kernel_handler(cq);
 }
 
@@ -51,6 +54,7 @@ static bool user_ring_holds(struct arbel_cq *cq, u32 count)
 	       !arbel_get(&cqe, ARBEL_CQE_OWNER);
 }
 
+/* Looks at one slot. During a resize it may miss entries, which leaves the period in charge. */
 static bool count_reached(struct arbel_cq *cq)
 {
 	bool reached;
@@ -60,7 +64,10 @@ static bool count_reached(struct arbel_cq *cq)
 		return false;
 	spin_lock(&cq->lock);
 	count = min_t(u32, cq->notifier.count, cq->ib.cqe);
-	reached = cq->ctx ? user_ring_holds(cq, count) : arbel_cq_count(&cq->ring) >= count;
+	if (cq->ctx)
+		reached = user_ring_holds(cq, count);
+	else
+		reached = arbel_cqe_ready(arbel_cq_entry(&cq->ring.buf, cq->ring.consumed + count - 1));
 	spin_unlock(&cq->lock);
 	return reached;
 }
@@ -103,8 +110,10 @@ void arbel_cq_completion(void *context, u32 cqn)
 	struct arbel_cq *cq;
 
 	cq = xa_load(&dev->objects.cqs, arbel_context_index(dev->hca, ARBEL_CQ, cqn));
-	if (unlikely(!cq || cq->cqn != cqn))
+	if (unlikely(!cq || cq->cqn != cqn)) {
+		atomic64_inc(&dev->hca->stats.dropped_events);
 		return;
+	}
 
 	spin_lock(&cq->notifier.lock);
 	if (likely(!cq->notifier.muted)) {

@@ -50,9 +50,9 @@ void arbel_qp_report(struct arbel_qp *qp, enum ib_event_type type)
 {
 	struct ib_event event = { .device = qp->ib.device, .element.qp = &qp->ib, .event = type };
 
-	/* Both the card and the software flush may say this. */
+	/* The software flush says this too, and must not repeat what the card has said. */
 	if (type == IB_EVENT_QP_LAST_WQE_REACHED &&
-	    (!qp->ib.srq || test_and_set_bit(0, &qp->last_wqe_sent)))
+	    (!qp->ib.srq || (test_and_set_bit(0, &qp->last_wqe_sent) && arbel_hca_dead(qp->hca))))
 		return;
 	if (qp->ib.event_handler)
 		qp->ib.event_handler(&event, qp->ib.qp_context);

@@ -250,7 +250,7 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 		err = arbel_request(udata, &request, sizeof(request));
 	if (err)
 		return err;
-	if (!init->send_cq || !init->recv_cq)
+	if (request.reserved || !init->send_cq || !init->recv_cq)
 		return -EINVAL;
 
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;

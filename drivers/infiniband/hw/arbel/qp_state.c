@@ -117,11 +117,12 @@ static int modify(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mask)
 			return err;
 	}
 	remember(qp, attr, mask);
+	if (to != IB_QPS_ERR)
+		clear_bit(0, &qp->last_wqe_sent);
 	if (to == IB_QPS_RESET) {
 		qp->access = 0;
 		qp->initiator_depth = 0;
 		qp->responder_depth = 0;
-		clear_bit(0, &qp->last_wqe_sent);
 		if (!qp->ctx)
 			arbel_qp_rewind(qp);
 	} else if (to == IB_QPS_ERR && !qp->ctx) {

@@ -71,7 +71,7 @@ static void unpublish(struct arbel_srq *srq)
 static void report_size(const struct arbel_srq *srq, struct ib_srq_attr *attr)
 {
 	attr->max_wr = srq->layout.size - 1;
-	attr->max_sge = srq->layout.max_sge;
+	attr->max_sge = srq->max_sge;
 }
 
 static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struct ib_udata *udata)
@@ -94,6 +94,8 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 
 	srq->hca = hca;
 	srq->ctx = arbel_ucontext_of(udata);
+	/* libmthca posts no more entries than it asked for, whatever the slots would hold. */
+	srq->max_sge = udata ? init->attr.max_sge : srq->layout.max_sge;
 	spin_lock_init(&srq->lock);
 
 	err = get_memory(srq, request.lkey);

@@ -15,6 +15,7 @@ struct arbel_srq {
 	struct arbel_hca *hca;
 	u32 srqn;
 	struct arbel_wq_layout layout;
+	u32 max_sge;			/* as reported */
 	struct arbel_record record;	/* of a user's, only the index */
 
 	struct arbel_ucontext *ctx;	/* NULL for the kernel's SRQs */
