@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Cases on what a CQ returns: order, capacity, errors, and requests that are refused. */
-#include <linux/delay.h>
-
 #include "rig.h"
 
 /* NUMBER messages, in chains that need several doorbells, with few sends signalled. */
@@ -169,6 +167,21 @@ static void drain(struct rig *rig)
 	expect_equal(rig, receiver->recv->flushed, 10);
 }
 
+/* The card writes nothing more to a CQ that has overrun, not even flushes. */
+static void drain_failed_cq(struct rig *rig)
+{
+	struct rig_cq *cq = rig_manual_cq(rig, 3);
+	struct loop *loop = rig_loop(rig, cq, cq, NULL, 8, 0);
+
+	loop_recv(loop, 8);
+	loop_send(loop, 6, 1, 0);
+	await(rig, atomic_read(&cq->errors));
+	loop_move(loop, IB_QPS_ERR);
+	loop_send(loop, 1, 1, 0);
+	await(rig, rig_poll(cq, 64) >= 0 && !lane_pending(&loop->send) && !lane_pending(loop->recv));
+	expect_equal(rig, loop->send.good + loop->recv->good, 3);
+}
+
 enum { TOO_MANY_SGES, HUGE_INLINE, BAD_OPCODE, FULL_QUEUE };
 
 /* A chain with a request that must be refused. NUMBER says for which of the reasons above. */
@@ -276,6 +289,7 @@ const struct rig_case completion_cases[] = {
 	{ "bad_entry", bad_entry },
 	{ "failure", failure },
 	{ "drain", drain },
+	{ "drain_failed_cq", drain_failed_cq },
 	{ "bad_request", bad_request },
 	{ "empty", empty },
 	{ "empty_write", empty_write },

@@ -3,7 +3,6 @@
  * Cases that note what the data path costs, as the median of many runs with interrupts off. The
  * unit is the cycle counter's tick, which under QEMU's "-icount shift=0" is one instruction.
  */
-#include <linux/delay.h>
 #include <linux/sort.h>
 #include <linux/timex.h>
 
@@ -111,7 +110,7 @@ static void cost_interrupt(struct rig *rig)
 
 	expect_equal(rig, num_online_cpus(), 1);
 	for (int run = 0; run < RUNS && !rig->failed; run++) {
-		unsigned long deadline = jiffies + usecs_to_jiffies(RIG_PATIENCE_US);
+		unsigned long deadline = jiffies + RIG_PATIENCE;
 		cycles_t start, ticks;
 		int events;
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Cases on events: arming, moderation, vectors and the SRQ limit. */
-#include <linux/delay.h>
-
 #include "rig.h"
 
 #define QUIET_MS	30	/* long enough for an event that should not come */
@@ -124,31 +122,33 @@ static void moderation(struct rig *rig)
 	loop_deliver(loop, 1, 0);
 }
 
-/* Notes the events that 512 spaced messages cause, with a count of NUMBER. */
+/* Notes the events that 128 spaced messages cause, with a count of NUMBER. */
 static void moderated_stream(struct rig *rig)
 {
 	struct rig_cq *cq = rig_manual_cq(rig, 1023), *sends = rig_manual_cq(rig, 1023);
-	struct loop *loop = rig_loop(rig, sends, cq, NULL, 512, 0);
+	struct loop *loop = rig_loop(rig, sends, cq, NULL, 128, 0);
+	ktime_t start = ktime_get();
 	int seen = 0;
 
 	if (rig->failed || !expect_equal(rig, rdma_set_cq_moderation(cq->ib, rig->arg, U16_MAX), 0))
 		return;
-	loop_recv(loop, 512);
+	loop_recv(loop, 128);
 	rig_arm(cq, IB_CQ_NEXT_COMP);
 	while (lane_pending(loop->recv) && !rig->failed) {
-		if (loop->send.posted < 512) {
+		if (loop->send.posted < 128) {
 			loop_send(loop, 1, 1, 0);
 			await(rig, rig_poll(sends, 1));
 		}
-		if (rig->arg <= 1 || loop->send.posted == 512)
+		if (rig->arg <= 1 || loop->send.posted == 128)
 			await(rig, atomic_read(&cq->events) != seen);
 		if (atomic_read(&cq->events) != seen) {
 			seen++;
-			rig_poll(cq, 512);
+			rig_poll(cq, 128);
 			rig_arm(cq, IB_CQ_NEXT_COMP);
 		}
 	}
-	rig_note(rig, "events=%d", seen);
+	rig_note(rig, "events=%d periods=%d", seen,
+		 (int)div_s64(ktime_us_delta(ktime_get(), start), U16_MAX));
 }
 
 /* Notes the CPU that each vector interrupts. */

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Cases on queues that end: cleaning, events in flight, and a card that dies. */
-#include <linux/delay.h>
-
 #include "rig.h"
 
 void clean_one_of_three(struct rig *rig, struct rig_cq *cq, bool reset, void (*before)(void *),
@@ -175,8 +173,7 @@ static void dead_card(struct rig *rig)
 	rig_arm(manual, IB_CQ_SOLICITED);
 	rig_pause(rig);
 
-	await(rig, !lane_pending(&sender->send) && atomic_read(&manual->events) &&
-	      atomic_read(&shared->last_wqe_events));
+	await(rig, !lane_pending(&sender->send) && atomic_read(&manual->events));
 	expect_equal(rig, sender->send.flushed, 10);
 	/* What did complete keeps its status. */
 	expect_equal(rig, rig_poll(manual, 32), 8);
@@ -191,12 +188,17 @@ static void dead_card(struct rig *rig)
 	rig_arm(unarmed, IB_CQ_NEXT_COMP);
 	await(rig, atomic_read(&unarmed->events));
 
+	expect_equal(rig, atomic_read(&shared->last_wqe_events), 0);
+	loop_move(shared, IB_QPS_ERR);
+	await(rig, atomic_read(&shared->last_wqe_events));
+
 	loop_send(sender, 4, 1, 0);
 	if (rig->failed)
 		return;
 	ib_drain_qp(sender->ib);
 	ib_drain_qp(shared->ib);
 	expect_equal(rig, sender->send.flushed, 14);
+	expect_equal(rig, atomic_read(&shared->last_wqe_events), 1);
 }
 
 const struct rig_case lifetime_cases[] = {

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Cases on resizing. The card's switches choose the moment at which it changes rings. */
-#include <linux/delay.h>
-
 #include "rig.h"
 
 static void resize_to(struct rig_cq *cq, int cqe, int result)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Queues and traffic for the cases, with every completion checked. */
-#include <linux/delay.h>
 #include <linux/slab.h>
 
 #include "rig.h"

@@ -9,12 +9,12 @@
 #ifndef RIG_H
 #define RIG_H
 
-#include <linux/iopoll.h>
+#include <linux/delay.h>
 #include <rdma/ib_verbs.h>
 
 #define RIG_PORT	1
 #define RIG_MESSAGE	64	/* bytes */
-#define RIG_PATIENCE_US	(30 * USEC_PER_SEC)
+#define RIG_PATIENCE	(30 * HZ)
 
 struct rig {
 	struct ib_device *dev;
@@ -103,13 +103,16 @@ bool rig_pump(struct rig *rig);
 #define expect(rig, condition) \
 	rig_expect(rig, condition, "%s:%d: not so: %s", __func__, __LINE__, #condition)
 #define expect_equal(rig, got, wanted) rig_expect_equal(rig, got, wanted, #got, __func__)
-#define await(owner, condition) ({								\
-	struct rig *__rig = (owner);								\
-	bool __failed;										\
-												\
-	rig_expect(__rig, !read_poll_timeout(rig_pump, __failed, __failed || (condition), 400,	\
-					     RIG_PATIENCE_US, false, __rig),			\
-		   "%s:%d: timed out: %s", __func__, __LINE__, #condition);			\
+/* Once @condition holds, it is not evaluated again. */
+#define await(owner, condition) ({							\
+	unsigned long __deadline = jiffies + RIG_PATIENCE;				\
+	struct rig *__rig = (owner);							\
+											\
+	while (!rig_pump(__rig) && !(condition) &&					\
+	       rig_expect(__rig, time_before(jiffies, __deadline), "%s:%d: timed out: %s",	\
+			  __func__, __LINE__, #condition))				\
+		usleep_range(200, 400);							\
+	!__rig->failed;									\
 })
 
 /* A CQ that ib_core polls, in the rig's context. */
