@@ -35,6 +35,12 @@ PROVIDER_FLAGS := $(PATH_FLAGS) -I$(TOP)/include/uapi $(RUNTIME_FLAGS) -isystem 
 	-fvisibility=hidden
 PROVIDER := $O/lib/libarbel-rdmav$(RDMA_CORE_ABI).so
 PROVIDER_OBJS := $(call objects,provider,$(wildcard provider/*.c),$(PROVIDER_FLAGS),$(RDMA_CORE_INCLUDE)/config.h)
+
+# See variant.h.
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+PROVIDER_OBJS += $(call objects,provider-avx2,provider/poll.c provider/post.c provider/wr.c, \
+	$(PROVIDER_FLAGS) -DARBEL_AVX2 -mavx2 -mbmi -mbmi2 -mmovbe,$(RDMA_CORE_INCLUDE)/config.h)
+endif
 $(call link,provider,lib/$(notdir $(PROVIDER)),$(PROVIDER_OBJS) $(RUNTIME_MUTEX_OBJS),-shared -libverbs)
 
 endif

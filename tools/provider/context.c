@@ -106,7 +106,7 @@ static struct verbs_context *alloc_context(struct ibv_device *device, int cmd_fd
 {
 	const struct verbs_context_ops *const ops[] = {
 		&context_ops, &arbel_ah_ops, &arbel_cq_ops, &arbel_domain_ops, &arbel_mr_ops,
-		&arbel_post_ops, &arbel_qp_ops, &arbel_srq_ops, arbel_poll_verbs(),
+		&arbel_qp_ops, &arbel_srq_ops,
 	};
 	struct arbel_context *context;
 	int err;
@@ -121,6 +121,8 @@ static struct verbs_context *alloc_context(struct ibv_device *device, int cmd_fd
 	}
 	for (size_t i = 0; i < sizeof(ops) / sizeof(*ops); i++)
 		verbs_set_ops(&context->verbs, ops[i]);
+	ARBEL_BEST(arbel_set_poll_verbs)(&context->verbs);
+	ARBEL_BEST(arbel_set_post_verbs)(&context->verbs);
 	arbel_lock_setup();
 	return &context->verbs;
 }

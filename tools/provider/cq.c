@@ -102,7 +102,7 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *ibv, struct ibv_cq_ini
 	cq->qps = context->qps;
 	cq->qp_mask = context->qp_mask;
 	pthread_mutex_init(&cq->resize_mutex, NULL);
-	arbel_cq_set_poll_ops(cq);
+	ARBEL_BEST(arbel_cq_set_poll_ops)(cq);
 	return &cq->verbs.cq_ex;
 }
 

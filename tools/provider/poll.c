@@ -4,6 +4,10 @@
 
 #include <arbel/path/poll.h>
 
+#ifdef ARBEL_AVX2
+#include "vector.h"
+#endif
+
 static __always_inline struct arbel_queues *find_qp(struct arbel_cq_ring *ring, u32 qpn)
 {
 	struct arbel_cq *cq = container_of(ring, struct arbel_cq, ring);
@@ -36,26 +40,64 @@ static const struct arbel_poll_ops poll_ops = {
 	.unlock_srq = unlock_srq,
 	.stray = stray,
 	.receives_may_skip = true,
+#ifdef ARBEL_AVX2
+	.decode = vector_decode,
+#endif
 };
 
-static int poll_cq(struct ibv_cq *ibv, int budget, struct ibv_wc *wc)
+static arbel_noinline int poll_and_unlock(struct arbel_cq *cq, int budget, struct ibv_wc *wc,
+					  struct rt_mutex *held)
 {
-	struct arbel_cq *cq = to_cq(ibv);
-	struct rt_mutex *held = arbel_lock(&cq->lock);
 	int polled = arbel_cq_poll(&cq->ring, budget, wc, &poll_ops);
 
 	rt_mutex_unlock(held);
 	return polled;
 }
 
-const struct verbs_context_ops *arbel_poll_verbs(void)
+static arbel_noinline int poll_single(struct arbel_cq *cq, int budget, struct ibv_wc *wc,
+				      struct rt_mutex *held)
+{
+	if (unlikely(!arbel_cq_poll_one(&cq->ring, wc, &poll_ops)))
+		return poll_and_unlock(cq, 1, wc, held);
+	rt_mutex_unlock(held);
+	return 1;
+}
+
+static __always_inline int poll_holding(struct arbel_cq *cq, int budget, struct ibv_wc *wc,
+					struct rt_mutex *held)
+{
+	if (budget == 1 && !cq->ring.met_srq)
+		return poll_single(cq, budget, wc, held);
+	return poll_and_unlock(cq, budget, wc, held);
+}
+
+static arbel_noinline int poll_as_guest(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
+{
+	return poll_holding(cq, budget, wc, arbel_lock_slowly(&cq->lock));
+}
+
+/* Every call from here is a jump, so no register has to be saved. */
+static int poll_cq(struct ibv_cq *ibv, int budget, struct ibv_wc *wc)
+{
+	struct arbel_cq *cq = to_cq(ibv);
+	struct rt_mutex *held = arbel_lock_as_owner(&cq->lock);
+
+	return likely(held) ? poll_holding(cq, budget, wc, held) : poll_as_guest(cq, budget, wc);
+}
+
+void ARBEL_VARIANT(arbel_set_poll_verbs)(struct verbs_context *context)
 {
 	static const struct verbs_context_ops ops = { .poll_cq = poll_cq };
 
-	return &ops;
+#ifdef ARBEL_AVX2
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, vector_setup);
+#endif
+	verbs_set_ops(context, &ops);
 }
 
-void arbel_cq_forget(struct arbel_cq *cq, struct arbel_qp *qp)
+void ARBEL_VARIANT(arbel_cq_forget)(struct arbel_cq *cq, struct arbel_qp *qp)
 {
 	struct rt_mutex *held = arbel_lock(&cq->lock);
 
@@ -68,17 +110,30 @@ static struct arbel_cq *from_ex(struct ibv_cq_ex *cq)
 	return to_cq(ibv_cq_ex_to_cq(cq));
 }
 
-/* Each entry is given back at once, so a poll may stay open for longer than the ring is. */
-static int next_poll(struct ibv_cq_ex *ex)
+static __always_inline int show_current(struct arbel_cq *cq)
 {
-	struct arbel_cq *cq = from_ex(ex);
+	cq->verbs.cq_ex.wr_id = cq->current.wr_id;
+	cq->verbs.cq_ex.status = cq->current.status;
+	return 0;
+}
+
+static arbel_noinline int next_of_any_kind(struct arbel_cq *cq)
+{
 	int polled = arbel_cq_poll(&cq->ring, 1, &cq->current, &poll_ops);
 
 	if (polled <= 0)
 		return polled ? -polled : ENOENT;
-	ex->wr_id = cq->current.wr_id;
-	ex->status = cq->current.status;
-	return 0;
+	return show_current(cq);
+}
+
+/* Each entry is given back at once, so a poll may stay open for longer than the ring is. */
+static int next_poll(struct ibv_cq_ex *ex)
+{
+	struct arbel_cq *cq = from_ex(ex);
+
+	if (cq->ring.met_srq || !arbel_cq_poll_one(&cq->ring, &cq->current, &poll_ops))
+		return next_of_any_kind(cq);
+	return show_current(cq);
 }
 
 static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
@@ -119,7 +174,7 @@ READER(u32, slid)
 READER(u8, sl)
 READER(u8, dlid_path_bits)
 
-void arbel_cq_set_poll_ops(struct arbel_cq *cq)
+void ARBEL_VARIANT(arbel_cq_set_poll_ops)(struct arbel_cq *cq)
 {
 	struct ibv_cq_ex *ex = &cq->verbs.cq_ex;
 

@@ -121,9 +121,14 @@ static int bind_mw(struct ibv_qp *ibv, struct ibv_mw *mw, struct ibv_mw_bind *bi
 	return err;
 }
 
-const struct verbs_context_ops arbel_post_ops = {
-	.bind_mw = bind_mw,
-	.post_recv = post_recv,
-	.post_send = post_send,
-	.post_srq_recv = post_srq_recv,
-};
+void ARBEL_VARIANT(arbel_set_post_verbs)(struct verbs_context *context)
+{
+	static const struct verbs_context_ops ops = {
+		.bind_mw = bind_mw,
+		.post_recv = post_recv,
+		.post_send = post_send,
+		.post_srq_recv = post_srq_recv,
+	};
+
+	verbs_set_ops(context, &ops);
+}

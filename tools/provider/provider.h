@@ -7,6 +7,7 @@
 
 #include "compat.h"
 #include "lock.h"
+#include "variant.h"
 
 #include <arbel/path/cq.h>
 #include <arbel/path/send.h>
@@ -188,8 +189,7 @@ static inline void *arbel_alloc_aligned(size_t bytes)
 
 /* Each file gives libibverbs its own verbs. */
 extern const struct verbs_context_ops arbel_ah_ops, arbel_cq_ops, arbel_domain_ops, arbel_mr_ops,
-	arbel_post_ops, arbel_qp_ops, arbel_srq_ops;
-const struct verbs_context_ops *arbel_poll_verbs(void);
+	arbel_qp_ops, arbel_srq_ops;
 
 /* dbrec.c */
 int arbel_records_init(struct arbel_records *records, u32 bytes);
@@ -207,12 +207,11 @@ int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, i
 /* Does nothing to a zeroed @ring. */
 void arbel_ring_free(struct arbel_ring *ring);
 
-/* poll.c */
-void arbel_cq_set_poll_ops(struct arbel_cq *cq);
-void arbel_cq_forget(struct arbel_cq *cq, struct arbel_qp *qp);
-
-/* wr.c */
-int arbel_qp_check_wr_ops(enum arbel_service service, u64 send_ops_flags);
-void arbel_qp_set_wr_ops(struct arbel_qp *qp);
+/* poll.c, post.c and wr.c, in each variant */
+ARBEL_DECLARE_VARIANTS(void, arbel_set_poll_verbs, struct verbs_context *context);
+ARBEL_DECLARE_VARIANTS(void, arbel_set_post_verbs, struct verbs_context *context);
+ARBEL_DECLARE_VARIANTS(void, arbel_cq_set_poll_ops, struct arbel_cq *cq);
+ARBEL_DECLARE_VARIANTS(void, arbel_cq_forget, struct arbel_cq *cq, struct arbel_qp *qp);
+ARBEL_DECLARE_VARIANTS(void, arbel_qp_set_wr_ops, struct arbel_qp *qp);
 
 #endif

@@ -24,8 +24,10 @@ static int check_attr(const struct ibv_qp_init_attr_ex *attr, enum arbel_service
 	if (!(attr->comp_mask & IBV_QP_INIT_ATTR_PD) || !attr->pd || !attr->send_cq ||
 	    !attr->recv_cq)
 		return EINVAL;
-	if (attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
-		return arbel_qp_check_wr_ops(*service, attr->send_ops_flags);
+	/* Each of these flags is 1 shifted by the opcode. */
+	if (attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS &&
+	    !check_comp_mask(attr->send_ops_flags, arbel_service_opcodes(*service)))
+		return EOPNOTSUPP;
 	return 0;
 }
 
@@ -145,7 +147,7 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *ibv, struct ibv_qp_init_a
 	qp->sq_lock.promised = pd->parent.td;
 	qp->rq_lock.promised = pd->parent.td;
 	if (attr_ex->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
-		arbel_qp_set_wr_ops(qp);
+		ARBEL_BEST(arbel_qp_set_wr_ops)(qp);
 	note_state(qp, IBV_QPS_RESET);
 	set_table_entry(context, qp->verbs.qp.qp_num, &qp->queues);
 	attr_ex->cap = attr.cap;
@@ -170,9 +172,9 @@ static void forget_completions(struct arbel_qp *qp)
 {
 	struct ibv_qp *ibv = &qp->verbs.qp;
 
-	arbel_cq_forget(to_cq(ibv->recv_cq), qp);
+	ARBEL_BEST(arbel_cq_forget)(to_cq(ibv->recv_cq), qp);
 	if (ibv->send_cq != ibv->recv_cq)
-		arbel_cq_forget(to_cq(ibv->send_cq), qp);
+		ARBEL_BEST(arbel_cq_forget)(to_cq(ibv->send_cq), qp);
 }
 
 /* With its completions gone, no poller comes near the queue. */

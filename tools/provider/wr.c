@@ -225,13 +225,7 @@ static void wr_abort(struct ibv_qp_ex *ex)
 	rt_mutex_unlock(from_ex(ex)->session.held);
 }
 
-/* Each of these flags is 1 shifted by the opcode. */
-int arbel_qp_check_wr_ops(enum arbel_service service, u64 send_ops_flags)
-{
-	return check_comp_mask(send_ops_flags, arbel_service_opcodes(service)) ? 0 : EOPNOTSUPP;
-}
-
-void arbel_qp_set_wr_ops(struct arbel_qp *qp)
+void ARBEL_VARIANT(arbel_qp_set_wr_ops)(struct arbel_qp *qp)
 {
 	struct ibv_qp_ex *ex = &qp->verbs.qp_ex;
 

@@ -21,6 +21,7 @@ struct arbel_cq_ring {
 	u32 consumed;
 	/* While set, the card may have gone on to write its later entries to next. */
 	bool resizing;
+	bool met_srq;			/* a hint: in the last entries polled */
 	__be32 *counter;		/* where consumed is published */
 	struct arbel_dbrec *arm;
 	u32 cqn;
@@ -34,12 +35,18 @@ static __always_inline struct arbel_cqe *arbel_cq_entry(const struct arbel_cq_bu
 	return arbel_mem_at(buf->mem, (counter & buf->mask) * (u32)sizeof(struct arbel_cqe));
 }
 
-/* How many entries lie one after another in memory, from that for @counter on. */
-static __always_inline u32 arbel_cq_span(const struct arbel_cq_buf *buf, u32 counter)
+/* The entry to poll next. */
+static __always_inline struct arbel_cqe *arbel_cq_next(const struct arbel_cq_ring *cq)
 {
-	u32 index = counter & buf->mask, bytes = sizeof(struct arbel_cqe);
+	return arbel_cq_entry(&cq->buf, cq->consumed);
+}
 
-	return arbel_min(buf->mask + 1 - index, arbel_mem_span(index * bytes) / bytes);
+/* How many entries, up to @most, lie one after another in memory from the next on. */
+static __always_inline u32 arbel_cq_span(const struct arbel_cq_ring *cq, u32 most)
+{
+	u32 index = cq->consumed & cq->buf.mask, bytes = sizeof(struct arbel_cqe);
+
+	return arbel_mem_span(index * bytes, bytes, arbel_min(most, cq->buf.mask + 1 - index));
 }
 
 /*
@@ -169,7 +176,7 @@ static inline bool arbel_cq_moved_on(const struct arbel_cq_ring *cq)
 
 static __always_inline bool arbel_cq_pending(const struct arbel_cq_ring *cq)
 {
-	return arbel_cqe_ready(arbel_cq_entry(&cq->buf, cq->consumed)) || arbel_cq_moved_on(cq);
+	return arbel_cqe_ready(arbel_cq_next(cq)) || arbel_cq_moved_on(cq);
 }
 
 static inline void arbel_cq_switch(struct arbel_cq_ring *cq)

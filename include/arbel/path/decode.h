@@ -11,7 +11,8 @@ struct arbel_cqe_kind {
 	u32 opcode;		/* of verbs */
 	u32 flags;		/* of verbs; the GRH flag stays only if the entry has it too */
 	u32 length_mask;	/* all ones if the byte count is valid */
-	u16 length;		/* or else the length */
+	u8 length;		/* or else the length */
+	u8 queue;		/* where its queue lies in struct arbel_queues */
 	bool usual;		/* not an error, a NOP or an unknown opcode */
 };
 
@@ -20,8 +21,11 @@ struct arbel_cqe_kind {
 #define ARBEL_KIND_SHIFT		23
 #define ARBEL_CQE_KINDS			64
 
-#define ARBEL_SENT(wc, with, mask, bytes) { ARBEL_VERBS(wc), with, mask, bytes, true }
-#define ARBEL_RECEIVED(wc, with)	ARBEL_SENT(wc, (with) | ARBEL_VERBS(WC_GRH), ~0U, 0)
+#define ARBEL_SENT(wc, with, mask, bytes) \
+	{ ARBEL_VERBS(wc), with, mask, bytes, offsetof(struct arbel_queues, sq), true }
+#define ARBEL_RECEIVED(wc, with) \
+	{ ARBEL_VERBS(wc), (with) | ARBEL_VERBS(WC_GRH), ~0U, 0, \
+	  offsetof(struct arbel_queues, rq), true }
 #define ARBEL_WITH_IMM			ARBEL_VERBS(WC_WITH_IMM)
 
 static const struct arbel_cqe_kind arbel_cqe_kinds[ARBEL_CQE_KINDS] = {
@@ -45,9 +49,14 @@ static const struct arbel_cqe_kind arbel_cqe_kinds[ARBEL_CQE_KINDS] = {
 		ARBEL_RECEIVED(WC_RECV_RDMA_WITH_IMM, ARBEL_WITH_IMM),
 };
 
+static __always_inline size_t arbel_tail_kind_index(u64 tail)
+{
+	return tail >> ARBEL_KIND_SHIFT & (ARBEL_CQE_KINDS - 1);
+}
+
 static __always_inline const struct arbel_cqe_kind *arbel_tail_kind(u64 tail)
 {
-	return &arbel_cqe_kinds[tail >> ARBEL_KIND_SHIFT & (ARBEL_CQE_KINDS - 1)];
+	return &arbel_cqe_kinds[arbel_tail_kind_index(tail)];
 }
 
 static __always_inline u32 arbel_tail_address(u64 tail)
@@ -62,7 +71,9 @@ static inline bool arbel_tail_is_error(u64 tail)
 
 static __always_inline bool arbel_tail_is_datagram(u64 tail)
 {
-	return (arbel_extract(ARBEL_CQE_OPCODE, tail) & ~ARBEL_WIRE_OPERATION) == ARBEL_WIRE_DATAGRAM;
+	u32 transport = arbel_extract(ARBEL_CQE_OPCODE, tail) & ~ARBEL_WIRE_OPERATION;
+
+	return transport == ARBEL_WIRE_DATAGRAM;
 }
 
 static inline bool arbel_tail_is_send(u64 tail)
@@ -72,52 +83,48 @@ static inline bool arbel_tail_is_send(u64 tail)
 	return arbel_extract(ARBEL_CQE_SEND, tail);
 }
 
-/* The fields in which two like messages from one sender differ. */
-static __always_inline void arbel_decode_message(struct arbel_wc *wc, const struct arbel_cqe *cqe)
-{
-	wc->byte_len = arbel_get(cqe, ARBEL_CQE_BYTE_COUNT);
-	arbel_wc_set_imm(wc, *arbel_word(cqe, ARBEL_CQE_IMMEDIATE),
-			 arbel_get(cqe, ARBEL_CQE_PKEY_INDEX));
-}
-
-/* The two words that say who sent a message, to compare and not to read. */
-static __always_inline u64 arbel_cqe_sender(const struct arbel_cqe *cqe)
-{
-	u64 words;
-
-	__builtin_memcpy(&words, arbel_word(cqe, ARBEL_CQE_SOURCE_QPN), sizeof(words));
-	return words;
-}
-
 /* Only firmware with checksum offload sets IP_OK, and only on a datagram. */
 static __always_inline void arbel_decode_checksum(struct arbel_wc *wc, const struct arbel_cqe *cqe)
 {
-	if (unlikely(arbel_get(cqe, ARBEL_CQE_IP_OK)) && wc->opcode == ARBEL_VERBS(WC_RECV) &&
-	    (arbel_get(cqe, ARBEL_CQE_CHECKSUM_HIGH) & arbel_get(cqe, ARBEL_CQE_CHECKSUM_LOW)) == 0xff)
+	if (likely(!arbel_get(cqe, ARBEL_CQE_IP_OK)))
+		return;
+	if (arbel_get(cqe, ARBEL_CQE_CHECKSUM_HIGH) == 0xff &&
+	    arbel_get(cqe, ARBEL_CQE_CHECKSUM_LOW) == 0xff &&
+	    arbel_tail_is_datagram(arbel_cqe_tail(cqe)))
 		wc->wc_flags |= ARBEL_VERBS(WC_IP_CSUM_OK);
 }
 
-/* All of a success but its ID. Fields that verbs leave undefined get whatever the entry holds. */
+/* All of a success but its ID and checksum. What verbs leave undefined gets what the entry has. */
 static __always_inline void arbel_decode(struct arbel_wc *wc, const struct arbel_cqe *entry,
 					 const struct arbel_cqe_kind *kind,
-					 const struct arbel_wq *wq, bool vector)
+					 const struct arbel_wq *wq)
 {
 	/* With a copy, the compiler need not fear that a store to *@wc changes the entry. */
 	const struct arbel_cqe cqe = *entry;
+	const u32 grh = ARBEL_VERBS(WC_GRH);
 
 	wc->status = ARBEL_VERBS(WC_SUCCESS);
 	wc->opcode = kind->opcode;
 	wc->vendor_err = 0;
-	arbel_decode_message(wc, &cqe);
-	wc->byte_len = (wc->byte_len & kind->length_mask) | kind->length;
+	wc->byte_len = (arbel_get(&cqe, ARBEL_CQE_BYTE_COUNT) & kind->length_mask) | kind->length;
+	arbel_wc_set_imm(wc, *arbel_word(&cqe, ARBEL_CQE_IMMEDIATE),
+			 arbel_get(&cqe, ARBEL_CQE_PKEY_INDEX));
 	arbel_wc_set_qp(wc, wq->owner, wq->qpn);
 	wc->src_qp = arbel_get(&cqe, ARBEL_CQE_SOURCE_QPN);
-	wc->wc_flags = kind->flags &
-		       (~ARBEL_VERBS(WC_GRH) | arbel_get(&cqe, ARBEL_CQE_GRH) * ARBEL_VERBS(WC_GRH));
+	wc->wc_flags = kind->flags & (~grh | arbel_get(&cqe, ARBEL_CQE_GRH) * grh);
 	wc->slid = arbel_get(&cqe, ARBEL_CQE_SLID);
 	wc->sl = arbel_get(&cqe, ARBEL_CQE_SL);
 	wc->dlid_path_bits = arbel_get(&cqe, ARBEL_CQE_PATH_BITS);
-	arbel_decode_checksum(wc, entry);
+}
+
+/* Copies all but the ID, in the two pieces that a decoder is likely to have stored. */
+static __always_inline void arbel_decode_like(struct arbel_wc *wc, const struct arbel_wc *like)
+{
+	const size_t first = offsetof(struct arbel_wc, status);
+	const size_t second = offsetof(struct arbel_wc, vendor_err);
+
+	__builtin_memcpy((u8 *)wc + first, (const u8 *)like + first, second - first);
+	__builtin_memcpy((u8 *)wc + second, (const u8 *)like + second, sizeof(*wc) - second);
 }
 
 static inline u32 arbel_status_of(u32 syndrome)
@@ -158,7 +165,8 @@ static inline void arbel_decode_any(struct arbel_wc *wc, const struct arbel_cqe 
 		kind = &arbel_cqe_kinds[arbel_tail_is_send(tail) ? ARBEL_KIND(ARBEL_OP_SEND, 1) :
 					ARBEL_KIND(ARBEL_WIRE_SEND_ONLY, 0)];
 	if (!arbel_tail_is_error(tail)) {
-		arbel_decode(wc, cqe, kind, wq, false);
+		arbel_decode(wc, cqe, kind, wq);
+		arbel_decode_checksum(wc, cqe);
 		return;
 	}
 	*wc = (struct arbel_wc){

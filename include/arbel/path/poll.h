@@ -31,7 +31,8 @@ struct arbel_poll_ops {
 			u32 slot, const struct arbel_cqe *cqe);
 	/* Whether a receive may retire earlier ones, whose entries were lost. */
 	bool receives_may_skip;
-	bool vector;
+	/* Optional. Does what arbel_decode() does, given the index of the entry's kind. */
+	void (*decode)(struct arbel_wc *wc, const struct arbel_cqe *cqe, size_t kind);
 };
 
 static __always_inline bool arbel_queue_is(const struct arbel_wq *wq,
@@ -41,11 +42,11 @@ static __always_inline bool arbel_queue_is(const struct arbel_wq *wq,
 }
 
 static __always_inline bool arbel_request_find(const struct arbel_wq *wq, bool send, u32 address,
-					       u32 *slot, u32 *count,
+					       struct arbel_request *request,
 					       const struct arbel_poll_ops *ops)
 {
-	return arbel_wq_find(wq, address, slot, count) &&
-	       (ops->receives_may_skip || send || *count == 1);
+	return arbel_wq_find(wq, address, request) &&
+	       (ops->receives_may_skip || request->number == wq->tail || send);
 }
 
 /*
@@ -67,11 +68,12 @@ static inline enum arbel_outcome arbel_complete_any(struct arbel_cq_ring *cq,
 						    struct arbel_wc *wc,
 						    const struct arbel_poll_ops *ops)
 {
-	u32 qpn = arbel_get(cqe, ARBEL_CQE_QPN), slot, count = 1;
+	u32 qpn = arbel_get(cqe, ARBEL_CQE_QPN);
 	struct arbel_queues *queues = ops->find(cq, qpn);
 	enum arbel_outcome outcome = ARBEL_STRAY;
 	u64 tail = arbel_cqe_tail(cqe);
 	bool send = arbel_tail_is_send(tail), found;
+	struct arbel_request request = {};
 	struct arbel_srq_ring *srq;
 	struct arbel_wq *wq;
 
@@ -81,23 +83,24 @@ static inline enum arbel_outcome arbel_complete_any(struct arbel_cq_ring *cq,
 	srq = send ? NULL : queues->srq;
 	if (srq) {
 		ops->lock_srq(srq);
-		found = arbel_srq_find(srq, arbel_recv_address(tail, srq->mask, srq->shift), &slot);
+		found = arbel_srq_find(srq, arbel_recv_address(tail, srq->mask, srq->shift),
+				       &request.slot);
 	} else {
 		found = arbel_request_find(wq, send, send ? arbel_tail_address(tail) :
 					   arbel_recv_address(tail, wq->mask, wq->shift),
-					   &slot, &count, ops);
+					   &request, ops);
 	}
 	if (found) {
 		arbel_decode_any(wc, cqe, tail, wq);
-		wc->wr_id = srq ? srq->slots[slot].wr_id : wq->wrid[slot];
+		wc->wr_id = srq ? srq->slots[request.slot].wr_id : wq->wrid[request.slot];
 		outcome = ARBEL_COMPLETED;
 		if (ops->unusual && !arbel_tail_kind(tail)->usual &&
-		    !ops->unusual(cq, wc, wq, slot, cqe))
+		    !ops->unusual(cq, wc, wq, request.slot, cqe))
 			outcome = ARBEL_DROPPED;
 		if (srq)
-			arbel_srq_retire(srq, slot);
+			arbel_srq_retire(srq, request.slot);
 		else
-			arbel_wq_retire(wq, count);
+			arbel_wq_retire(wq, request.number);
 	}
 	if (srq)
 		ops->unlock_srq(srq);
@@ -118,7 +121,7 @@ static arbel_noinline __maybe_unused int arbel_poll_any(struct arbel_cq_ring *cq
 
 		if (arbel_cq_moved_on(cq))
 			arbel_cq_switch(cq);
-		cqe = arbel_cq_entry(&cq->buf, cq->consumed);
+		cqe = arbel_cq_next(cq);
 		if (!arbel_cqe_ready(cqe))
 			break;
 		/* The owner bit before the body, or we could see what was there a lap ago. */
@@ -143,219 +146,272 @@ static arbel_noinline __maybe_unused int arbel_poll_any(struct arbel_cq_ring *cq
 	return err ?: done;
 }
 
-/* A poll that is working through entries which lie one after another in memory. */
-struct arbel_poll {
-	struct arbel_cq_ring *cq;
-	struct arbel_cqe *cqe;
-	struct arbel_wc *wc, *end;
-	struct arbel_srq_ring *locked;
-	/* Of the entry completed last. */
-	struct arbel_wq *wq;
-	u64 tail;
-	u32 count;			/* the requests that it retired, or 0 from an SRQ */
-};
+/*
+ * The rest of polling is for speed alone. It takes usual successes, and leaves whatever else it
+ * meets to arbel_poll_any(). Each loop is a function of its own, so that it keeps its registers.
+ */
 
-static __always_inline void arbel_poll_advance(struct arbel_poll *poll)
+static __always_inline void arbel_poll_decode(struct arbel_wc *wc, const struct arbel_cqe *cqe,
+					      u64 tail, const struct arbel_wq *wq,
+					      const struct arbel_poll_ops *ops)
 {
-	arbel_cqe_hand_back(poll->cqe++);
-	poll->wc++;
+	if (ops->decode)
+		ops->decode(wc, cqe, arbel_tail_kind_index(tail));
+	else
+		arbel_decode(wc, cqe, arbel_tail_kind(tail), wq);
 }
 
-static __always_inline bool arbel_poll_srq(struct arbel_poll *poll, struct arbel_srq_ring *srq,
-					   u64 tail)
+/* Fills in the rest of @wc and hands the entry back. */
+static __always_inline void arbel_poll_finish(struct arbel_wc *wc, struct arbel_cqe *cqe, u64 tail,
+					      const struct arbel_wq *wq,
+					      const struct arbel_poll_ops *ops)
+{
+	arbel_poll_decode(wc, cqe, tail, wq, ops);
+	arbel_decode_checksum(wc, cqe);
+	arbel_cqe_hand_back(cqe);
+}
+
+/* The queue of a ready entry, if it is a usual one. No branch depends on its opcode. */
+static __always_inline struct arbel_wq *arbel_poll_queue(struct arbel_cq_ring *cq,
+							 const struct arbel_cqe *cqe, u64 tail,
+							 const struct arbel_poll_ops *ops)
+{
+	const struct arbel_cqe_kind *kind = arbel_tail_kind(tail);
+	struct arbel_queues *queues;
+	struct arbel_wq *wq;
+	u32 qpn;
+
+	/* The owner bit before the body, or we could see what was there a lap ago. */
+	arbel_dma_acquire();
+	qpn = arbel_get(cqe, ARBEL_CQE_QPN);
+	queues = ops->find(cq, qpn);
+	if (unlikely(!queues) || unlikely(!kind->usual))
+		return NULL;
+	wq = (struct arbel_wq *)((u8 *)queues + kind->queue);
+	return likely(arbel_queue_is(wq, cq, qpn)) ? wq : NULL;
+}
+
+/* Takes the ID of the request that @tail names, and retires it. */
+static __always_inline bool arbel_poll_request(struct arbel_wc *wc, struct arbel_wq *wq, u64 tail,
+					       const struct arbel_poll_ops *ops)
+{
+	struct arbel_request request;
+
+	if (unlikely(!arbel_request_find(wq, arbel_extract(ARBEL_CQE_SEND, tail),
+					 arbel_tail_address(tail), &request, ops)))
+		return false;
+	wc->wr_id = wq->wrid[request.slot];
+	arbel_wq_retire(wq, request.number);
+	return true;
+}
+
+static __always_inline bool arbel_poll_srq_request(struct arbel_wc *wc, struct arbel_srq_ring *srq,
+						   u64 tail)
 {
 	u32 slot;
 
 	if (unlikely(!arbel_srq_find(srq, arbel_tail_address(tail), &slot)))
 		return false;
-	poll->wc->wr_id = srq->slots[slot].wr_id;
+	wc->wr_id = srq->slots[slot].wr_id;
 	arbel_srq_retire(srq, slot);
 	return true;
 }
 
-/* Completes the next entry if it is a usual success. No branch depends on its opcode. */
-static __always_inline bool arbel_poll_one(struct arbel_poll *poll,
-					   const struct arbel_poll_ops *ops)
+/* Completes @cqe, if it is ready and usual, and not from an SRQ. */
+static __always_inline bool arbel_poll_entry(struct arbel_cq_ring *cq, struct arbel_cqe *cqe,
+					     struct arbel_wc *wc, const struct arbel_poll_ops *ops)
 {
-	u64 tail = arbel_cqe_tail(poll->cqe);
-	const struct arbel_cqe_kind *kind = arbel_tail_kind(tail);
-	bool send = arbel_extract(ARBEL_CQE_SEND, tail);
-	struct arbel_queues *queues;
+	u64 tail = arbel_cqe_tail(cqe);
 	struct arbel_wq *wq;
-	u32 qpn, slot;
 
-	if (!arbel_tail_ready(tail) || unlikely(!kind->usual))
+	if (unlikely(!arbel_tail_ready(tail)))
 		return false;
-	/* The owner bit before the body, or we could see what was there a lap ago. */
-	arbel_dma_acquire();
-	qpn = arbel_get(poll->cqe, ARBEL_CQE_QPN);
-	queues = ops->find(poll->cq, qpn);
-	if (unlikely(!queues))
+	wq = arbel_poll_queue(cq, cqe, tail, ops);
+	if (unlikely(!wq) || unlikely(!arbel_poll_request(wc, wq, tail, ops)))
 		return false;
-	wq = &queues->wq[send];
-	if (unlikely(!arbel_queue_is(wq, poll->cq, qpn)))
-		return false;
-
-	if (likely(arbel_request_find(wq, send, arbel_tail_address(tail), &slot, &poll->count,
-				      ops))) {
-		poll->wc->wr_id = wq->wrid[slot];
-		arbel_wq_retire(wq, poll->count);
-	} else {
-		if (unlikely(send || !queues->srq))
-			return false;
-		if (poll->locked != queues->srq) {
-			if (poll->locked)
-				ops->unlock_srq(poll->locked);
-			poll->locked = queues->srq;
-			ops->lock_srq(poll->locked);
-		}
-		if (!arbel_poll_srq(poll, poll->locked, tail))
-			return false;
-		poll->count = 0;
-	}
-	arbel_decode(poll->wc, poll->cqe, kind, wq, ops->vector);
-	poll->wq = wq;
-	poll->tail = tail;
-	arbel_poll_advance(poll);
+	arbel_poll_finish(wc, cqe, tail, wq, ops);
 	return true;
 }
 
-/* How the entries of a run may differ from its first, beside their WQEs. */
-enum arbel_run { ARBEL_RUN_SAME, ARBEL_RUN_MESSAGES, ARBEL_RUN_SENDERS };
-
-/*
- * Goes on while entries have the QP and opcode of the last, and complete the very next requests.
- * What is known of the first need not be looked up, checked or decoded again.
- */
-static __always_inline void arbel_poll_run(struct arbel_poll *poll, enum arbel_run run,
-					   const struct arbel_poll_ops *ops)
+/* A short cut for one completion. If it returns false, nothing has changed: use arbel_cq_poll(). */
+static __always_inline bool arbel_cq_poll_one(struct arbel_cq_ring *cq, struct arbel_wc *wc,
+					      const struct arbel_poll_ops *ops)
 {
-	const struct arbel_cqe_kind *kind = arbel_tail_kind(poll->tail);
-	const struct arbel_cqe *first = poll->cqe - 1;
-	const __be32 qpn = *arbel_word(first, ARBEL_CQE_QPN);
-	const u64 sender = arbel_cqe_sender(first);
-	const struct arbel_wc like = poll->wc[-1];
-	struct arbel_wq *wq = poll->wq;
-	u64 tail = poll->tail, step = arbel_pair(1U << wq->shift, 0);
-	const u64 *start = &wq->wrid[wq->tail & wq->mask], *wrid = start;
-	/* Past the end of the work queue's ring, no address can match one that is outstanding. */
-	u32 most = arbel_min(arbel_min(arbel_wq_outstanding(wq), -wq->tail & wq->mask),
-			     poll->end - poll->wc);
-
-	for (const u64 *end = start + most; wrid < end; wrid++) {
-		tail += step;
-		if (arbel_cqe_tail(poll->cqe) != tail)
-			break;
-		/* As in arbel_poll_one(). */
-		arbel_dma_acquire();
-		if (*arbel_word(poll->cqe, ARBEL_CQE_QPN) != qpn ||
-		    (run == ARBEL_RUN_MESSAGES && arbel_cqe_sender(poll->cqe) != sender))
-			break;
-		if (run == ARBEL_RUN_SENDERS) {
-			arbel_decode(poll->wc, poll->cqe, kind, wq, ops->vector);
-		} else {
-			*poll->wc = like;
-			if (run == ARBEL_RUN_MESSAGES)
-				arbel_decode_message(poll->wc, poll->cqe);
-		}
-		poll->wc->wr_id = *wrid;
-		arbel_poll_advance(poll);
-	}
-	arbel_wq_retire(wq, wrid - start);
+	if (!arbel_poll_entry(cq, arbel_cq_next(cq), wc, ops))
+		return false;
+	arbel_cq_publish(cq, cq->consumed + 1);
+	return true;
 }
 
-/* The same for an SRQ, whose WQEs come in any order. */
-static __always_inline void arbel_poll_srq_run(struct arbel_poll *poll,
-					       const struct arbel_poll_ops *ops)
+/* Takes entries with QPs and opcodes in any mix. Returns how many. */
+static arbel_noinline __maybe_unused u32 arbel_poll_mixed(struct arbel_cq_ring *cq, u32 budget,
+							  struct arbel_wc *wc,
+							  const struct arbel_poll_ops *ops)
 {
-	const __be32 qpn = *arbel_word(poll->cqe - 1, ARBEL_CQE_QPN);
-	const struct arbel_cqe_kind *kind = arbel_tail_kind(poll->tail);
+	struct arbel_cqe *cqe = arbel_cq_next(cq), *first = cqe;
+	const struct arbel_cqe *end = cqe + arbel_cq_span(cq, budget);
 
-	while (poll->wc < poll->end) {
-		u64 tail = arbel_cqe_tail(poll->cqe);
-
-		if ((u32)tail != (u32)poll->tail)
-			break;
-		/* As in arbel_poll_one(). */
-		arbel_dma_acquire();
-		if (*arbel_word(poll->cqe, ARBEL_CQE_QPN) != qpn ||
-		    !arbel_poll_srq(poll, poll->locked, tail))
-			break;
-		arbel_decode(poll->wc, poll->cqe, kind, poll->wq, ops->vector);
-		arbel_poll_advance(poll);
-	}
+	while (arbel_poll_entry(cq, cqe, wc++, ops) && ++cqe < end)
+		;
+	arbel_cq_publish(cq, cq->consumed + (cqe - first));
+	return cqe - first;
 }
 
-/* Whether the next entry has the QP and opcode of the last. */
-static __always_inline bool arbel_poll_repeats(const struct arbel_poll *poll)
+/* Whether @cqe is ready, and has the QP in @qpn and the opcode in @tail. Gives its own tail. */
+static __always_inline bool arbel_poll_alike(const struct arbel_cqe *cqe, __be32 qpn, u64 *tail)
 {
-	bool same_opcode = (u32)arbel_cqe_tail(poll->cqe) == (u32)poll->tail;
+	u32 opcode = *tail;
 
-	/* As in arbel_poll_one(). */
+	*tail = arbel_cqe_tail(cqe);
+	/* As in arbel_poll_queue(). */
 	arbel_dma_acquire();
-	return same_opcode &&
-	       *arbel_word(poll->cqe, ARBEL_CQE_QPN) == *arbel_word(poll->cqe - 1, ARBEL_CQE_QPN);
+	return (u32)*tail == opcode && *arbel_word(cqe, ARBEL_CQE_QPN) == qpn;
+}
+
+/* As arbel_poll_mixed(), for SRQs too. It holds an SRQ's lock for as long as it meets no other. */
+static arbel_noinline __maybe_unused u32 arbel_poll_shared(struct arbel_cq_ring *cq, u32 budget,
+							   struct arbel_wc *wc,
+							   const struct arbel_poll_ops *ops)
+{
+	struct arbel_cqe *cqe = arbel_cq_next(cq), *first = cqe;
+	const struct arbel_cqe *end = cqe + arbel_cq_span(cq, budget);
+	struct arbel_srq_ring *locked = NULL;
+
+	do {
+		u64 tail = arbel_cqe_tail(cqe);
+		struct arbel_srq_ring *srq;
+		struct arbel_wq *wq;
+
+		wq = likely(arbel_tail_ready(tail)) ? arbel_poll_queue(cq, cqe, tail, ops) : NULL;
+		if (unlikely(!wq))
+			break;
+		srq = arbel_extract(ARBEL_CQE_SEND, tail) ? NULL : arbel_rq_srq(wq);
+		if (!srq) {
+			if (!arbel_poll_request(wc, wq, tail, ops))
+				break;
+			arbel_poll_finish(wc++, cqe++, tail, wq, ops);
+			continue;
+		}
+		if (unlikely(srq != locked)) {
+			if (locked)
+				ops->unlock_srq(locked);
+			ops->lock_srq(srq);
+			locked = srq;
+		}
+		do {
+			if (unlikely(!arbel_poll_srq_request(wc, srq, tail)))
+				goto out;
+			arbel_poll_finish(wc++, cqe++, tail, wq, ops);
+		} while (cqe < end && arbel_poll_alike(cqe, cpu_to_be32(wq->qpn), &tail));
+	} while (cqe < end);
+out:
+	if (locked)
+		ops->unlock_srq(locked);
+	cq->met_srq = locked;
+	arbel_cq_publish(cq, cq->consumed + (cqe - first));
+	return cqe - first;
+}
+
+/* What has to be decoded afresh in each entry of a run. */
+enum arbel_run { ARBEL_RUN_NOTHING, ARBEL_RUN_MESSAGE, ARBEL_RUN_DATAGRAM };
+
+static __always_inline u32 arbel_poll_run_of(enum arbel_run run, struct arbel_wc *wc,
+					     struct arbel_cqe *cqe, u32 most, u64 tail,
+					     const struct arbel_wq *wq,
+					     const struct arbel_poll_ops *ops)
+{
+	const struct arbel_wq owner = { .owner = wq->owner, .qpn = wq->qpn };
+	const u64 *start = &wq->wrid[wq->tail & wq->mask], *wrid = start, *end = start + most;
+	const __be32 qpn = *arbel_word(cqe, ARBEL_CQE_QPN);
+	const u64 step = arbel_pair(1U << wq->shift, 0);
+	u64 expected = tail;
+	struct arbel_wc like;
+
+	if (run == ARBEL_RUN_NOTHING)
+		arbel_poll_decode(&like, cqe, tail, wq, ops);
+	_Pragma("GCC unroll 2")
+	do {
+		if (unlikely(arbel_cqe_tail(cqe) != expected))
+			break;
+		/* As in arbel_poll_queue(). */
+		arbel_dma_acquire();
+		if (unlikely(*arbel_word(cqe, ARBEL_CQE_QPN) != qpn))
+			break;
+		wc->wr_id = *wrid;
+		if (run == ARBEL_RUN_NOTHING)
+			arbel_decode_like(wc, &like);
+		else
+			arbel_poll_decode(wc, cqe, tail, &owner, ops);
+		if (run == ARBEL_RUN_DATAGRAM)
+			arbel_decode_checksum(wc, cqe);
+		arbel_cqe_hand_back(cqe);
+		expected += step;
+		cqe++;
+		wc++;
+	} while (++wrid != end);
+	return wrid - start;
 }
 
 /*
+ * Takes a run: entries with one QP and opcode, for requests that follow each other from the oldest
+ * outstanding. They need one lookup in all. Returns how many, or 0 if no run begins here.
+ */
+static arbel_noinline __maybe_unused u32 arbel_poll_run(struct arbel_cq_ring *cq, u32 budget,
+							struct arbel_wc *wc,
+							const struct arbel_poll_ops *ops)
+{
+	struct arbel_cqe *cqe = arbel_cq_next(cq);
+	u64 tail = arbel_cqe_tail(cqe), second = tail;
+	u32 count = arbel_cq_span(cq, budget);
+	struct arbel_wq *wq;
+
+	/* As in arbel_poll_queue(). */
+	arbel_dma_acquire();
+	if (count < 2 || !arbel_tail_ready(tail) ||
+	    !arbel_poll_alike(cqe + 1, *arbel_word(cqe, ARBEL_CQE_QPN), &second))
+		return 0;
+	wq = arbel_poll_queue(cq, cqe, tail, ops);
+	if (unlikely(!wq) || arbel_tail_address(tail) != arbel_wq_address(wq, wq->tail))
+		return 0;
+	count = arbel_min(count, arbel_wq_span(wq));
+	if (unlikely(!count))
+		return 0;
+
+	if (!arbel_tail_kind(tail)->length_mask)
+		count = arbel_poll_run_of(ARBEL_RUN_NOTHING, wc, cqe, count, tail, wq, ops);
+	else if (!arbel_tail_is_datagram(tail))
+		count = arbel_poll_run_of(ARBEL_RUN_MESSAGE, wc, cqe, count, tail, wq, ops);
+	else
+		count = arbel_poll_run_of(ARBEL_RUN_DATAGRAM, wc, cqe, count, tail, wq, ops);
+	arbel_wq_retire(wq, wq->tail + count - 1);
+	arbel_cq_publish(cq, cq->consumed + count);
+	return count;
+}
+
+/*
+ * Fills up to @budget completions and returns how many, or an error from @ops->stray.
+ *
  * Traffic tends to come either in runs or mixed. So look for runs until one fails to follow, and
  * take the rest one by one: asking at each entry would cost more in mispredicted branches.
  */
-static __always_inline void arbel_poll_span(struct arbel_poll *poll,
-					    const struct arbel_poll_ops *ops)
-{
-	for (;;) {
-		if (!arbel_poll_one(poll, ops) || poll->wc == poll->end)
-			return;
-		if (poll->count > 1 || !arbel_poll_repeats(poll))
-			break;
-		if (!poll->count)
-			arbel_poll_srq_run(poll, ops);
-		else if (!arbel_tail_kind(poll->tail)->length_mask)
-			arbel_poll_run(poll, ARBEL_RUN_SAME, ops);
-		else if (!arbel_tail_is_datagram(poll->tail) &&
-			 !arbel_get(poll->cqe - 1, ARBEL_CQE_IP_OK))
-			arbel_poll_run(poll, ARBEL_RUN_MESSAGES, ops);
-		else
-			arbel_poll_run(poll, ARBEL_RUN_SENDERS, ops);
-		if (poll->wc == poll->end)
-			return;
-	}
-	while (arbel_poll_one(poll, ops) && poll->wc < poll->end)
-		;
-}
-
-/* Fills up to @budget completions and returns how many, or an error from @ops->stray. */
 static __always_inline int arbel_cq_poll(struct arbel_cq_ring *cq, int budget, struct arbel_wc *wc,
 					 const struct arbel_poll_ops *ops)
 {
-	struct arbel_poll poll = { .cq = cq, .wc = wc };
 	int done = 0;
 
 	while (done < budget) {
-		struct arbel_cqe *first = arbel_cq_entry(&cq->buf, cq->consumed);
+		u32 taken = 0;
 
-		poll.cqe = first;
-		if (__builtin_constant_p(budget) && budget == 1) {
-			poll.end = wc + 1;
-			arbel_poll_one(&poll, ops);
-		} else {
-			poll.end = poll.wc + arbel_min(budget - done,
-						       arbel_cq_span(&cq->buf, cq->consumed));
-			arbel_poll_span(&poll, ops);
-		}
-		if (poll.locked)
-			ops->unlock_srq(poll.locked);
-		poll.locked = NULL;
-		if (poll.cqe != first) {
-			done += poll.cqe - first;
-			arbel_cq_publish(cq, cq->consumed + (poll.cqe - first));
-		}
-		if (poll.wc == poll.end)
-			continue;
-		if (unlikely(arbel_cqe_ready(poll.cqe) || cq->resizing))
+		if (!arbel_cqe_ready(arbel_cq_next(cq)) && likely(!cq->resizing))
+			break;
+		if (!cq->met_srq)
+			taken = arbel_poll_run(cq, budget - done, wc + done, ops) ?:
+				arbel_poll_mixed(cq, budget - done, wc + done, ops);
+		if (!taken)
+			taken = arbel_poll_shared(cq, budget - done, wc + done, ops);
+		if (unlikely(!taken))
 			return arbel_poll_any(cq, done, budget, wc, ops);
-		break;
+		done += taken;
 	}
 	return done;
 }

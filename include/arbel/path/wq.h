@@ -29,15 +29,23 @@ struct arbel_wq {
 	u32 max_sge, max_inline;
 };
 
+/* What a poller reads of each queue lies in one cache line, if this starts one. */
 struct arbel_queues {
+	struct arbel_srq_ring *srq;	/* if there is one, rq stays empty */
 	union {
 		struct {
 			struct arbel_wq rq, sq;
 		};
 		struct arbel_wq wq[2];	/* by a CQE's send bit */
 	};
-	struct arbel_srq_ring *srq;	/* if there is one, rq stays empty */
 };
+
+static __always_inline struct arbel_srq_ring *arbel_rq_srq(const struct arbel_wq *rq)
+{
+	const void *queues = (const u8 *)rq - offsetof(struct arbel_queues, rq);
+
+	return ((const struct arbel_queues *)queues)->srq;
+}
 
 struct arbel_wq_setup {
 	struct arbel_mem mem;		/* zeroed, and shared by both queues */
@@ -122,23 +130,34 @@ static __always_inline u32 arbel_wq_outstanding(const struct arbel_wq *wq)
 	return arbel_load_acquire(&wq->head) - tail;
 }
 
-/*
- * Finds the request whose WQE is at @address, which comes from the card and is not trusted.
- * Gives its slot, and how many requests a completion for it retires: itself and those before it,
- * which were not signalled. Returns false if it is not outstanding.
- */
-static __always_inline bool arbel_wq_find(const struct arbel_wq *wq, u32 address, u32 *slot,
-					  u32 *count)
+/* The outstanding requests, from the oldest up to the end of the ring. */
+static __always_inline u32 arbel_wq_span(const struct arbel_wq *wq)
 {
-	*slot = (address - wq->base) >> wq->shift;
-	*count = ((*slot - wq->tail) & wq->mask) + 1;
-	return *slot <= wq->mask && *count <= arbel_load_acquire(&wq->head) - wq->tail;
+	return arbel_min(arbel_load_acquire(&wq->head) - wq->tail, (~wq->tail & wq->mask) + 1);
 }
 
-/* Posters may reuse the slots at once, so read what they hold first. */
-static __always_inline void arbel_wq_retire(struct arbel_wq *wq, u32 count)
+struct arbel_request {
+	u32 slot, number;
+};
+
+/* Finds the request whose WQE is at @address, which is not trusted. False if not outstanding. */
+static __always_inline bool arbel_wq_find(const struct arbel_wq *wq, u32 address,
+					  struct arbel_request *request)
 {
-	arbel_store_release(&wq->tail, wq->tail + count);
+	u32 head = arbel_load_acquire(&wq->head), tail = wq->tail, mask = wq->mask;
+
+	request->slot = (address - wq->base) >> wq->shift;
+	request->number = tail + ((request->slot - tail) & mask);
+	return likely(request->slot <= mask) && likely((s32)(request->number - head) < 0);
+}
+
+/*
+ * Retires request @number, and those before it, which were not signalled. Posters may reuse the
+ * slots at once, so read what they hold first.
+ */
+static __always_inline void arbel_wq_retire(struct arbel_wq *wq, u32 number)
+{
+	arbel_store_release(&wq->tail, number + 1);
 }
 
 /* Completes outstanding requests as flushed, oldest first, where the card will not. For pollers. */
@@ -152,7 +171,7 @@ static inline int arbel_wq_flush(struct arbel_wq *wq, int budget, struct arbel_w
 			.status = ARBEL_VERBS(WC_WR_FLUSH_ERR),
 		};
 		arbel_wc_set_qp(&wc[done], wq->owner, wq->qpn);
-		arbel_wq_retire(wq, 1);
+		arbel_wq_retire(wq, wq->tail);
 	}
 	return done;
 }

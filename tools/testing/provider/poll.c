@@ -168,12 +168,13 @@ static void check_receive(const struct ibv_wc *wc, const struct fake_cqe *cqe)
 {
 	unsigned int wire = cqe->opcode & 0x1f;
 	bool write = wire == 0x09 || wire == 0x0b, imm = write || wire == 0x03 || wire == 0x05;
+	bool checked = cqe->opcode >= FAKE_GOT_DATAGRAM && cqe->ip_ok && cqe->checksum == 0xffff;
 
 	assert_int_equal(wc->status, IBV_WC_SUCCESS);
 	assert_int_equal(wc->opcode, write ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV);
 	assert_int_equal(wc->wc_flags,
 			 (imm ? IBV_WC_WITH_IMM : 0) | (cqe->grh ? IBV_WC_GRH : 0) |
-			 (!write && cqe->ip_ok && cqe->checksum == 0xffff ? IBV_WC_IP_CSUM_OK : 0));
+			 (checked ? IBV_WC_IP_CSUM_OK : 0));
 	assert_true(!imm || be32toh(wc->imm_data) == cqe->imm);
 	assert_int_equal(wc->byte_len, cqe->byte_count);
 	assert_int_equal(wc->qp_num, cqe->qpn);

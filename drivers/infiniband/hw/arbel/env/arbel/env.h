@@ -50,10 +50,10 @@ static __always_inline void *arbel_mem_at(struct arbel_mem mem, u32 offset)
 	return mem.pages[offset >> PAGE_SHIFT] + offset_in_page(offset);
 }
 
-/* How many bytes from @offset on are sure to be contiguous, if the ring is that long. */
-static __always_inline u32 arbel_mem_span(u32 offset)
+/* How many of @count items of @size bytes, from @offset on, are contiguous. */
+static __always_inline u32 arbel_mem_span(u32 offset, u32 size, u32 count)
 {
-	return PAGE_SIZE - offset_in_page(offset);
+	return min_t(u32, count, (PAGE_SIZE - offset_in_page(offset)) / size);
 }
 
 /* Between CPUs. */
