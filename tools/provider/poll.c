@@ -54,21 +54,15 @@ static arbel_noinline int poll_and_unlock(struct arbel_cq *cq, int budget, struc
 	return polled;
 }
 
-static arbel_noinline int poll_single(struct arbel_cq *cq, int budget, struct ibv_wc *wc,
-				      struct rt_mutex *held)
+static __always_inline int poll_holding(struct arbel_cq *cq, int budget, struct ibv_wc *wc,
+					struct rt_mutex *held)
 {
+	if (budget != 1 || cq->ring.met_srq)
+		return poll_and_unlock(cq, budget, wc, held);
 	if (unlikely(!arbel_cq_poll_one(&cq->ring, wc, &poll_ops)))
 		return poll_and_unlock(cq, 1, wc, held);
 	rt_mutex_unlock(held);
 	return 1;
-}
-
-static __always_inline int poll_holding(struct arbel_cq *cq, int budget, struct ibv_wc *wc,
-					struct rt_mutex *held)
-{
-	if (budget == 1 && !cq->ring.met_srq)
-		return poll_single(cq, budget, wc, held);
-	return poll_and_unlock(cq, budget, wc, held);
 }
 
 static arbel_noinline int poll_as_guest(struct arbel_cq *cq, int budget, struct ibv_wc *wc)

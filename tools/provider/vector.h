@@ -49,7 +49,7 @@ static void vector_setup(void)
 }
 
 static __always_inline void vector_decode(struct ibv_wc *wc, const struct arbel_cqe *cqe,
-					  size_t index)
+					  size_t offset)
 {
 	/* The last three are the word with the sender's address: as it is, and twice shifted. */
 	const WORDS source = { 0, 5, 4, 0, 2, 3, 3, 3 };
@@ -64,7 +64,8 @@ static __always_inline void vector_decode(struct ibv_wc *wc, const struct arbel_
 		20, 20, 23, 22,		/* pkey_index, masked; slid */
 		24, 21, 21, 21,		/* sl; dlid_path_bits */
 	};
-	struct vector_kind *kind = &vector_kinds[index];
+	const size_t scale = sizeof(struct vector_kind) / sizeof(struct arbel_cqe_kind);
+	struct vector_kind *kind = (void *)((u8 *)vector_kinds + offset * scale);
 	WORDS words = __builtin_shuffle(((const struct unaligned *)cqe)->words, source) >> shifts;
 
 	words = (WORDS)__builtin_shuffle((BYTES)words, order);

@@ -16,6 +16,27 @@ struct arbel_cq_buf {
 	u32 mask;
 };
 
+/* What differs between the entries of a run, beside their WQEs. */
+enum arbel_run_type {
+	ARBEL_RUN_NONE,
+	ARBEL_RUN_SAME,			/* nothing */
+	ARBEL_RUN_MESSAGES,		/* the length and immediate data */
+	ARBEL_RUN_ANY,
+};
+
+/*
+ * A run is entries with one QP and opcode, for requests that follow each other. They need no
+ * lookup and little decoding. It lasts from one poll to the next, until the CQ is cleaned.
+ */
+struct arbel_run {
+	enum arbel_run_type type;
+	u32 opcode;			/* the whole last word */
+	__be32 qpn;
+	u64 sender;
+	struct arbel_wq *wq;
+	struct arbel_wc like;
+};
+
 struct arbel_cq_ring {
 	struct arbel_cq_buf buf;
 	u32 consumed;
@@ -26,6 +47,7 @@ struct arbel_cq_ring {
 	struct arbel_dbrec *arm;
 	u32 cqn;
 	u32 sequence;			/* of the next arm */
+	struct arbel_run run;
 	struct arbel_cq_buf next;
 	__be32 unread;			/* the counter of a CQ that ignores overruns */
 };

@@ -11,9 +11,9 @@ struct arbel_cqe_kind {
 	u32 opcode;		/* of verbs */
 	u32 flags;		/* of verbs; the GRH flag stays only if the entry has it too */
 	u32 length_mask;	/* all ones if the byte count is valid */
-	u8 length;		/* or else the length */
-	u8 queue;		/* where its queue lies in struct arbel_queues */
-	bool usual;		/* not an error, a NOP or an unknown opcode */
+	u16 length;		/* or else the length */
+	/* Its offset in struct arbel_queues; 0 for an error, a NOP or an unknown opcode. */
+	u16 queue;
 };
 
 /* The send bit and the five low bits of the opcode lie side by side. */
@@ -22,10 +22,9 @@ struct arbel_cqe_kind {
 #define ARBEL_CQE_KINDS			64
 
 #define ARBEL_SENT(wc, with, mask, bytes) \
-	{ ARBEL_VERBS(wc), with, mask, bytes, offsetof(struct arbel_queues, sq), true }
+	{ ARBEL_VERBS(wc), with, mask, bytes, offsetof(struct arbel_queues, sq) }
 #define ARBEL_RECEIVED(wc, with) \
-	{ ARBEL_VERBS(wc), (with) | ARBEL_VERBS(WC_GRH), ~0U, 0, \
-	  offsetof(struct arbel_queues, rq), true }
+	{ ARBEL_VERBS(wc), (with) | ARBEL_VERBS(WC_GRH), ~0U, 0, offsetof(struct arbel_queues, rq) }
 #define ARBEL_WITH_IMM			ARBEL_VERBS(WC_WITH_IMM)
 
 static const struct arbel_cqe_kind arbel_cqe_kinds[ARBEL_CQE_KINDS] = {
@@ -49,14 +48,17 @@ static const struct arbel_cqe_kind arbel_cqe_kinds[ARBEL_CQE_KINDS] = {
 		ARBEL_RECEIVED(WC_RECV_RDMA_WITH_IMM, ARBEL_WITH_IMM),
 };
 
-static __always_inline size_t arbel_tail_kind_index(u64 tail)
+/* The byte offset of an entry's kind in the table: a shift and a mask, with no multiplying. */
+static __always_inline size_t arbel_tail_kind_offset(u64 tail)
 {
-	return tail >> ARBEL_KIND_SHIFT & (ARBEL_CQE_KINDS - 1);
+	const size_t size = sizeof(struct arbel_cqe_kind);
+
+	return tail / ((1 << ARBEL_KIND_SHIFT) / size) & (ARBEL_CQE_KINDS - 1) * size;
 }
 
 static __always_inline const struct arbel_cqe_kind *arbel_tail_kind(u64 tail)
 {
-	return &arbel_cqe_kinds[arbel_tail_kind_index(tail)];
+	return (const void *)((const u8 *)arbel_cqe_kinds + arbel_tail_kind_offset(tail));
 }
 
 static __always_inline u32 arbel_tail_address(u64 tail)
@@ -83,6 +85,15 @@ static inline bool arbel_tail_is_send(u64 tail)
 	return arbel_extract(ARBEL_CQE_SEND, tail);
 }
 
+/* The fields in which two messages on one connection differ. */
+static __always_inline void arbel_decode_message(struct arbel_wc *wc, const struct arbel_cqe *cqe)
+{
+	__be32 imm = *arbel_word(cqe, ARBEL_CQE_IMMEDIATE);
+
+	wc->byte_len = arbel_get(cqe, ARBEL_CQE_BYTE_COUNT);
+	arbel_wc_imm(wc) = imm;
+}
+
 /* Only firmware with checksum offload sets IP_OK, and only on a datagram. */
 static __always_inline void arbel_decode_checksum(struct arbel_wc *wc, const struct arbel_cqe *cqe)
 {
@@ -106,9 +117,9 @@ static __always_inline void arbel_decode(struct arbel_wc *wc, const struct arbel
 	wc->status = ARBEL_VERBS(WC_SUCCESS);
 	wc->opcode = kind->opcode;
 	wc->vendor_err = 0;
-	wc->byte_len = (arbel_get(&cqe, ARBEL_CQE_BYTE_COUNT) & kind->length_mask) | kind->length;
-	arbel_wc_set_imm(wc, *arbel_word(&cqe, ARBEL_CQE_IMMEDIATE),
-			 arbel_get(&cqe, ARBEL_CQE_PKEY_INDEX));
+	arbel_decode_message(wc, &cqe);
+	wc->byte_len = (wc->byte_len & kind->length_mask) | kind->length;
+	arbel_wc_set_pkey_index(wc, arbel_get(&cqe, ARBEL_CQE_PKEY_INDEX));
 	arbel_wc_set_qp(wc, wq->owner, wq->qpn);
 	wc->src_qp = arbel_get(&cqe, ARBEL_CQE_SOURCE_QPN);
 	wc->wc_flags = kind->flags & (~grh | arbel_get(&cqe, ARBEL_CQE_GRH) * grh);
@@ -161,7 +172,7 @@ static inline void arbel_decode_any(struct arbel_wc *wc, const struct arbel_cqe 
 {
 	const struct arbel_cqe_kind *kind = arbel_tail_kind(tail);
 
-	if (!kind->usual)
+	if (!kind->queue)
 		kind = &arbel_cqe_kinds[arbel_tail_is_send(tail) ? ARBEL_KIND(ARBEL_OP_SEND, 1) :
 					ARBEL_KIND(ARBEL_WIRE_SEND_ONLY, 0)];
 	if (!arbel_tail_is_error(tail)) {

@@ -31,7 +31,7 @@ struct arbel_poll_ops {
 			u32 slot, const struct arbel_cqe *cqe);
 	/* Whether a receive may retire earlier ones, whose entries were lost. */
 	bool receives_may_skip;
-	/* Optional. Does what arbel_decode() does, given the index of the entry's kind. */
+	/* Optional. Does what arbel_decode() does, given arbel_tail_kind_offset(). */
 	void (*decode)(struct arbel_wc *wc, const struct arbel_cqe *cqe, size_t kind);
 };
 
@@ -94,7 +94,7 @@ static inline enum arbel_outcome arbel_complete_any(struct arbel_cq_ring *cq,
 		arbel_decode_any(wc, cqe, tail, wq);
 		wc->wr_id = srq ? srq->slots[request.slot].wr_id : wq->wrid[request.slot];
 		outcome = ARBEL_COMPLETED;
-		if (ops->unusual && !arbel_tail_kind(tail)->usual &&
+		if (ops->unusual && !arbel_tail_kind(tail)->queue &&
 		    !ops->unusual(cq, wc, wq, request.slot, cqe))
 			outcome = ARBEL_DROPPED;
 		if (srq)
@@ -156,7 +156,7 @@ static __always_inline void arbel_poll_decode(struct arbel_wc *wc, const struct 
 					      const struct arbel_poll_ops *ops)
 {
 	if (ops->decode)
-		ops->decode(wc, cqe, arbel_tail_kind_index(tail));
+		ops->decode(wc, cqe, arbel_tail_kind_offset(tail));
 	else
 		arbel_decode(wc, cqe, arbel_tail_kind(tail), wq);
 }
@@ -185,7 +185,7 @@ static __always_inline struct arbel_wq *arbel_poll_queue(struct arbel_cq_ring *c
 	arbel_dma_acquire();
 	qpn = arbel_get(cqe, ARBEL_CQE_QPN);
 	queues = ops->find(cq, qpn);
-	if (unlikely(!queues) || unlikely(!kind->usual))
+	if (unlikely(!queues) || unlikely(!kind->queue))
 		return NULL;
 	wq = (struct arbel_wq *)((u8 *)queues + kind->queue);
 	return likely(arbel_queue_is(wq, cq, qpn)) ? wq : NULL;
@@ -263,9 +263,12 @@ static __always_inline bool arbel_poll_alike(const struct arbel_cqe *cqe, __be32
 	u32 opcode = *tail;
 
 	*tail = arbel_cqe_tail(cqe);
+	if (!arbel_tail_ready(*tail))
+		return false;
 	/* As in arbel_poll_queue(). */
 	arbel_dma_acquire();
-	return (u32)*tail == opcode && *arbel_word(cqe, ARBEL_CQE_QPN) == qpn;
+	/* The QP first: where QPs are mixed, the opcode is the harder to predict. */
+	return *arbel_word(cqe, ARBEL_CQE_QPN) == qpn && (u32)*tail == opcode;
 }
 
 /* As arbel_poll_mixed(), for SRQs too. It holds an SRQ's lock for as long as it meets no other. */
@@ -312,101 +315,145 @@ out:
 	return cqe - first;
 }
 
-/* What has to be decoded afresh in each entry of a run. */
-enum arbel_run { ARBEL_RUN_NOTHING, ARBEL_RUN_MESSAGE, ARBEL_RUN_DATAGRAM };
-
-static __always_inline u32 arbel_poll_run_of(enum arbel_run run, struct arbel_wc *wc,
-					     struct arbel_cqe *cqe, u32 most, u64 tail,
-					     const struct arbel_wq *wq,
-					     const struct arbel_poll_ops *ops)
+/* The two words that say who sent a message, to compare and not to read. */
+static __always_inline u64 arbel_cqe_sender(const struct arbel_cqe *cqe)
 {
-	const struct arbel_wq owner = { .owner = wq->owner, .qpn = wq->qpn };
-	const u64 *start = &wq->wrid[wq->tail & wq->mask], *wrid = start, *end = start + most;
-	const __be32 qpn = *arbel_word(cqe, ARBEL_CQE_QPN);
-	const u64 step = arbel_pair(1U << wq->shift, 0);
-	u64 expected = tail;
-	struct arbel_wc like;
+	u64 words;
 
-	if (run == ARBEL_RUN_NOTHING)
-		arbel_poll_decode(&like, cqe, tail, wq, ops);
-	_Pragma("GCC unroll 2")
-	do {
-		if (unlikely(arbel_cqe_tail(cqe) != expected))
-			break;
-		/* As in arbel_poll_queue(). */
-		arbel_dma_acquire();
-		if (unlikely(*arbel_word(cqe, ARBEL_CQE_QPN) != qpn))
-			break;
-		wc->wr_id = *wrid;
-		if (run == ARBEL_RUN_NOTHING)
-			arbel_decode_like(wc, &like);
-		else
-			arbel_poll_decode(wc, cqe, tail, &owner, ops);
-		if (run == ARBEL_RUN_DATAGRAM)
-			arbel_decode_checksum(wc, cqe);
-		arbel_cqe_hand_back(cqe);
-		expected += step;
-		cqe++;
-		wc++;
-	} while (++wrid != end);
-	return wrid - start;
+	__builtin_memcpy(&words, arbel_word(cqe, ARBEL_CQE_SOURCE_QPN), sizeof(words));
+	return words;
 }
 
-/*
- * Takes a run: entries with one QP and opcode, for requests that follow each other from the oldest
- * outstanding. They need one lookup in all. Returns how many, or 0 if no run begins here.
- */
-static arbel_noinline __maybe_unused u32 arbel_poll_run(struct arbel_cq_ring *cq, u32 budget,
-							struct arbel_wc *wc,
-							const struct arbel_poll_ops *ops)
+/* Starts a run at @cqe, which is ready, if the entry after it is alike. */
+static __always_inline bool arbel_run_begin(struct arbel_cq_ring *cq, const struct arbel_cqe *cqe,
+					    u64 tail, const struct arbel_poll_ops *ops)
 {
-	struct arbel_cqe *cqe = arbel_cq_next(cq);
-	u64 tail = arbel_cqe_tail(cqe), second = tail;
-	u32 count = arbel_cq_span(cq, budget);
-	struct arbel_wq *wq;
+	struct arbel_run *run = &cq->run;
+	u64 second = tail;
 
 	/* As in arbel_poll_queue(). */
 	arbel_dma_acquire();
-	if (count < 2 || !arbel_tail_ready(tail) ||
-	    !arbel_poll_alike(cqe + 1, *arbel_word(cqe, ARBEL_CQE_QPN), &second))
-		return 0;
-	wq = arbel_poll_queue(cq, cqe, tail, ops);
-	if (unlikely(!wq) || arbel_tail_address(tail) != arbel_wq_address(wq, wq->tail))
-		return 0;
-	count = arbel_min(count, arbel_wq_span(wq));
-	if (unlikely(!count))
-		return 0;
+	run->type = ARBEL_RUN_NONE;
+	run->qpn = *arbel_word(cqe, ARBEL_CQE_QPN);
+	if (!arbel_poll_alike(arbel_cq_entry(&cq->buf, cq->consumed + 1), run->qpn, &second))
+		return false;
+	run->wq = arbel_poll_queue(cq, cqe, tail, ops);
+	if (unlikely(!run->wq) ||
+	    arbel_tail_address(tail) != arbel_wq_address(run->wq, run->wq->tail))
+		return false;
 
+	run->opcode = tail;
+	run->sender = arbel_cqe_sender(cqe);
+	arbel_poll_decode(&run->like, cqe, tail, run->wq, ops);
 	if (!arbel_tail_kind(tail)->length_mask)
-		count = arbel_poll_run_of(ARBEL_RUN_NOTHING, wc, cqe, count, tail, wq, ops);
-	else if (!arbel_tail_is_datagram(tail))
-		count = arbel_poll_run_of(ARBEL_RUN_MESSAGE, wc, cqe, count, tail, wq, ops);
+		run->type = ARBEL_RUN_SAME;
+	else if (arbel_extract(ARBEL_CQE_SEND, tail) || arbel_tail_is_datagram(tail))
+		run->type = ARBEL_RUN_ANY;
 	else
-		count = arbel_poll_run_of(ARBEL_RUN_DATAGRAM, wc, cqe, count, tail, wq, ops);
+		run->type = ARBEL_RUN_MESSAGES;
+	return true;
+}
+
+/* Takes @cqe into the run if its tail is @expected. */
+static __always_inline bool arbel_run_step(enum arbel_run_type type, const struct arbel_run *run,
+					   u64 expected, struct arbel_wc *wc, struct arbel_cqe *cqe,
+					   const u64 *wrid, const struct arbel_poll_ops *ops)
+{
+	if (unlikely(arbel_cqe_tail(cqe) != expected))
+		return false;
+	/* As in arbel_poll_queue(). */
+	arbel_dma_acquire();
+	if (unlikely(*arbel_word(cqe, ARBEL_CQE_QPN) != run->qpn) ||
+	    (type == ARBEL_RUN_MESSAGES && unlikely(arbel_cqe_sender(cqe) != run->sender)))
+		return false;
+	wc->wr_id = *wrid;
+	if (type == ARBEL_RUN_ANY) {
+		arbel_poll_finish(wc, cqe, run->opcode, run->wq, ops);
+		return true;
+	}
+	arbel_decode_like(wc, &run->like);
+	if (type == ARBEL_RUN_MESSAGES)
+		arbel_decode_message(wc, cqe);
+	arbel_cqe_hand_back(cqe);
+	return true;
+}
+
+static __always_inline u32 arbel_run_take(enum arbel_run_type type, struct arbel_cq_ring *cq,
+					  u32 budget, struct arbel_wc *wc,
+					  const struct arbel_poll_ops *ops)
+{
+	const struct arbel_run run = cq->run;
+	struct arbel_wq *wq = run.wq;
+	const u64 *wrid = &wq->wrid[wq->tail & wq->mask];
+	const u64 *end = wrid + arbel_wq_span(wq, arbel_cq_span(cq, budget));
+	u64 expected = arbel_pair(arbel_wq_address(wq, wq->tail), run.opcode);
+	const u64 step = 1ULL << 32 << wq->shift;
+	struct arbel_cqe *cqe = arbel_cq_next(cq);
+	u32 count;
+
+	for (; wrid != end; expected += step, wc++, cqe++, wrid++)
+		if (!arbel_run_step(type, &run, expected, wc, cqe, wrid, ops))
+			break;
+	count = wrid - &wq->wrid[wq->tail & wq->mask];
 	arbel_wq_retire(wq, wq->tail + count - 1);
 	arbel_cq_publish(cq, cq->consumed + count);
 	return count;
 }
 
+static arbel_noinline __maybe_unused u32 arbel_run_same(struct arbel_cq_ring *cq, u32 budget,
+							struct arbel_wc *wc,
+							const struct arbel_poll_ops *ops)
+{
+	return arbel_run_take(ARBEL_RUN_SAME, cq, budget, wc, ops);
+}
+
+static arbel_noinline __maybe_unused u32 arbel_run_messages(struct arbel_cq_ring *cq, u32 budget,
+							    struct arbel_wc *wc,
+							    const struct arbel_poll_ops *ops)
+{
+	return arbel_run_take(ARBEL_RUN_MESSAGES, cq, budget, wc, ops);
+}
+
+static arbel_noinline __maybe_unused u32 arbel_run_any(struct arbel_cq_ring *cq, u32 budget,
+						       struct arbel_wc *wc,
+						       const struct arbel_poll_ops *ops)
+{
+	return arbel_run_take(ARBEL_RUN_ANY, cq, budget, wc, ops);
+}
+
+/* Takes entries for as long as they go on with the CQ's run, if it has one. Returns how many. */
+static __always_inline u32 arbel_poll_run(struct arbel_cq_ring *cq, u32 budget, struct arbel_wc *wc,
+					  const struct arbel_poll_ops *ops)
+{
+	if (cq->run.type == ARBEL_RUN_MESSAGES)
+		return arbel_run_messages(cq, budget, wc, ops);
+	if (cq->run.type == ARBEL_RUN_SAME)
+		return arbel_run_same(cq, budget, wc, ops);
+	return cq->run.type == ARBEL_RUN_ANY ? arbel_run_any(cq, budget, wc, ops) : 0;
+}
+
 /*
- * Fills up to @budget completions and returns how many, or an error from @ops->stray.
- *
  * Traffic tends to come either in runs or mixed. So look for runs until one fails to follow, and
  * take the rest one by one: asking at each entry would cost more in mispredicted branches.
  */
-static __always_inline int arbel_cq_poll(struct arbel_cq_ring *cq, int budget, struct arbel_wc *wc,
-					 const struct arbel_poll_ops *ops)
+static arbel_noinline __maybe_unused int arbel_poll_rest(struct arbel_cq_ring *cq, int done,
+							 int budget, struct arbel_wc *wc,
+							 const struct arbel_poll_ops *ops)
 {
-	int done = 0;
-
 	while (done < budget) {
+		struct arbel_cqe *cqe = arbel_cq_next(cq);
+		u64 tail = arbel_cqe_tail(cqe);
 		u32 taken = 0;
 
-		if (!arbel_cqe_ready(arbel_cq_next(cq)) && likely(!cq->resizing))
-			break;
-		if (!cq->met_srq)
-			taken = arbel_poll_run(cq, budget - done, wc + done, ops) ?:
-				arbel_poll_mixed(cq, budget - done, wc + done, ops);
+		if (!arbel_tail_ready(tail))
+			return unlikely(cq->resizing) ? arbel_poll_any(cq, done, budget, wc, ops) :
+							done;
+		if (!cq->met_srq) {
+			if (arbel_run_begin(cq, cqe, tail, ops))
+				taken = arbel_poll_run(cq, budget - done, wc + done, ops);
+			if (!taken)
+				taken = arbel_poll_mixed(cq, budget - done, wc + done, ops);
+		}
 		if (!taken)
 			taken = arbel_poll_shared(cq, budget - done, wc + done, ops);
 		if (unlikely(!taken))
@@ -414,6 +461,19 @@ static __always_inline int arbel_cq_poll(struct arbel_cq_ring *cq, int budget, s
 		done += taken;
 	}
 	return done;
+}
+
+/* Fills up to @budget completions and returns how many, or an error from @ops->stray. */
+static __always_inline int arbel_cq_poll(struct arbel_cq_ring *cq, int budget, struct arbel_wc *wc,
+					 const struct arbel_poll_ops *ops)
+{
+	int done;
+
+	if (unlikely(budget <= 0))
+		return 0;
+	done = cq->met_srq ? arbel_poll_shared(cq, budget, wc, ops) :
+			     arbel_poll_run(cq, budget, wc, ops);
+	return done == budget ? done : arbel_poll_rest(cq, done, budget, wc, ops);
 }
 
 static inline struct arbel_cqe *arbel_cq_waiting(const struct arbel_cq_ring *cq, u32 index,
@@ -432,6 +492,7 @@ static inline void arbel_cq_clean(struct arbel_cq_ring *cq, u32 qpn, struct arbe
 {
 	u32 in_old, index = arbel_cq_survey(cq, &in_old), removed = 0, slot;
 
+	cq->run.type = ARBEL_RUN_NONE;
 	if (srq)
 		ops->lock_srq(srq);
 	while (index--) {

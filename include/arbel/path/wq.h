@@ -130,10 +130,12 @@ static __always_inline u32 arbel_wq_outstanding(const struct arbel_wq *wq)
 	return arbel_load_acquire(&wq->head) - tail;
 }
 
-/* The outstanding requests, from the oldest up to the end of the ring. */
-static __always_inline u32 arbel_wq_span(const struct arbel_wq *wq)
+/* How many requests, up to @most, are outstanding from the oldest to the end of the ring. */
+static __always_inline u32 arbel_wq_span(const struct arbel_wq *wq, u32 most)
 {
-	return arbel_min(arbel_load_acquire(&wq->head) - wq->tail, (~wq->tail & wq->mask) + 1);
+	u32 head = arbel_load_acquire(&wq->head);
+
+	return arbel_min(arbel_min(most, head - wq->tail), (~wq->tail & wq->mask) + 1);
 }
 
 struct arbel_request {

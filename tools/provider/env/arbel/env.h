@@ -45,6 +45,7 @@
 #define arbel_qp_cap		ibv_qp_cap
 #define ARBEL_VERBS(name)	IBV_##name
 
+#define arbel_wc_imm(wc)	((wc)->imm_data)
 #define arbel_wr_imm(request)	((request)->imm_data)
 #define arbel_rdma_wr(request)	(&(request)->wr.rdma)
 #define arbel_atomic_wr(request) (&(request)->wr.atomic)
@@ -56,9 +57,8 @@ static __always_inline void arbel_wc_set_qp(struct ibv_wc *wc, void *owner, u32 
 }
 
 /* Only QP1 has a P_Key index, and user space has no QP1. */
-static __always_inline void arbel_wc_set_imm(struct ibv_wc *wc, __be32 imm, u16 pkey_index)
+static __always_inline void arbel_wc_set_pkey_index(struct ibv_wc *wc, u16 pkey_index)
 {
-	wc->imm_data = imm;
 	wc->pkey_index = 0;
 }
 

@@ -24,6 +24,7 @@
 #define arbel_qp_cap		ib_qp_cap
 #define ARBEL_VERBS(name)	IB_##name
 
+#define arbel_wc_imm(wc)	((wc)->ex.imm_data)
 #define arbel_wr_imm(wr)	((wr)->ex.imm_data)
 #define arbel_rdma_wr(wr)	rdma_wr(wr)
 #define arbel_atomic_wr(wr)	atomic_wr(wr)
@@ -34,9 +35,8 @@ static __always_inline void arbel_wc_set_qp(struct ib_wc *wc, void *owner, u32 q
 	wc->qp = owner;
 }
 
-static __always_inline void arbel_wc_set_imm(struct ib_wc *wc, __be32 imm, u16 pkey_index)
+static __always_inline void arbel_wc_set_pkey_index(struct ib_wc *wc, u16 pkey_index)
 {
-	wc->ex.imm_data = imm;
 	wc->pkey_index = pkey_index;
 }
 
