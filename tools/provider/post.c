@@ -12,8 +12,10 @@ static int send_errno(const struct ibv_send_wr *wr, int err)
 	return absent ? EOPNOTSUPP : -err;
 }
 
-static __always_inline int post_chain(struct arbel_qp *qp, struct ibv_send_wr *wr,
-				      struct ibv_send_wr **bad, enum arbel_service service)
+/* Each of these goes on after the WQEs that are held, rings for all, and unlocks. */
+static __always_inline int post_chain(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+				      struct ibv_send_wr **bad, struct rt_mutex *held,
+				      enum arbel_service service)
 {
 	bool datagram = service == ARBEL_SERVICE_UD;
 	struct arbel_sq_batch batch;
@@ -27,33 +29,81 @@ static __always_inline int post_chain(struct arbel_qp *qp, struct ibv_send_wr *w
 			err = arbel_sq_build(&batch, wr, service,
 					     datagram ? to_av(wr->wr.ud.ah) : NULL);
 		if (unlikely(err)) {
-			*bad = wr;
+			*bad = (struct ibv_send_wr *)wr;
 			err = send_errno(wr, err);
 			break;
 		}
 	}
 	arbel_sq_ring(&batch, qp->uar);
+	rt_mutex_unlock(held);
 	return err;
 }
 
+static arbel_noinline int post_rc(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+				  struct ibv_send_wr **bad, struct rt_mutex *held)
+{
+	return post_chain(qp, wr, bad, held, ARBEL_SERVICE_RC);
+}
+
+static arbel_noinline int post_uc(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+				  struct ibv_send_wr **bad, struct rt_mutex *held)
+{
+	return post_chain(qp, wr, bad, held, ARBEL_SERVICE_UC);
+}
+
+static arbel_noinline int post_ud(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+				  struct ibv_send_wr **bad, struct rt_mutex *held)
+{
+	return post_chain(qp, wr, bad, held, ARBEL_SERVICE_UD);
+}
+
+static __always_inline int post_any(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+				    struct ibv_send_wr **bad, struct rt_mutex *held)
+{
+	if (qp->service == ARBEL_SERVICE_RC)
+		return post_rc(qp, wr, bad, held);
+	if (qp->service == ARBEL_SERVICE_UD)
+		return post_ud(qp, wr, bad, held);
+	return post_uc(qp, wr, bad, held);
+}
+
+static arbel_noinline int post_run(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+				   struct ibv_send_wr **bad, struct rt_mutex *held)
+{
+	wr = arbel_sq_hold_run(&qp->queues.sq, wr, qp->service);
+	if (unlikely(wr))
+		return post_any(qp, wr, bad, held);
+	arbel_sq_ring_held(&qp->queues.sq, qp->uar);
+	rt_mutex_unlock(held);
+	return 0;
+}
+
+static __always_inline int post_holding(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+					struct ibv_send_wr **bad, struct rt_mutex *held)
+{
+	if (wr && wr->next && qp->service != ARBEL_SERVICE_UD && arbel_wr_is_plain(wr, wr->opcode))
+		return post_run(qp, wr, bad, held);
+	return post_any(qp, wr, bad, held);
+}
+
+static arbel_noinline int post_as_guest(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+					struct ibv_send_wr **bad)
+{
+	return post_holding(qp, wr, bad, arbel_lock_slowly(&qp->sq_lock));
+}
+
+/* Every call from here is a jump, so no register has to be saved. */
 static int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send_wr **bad)
 {
 	struct arbel_qp *qp = to_qp(ibv);
-	struct rt_mutex *held = arbel_lock(&qp->sq_lock);
-	int err;
+	struct rt_mutex *held;
 
 	if (unlikely(!qp->sends_allowed)) {
 		*bad = wr;
-		err = EINVAL;
-	} else if (qp->service == ARBEL_SERVICE_RC) {
-		err = post_chain(qp, wr, bad, ARBEL_SERVICE_RC);
-	} else if (qp->service == ARBEL_SERVICE_UD) {
-		err = post_chain(qp, wr, bad, ARBEL_SERVICE_UD);
-	} else {
-		err = post_chain(qp, wr, bad, ARBEL_SERVICE_UC);
+		return EINVAL;
 	}
-	rt_mutex_unlock(held);
-	return err;
+	held = arbel_lock_as_owner(&qp->sq_lock);
+	return likely(held) ? post_holding(qp, wr, bad, held) : post_as_guest(qp, wr, bad);
 }
 
 static int post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)

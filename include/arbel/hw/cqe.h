@@ -9,6 +9,8 @@ struct arbel_cqe {
 	__be32 word[8];
 };
 
+#define ARBEL_CQE_SHIFT	5
+
 /* The top byte is a version, which is 0. It is kept here so that any other matches no QP. */
 #define ARBEL_CQE_QPN			ARBEL_FIELD(struct arbel_cqe, 0x00, 31, 0)
 #define ARBEL_CQE_CHECKSUM_HIGH		ARBEL_FIELD(struct arbel_cqe, 0x04, 31, 24)

@@ -54,7 +54,7 @@ struct arbel_cq_ring {
 
 static __always_inline struct arbel_cqe *arbel_cq_entry(const struct arbel_cq_buf *buf, u32 counter)
 {
-	return arbel_mem_at(buf->mem, (counter & buf->mask) * (u32)sizeof(struct arbel_cqe));
+	return arbel_mem_at(buf->mem, (counter & buf->mask) << ARBEL_CQE_SHIFT);
 }
 
 /* The entry to poll next. */
@@ -66,9 +66,10 @@ static __always_inline struct arbel_cqe *arbel_cq_next(const struct arbel_cq_rin
 /* How many entries, up to @most, lie one after another in memory from the next on. */
 static __always_inline u32 arbel_cq_span(const struct arbel_cq_ring *cq, u32 most)
 {
-	u32 index = cq->consumed & cq->buf.mask, bytes = sizeof(struct arbel_cqe);
+	u32 index = cq->consumed & cq->buf.mask;
 
-	return arbel_mem_span(index * bytes, bytes, arbel_min(most, cq->buf.mask + 1 - index));
+	return arbel_mem_span(index << ARBEL_CQE_SHIFT, ARBEL_CQE_SHIFT,
+			      arbel_min(most, cq->buf.mask + 1 - index));
 }
 
 /*

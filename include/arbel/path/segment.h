@@ -27,17 +27,27 @@ static __always_inline void *arbel_put_words(void *seg, u32 high, u32 low)
 	return word + 2;
 }
 
+#define ARBEL_CTRL(signaled, solicited) \
+	cpu_to_be32(arbel_mask(ARBEL_WQE_ALWAYS1) | arbel_prep(ARBEL_WQE_SIGNALED, signaled) | \
+		    arbel_prep(ARBEL_WQE_SOLICITED, solicited))
+
 /* Begins a send. @flags are those of verbs. The card reads @imm only if the opcode has it. */
 static __always_inline void *arbel_put_ctrl(void *seg, unsigned int flags, __be32 imm)
 {
+	enum { SIGNALED = ARBEL_VERBS(SEND_SIGNALED), SOLICITED = ARBEL_VERBS(SEND_SOLICITED) };
+	static const __be32 words[] = {
+		[0]			= ARBEL_CTRL(0, 0),
+		[SIGNALED]		= ARBEL_CTRL(1, 0),
+		[SOLICITED]		= ARBEL_CTRL(0, 1),
+		[SIGNALED | SOLICITED]	= ARBEL_CTRL(1, 1),
+	};
+	__be32 ctrl = words[flags & (SIGNALED | SOLICITED)];
 	struct arbel_wqe *wqe = seg;
-	u32 ctrl = arbel_mask(ARBEL_WQE_ALWAYS1);
 
-	ctrl += arbel_prep(ARBEL_WQE_SIGNALED, !!(flags & ARBEL_VERBS(SEND_SIGNALED)));
-	ctrl += arbel_prep(ARBEL_WQE_SOLICITED, !!(flags & ARBEL_VERBS(SEND_SOLICITED)));
 	if (flags & ARBEL_VERBS(SEND_IP_CSUM))
-		ctrl += arbel_mask(ARBEL_WQE_IP_CHECKSUM) | arbel_mask(ARBEL_WQE_TCP_UDP_CHECKSUM);
-	*arbel_word(wqe, ARBEL_WQE_ALWAYS1) = cpu_to_be32(ctrl);
+		ctrl |= cpu_to_be32(arbel_mask(ARBEL_WQE_IP_CHECKSUM) |
+				    arbel_mask(ARBEL_WQE_TCP_UDP_CHECKSUM));
+	*arbel_word(wqe, ARBEL_WQE_ALWAYS1) = ctrl;
 	*arbel_word(wqe, ARBEL_WQE_IMMEDIATE) = imm;
 	return wqe + 1;
 }
@@ -114,10 +124,16 @@ static __always_inline void *arbel_put_pointer(void *seg, u64 address, u32 lengt
 	return data + 1;
 }
 
-/* Leaves an empty buffer out, and refuses one of 2 GiB or more, which would read as inline. */
+/* A pointer cannot be empty, nor 2 GiB or more, which would read as inline. */
+static __always_inline bool arbel_length_fits(u32 length)
+{
+	return (s32)length > 0;
+}
+
+/* Leaves an empty buffer out, and refuses one that is too long. */
 static __always_inline void *arbel_put_data(void *seg, u64 address, u32 length, u32 lkey)
 {
-	if (unlikely((s32)length <= 0))
+	if (unlikely(!arbel_length_fits(length)))
 		return length ? NULL : seg;
 	return arbel_put_pointer(seg, address, length, lkey);
 }
@@ -129,8 +145,12 @@ static __always_inline void *arbel_put_list(void *seg, const struct arbel_sge *s
 		return NULL;
 	if (likely(count == 1))
 		return arbel_put_data(seg, sge->addr, sge->length, sge->lkey);
-	for (; count && seg; count--, sge++)
-		seg = arbel_put_data(seg, sge->addr, sge->length, sge->lkey);
+	for (const struct arbel_sge *end = sge + count; sge != end; sge++) {
+		if (likely(arbel_length_fits(sge->length)))
+			seg = arbel_put_pointer(seg, sge->addr, sge->length, sge->lkey);
+		else if (sge->length)
+			return NULL;
+	}
 	return seg;
 }
 

@@ -16,6 +16,7 @@ struct arbel_sq_batch {
 	struct arbel_wq *sq;
 	struct arbel_wqe *last;		/* the WQE that will describe the next */
 	u32 next;			/* the number of the next request */
+	u32 address;			/* of its slot, once asked for */
 };
 
 static inline void arbel_sq_init(struct arbel_wq *sq, const struct arbel_wq_layout *layout,
@@ -37,27 +38,36 @@ static __always_inline u32 arbel_sq_index(const struct arbel_sq_batch *batch)
 }
 
 /* Where to build the next WQE, or NULL if the queue is full. */
-static __always_inline void *arbel_sq_slot(const struct arbel_sq_batch *batch)
+static __always_inline void *arbel_sq_slot(struct arbel_sq_batch *batch)
 {
 	if (unlikely(arbel_wq_full(batch->sq, batch->next)))
 		return NULL;
-	return arbel_wq_wqe(batch->sq, batch->next);
+	batch->address = arbel_wq_address(batch->sq, batch->next);
+	return arbel_mem_at(batch->sq->mem, batch->address);
 }
 
-/* Takes the WQE from @wqe to @end into the batch. */
+/* The first two words of the WQE before one at @address. */
+static __always_inline u64 arbel_description(u32 address, enum arbel_wqe_opcode opcode, bool fence,
+					     u32 bytes)
+{
+	return arbel_pair(address | opcode, arbel_mask(ARBEL_WQE_NEXT_ALWAYS1) |
+			  arbel_prep(ARBEL_WQE_NEXT_FENCE, fence) | bytes / ARBEL_WQE_UNIT);
+}
+
+static __always_inline void arbel_wqe_describe(struct arbel_wqe *before, u64 description)
+{
+	/* As mthca does: the WQE, then its address, then its size, for a card that reads ahead. */
+	arbel_dma_release();
+	arbel_dma_store64(arbel_word(before, ARBEL_WQE_NEXT_OPCODE), description);
+}
+
+/* Takes the WQE from @wqe to @end, in the slot last asked for, into the batch. */
 static __always_inline void arbel_sq_add(struct arbel_sq_batch *batch, void *wqe, const void *end,
 					 enum arbel_wqe_opcode opcode, bool fence, u64 wr_id)
 {
-	u32 units = (u32)((const u8 *)end - (u8 *)wqe) / ARBEL_WQE_UNIT;
-	struct arbel_wq *sq = batch->sq;
-
-	sq->wrid[arbel_sq_index(batch)] = wr_id;
-	/* As mthca does: the WQE, then its address, then its size, for a card that reads ahead. */
-	arbel_dma_release();
-	arbel_dma_store64(arbel_word(batch->last, ARBEL_WQE_NEXT_OPCODE),
-			  arbel_pair(arbel_wq_address(sq, batch->next) | opcode,
-				     arbel_mask(ARBEL_WQE_NEXT_ALWAYS1) |
-				     arbel_prep(ARBEL_WQE_NEXT_FENCE, fence) | units));
+	batch->sq->wrid[arbel_sq_index(batch)] = wr_id;
+	arbel_wqe_describe(batch->last, arbel_description(batch->address, opcode, fence,
+							  (const u8 *)end - (u8 *)wqe));
 	batch->last = wqe;
 	batch->next++;
 }
@@ -90,6 +100,15 @@ static __always_inline void arbel_sq_ring(struct arbel_sq_batch *batch, struct a
 {
 	batch->sq->held = 0;
 	arbel_sq_ring_for(batch->sq, uar, batch->next - batch->sq->head);
+}
+
+/* Rings for every WQE that is held. */
+static __always_inline void arbel_sq_ring_held(struct arbel_wq *sq, struct arbel_uar *uar)
+{
+	u32 count = sq->held;
+
+	sq->held = 0;
+	arbel_sq_ring_for(sq, uar, count);
 }
 
 /* Ends a batch without telling the card. Its WQEs keep their slots. */
@@ -142,7 +161,7 @@ static __always_inline u32 arbel_service_opcodes(enum arbel_service service)
 static __always_inline bool arbel_service_has(enum arbel_service service, unsigned int opcode)
 {
 	return opcode <= ARBEL_VERBS(WR_ATOMIC_FETCH_AND_ADD) &&
-	       arbel_service_opcodes(service) >> opcode & 1;
+	       (service == ARBEL_SERVICE_RC || arbel_service_opcodes(service) >> opcode & 1);
 }
 
 /* The card's opcode for one that arbel_service_has(). */
@@ -216,10 +235,10 @@ static __always_inline int arbel_sq_build_as(struct arbel_sq_batch *batch,
 
 	if (unlikely(!arbel_service_has(service, opcode)))
 		return -EINVAL;
-	if (unlikely(arbel_wq_full(sq, batch->next)))
+	wqe = arbel_sq_slot(batch);
+	if (unlikely(!wqe))
 		return -ENOMEM;
 
-	wqe = arbel_wq_wqe(sq, batch->next);
 	seg = arbel_put_ctrl(wqe, flags, arbel_wr_imm(wr));
 	if (service == ARBEL_SERVICE_UD) {
 		seg = arbel_put_datagram(seg, av, arbel_ud_wr(wr)->remote_qpn,
@@ -245,6 +264,76 @@ static __always_inline int arbel_sq_build(struct arbel_sq_batch *batch,
 					  enum arbel_service service, const struct arbel_av *av)
 {
 	return arbel_sq_build_as(batch, wr, wr->opcode, service, av);
+}
+
+/* Whether @wr has @opcode, one pointer, and no flag that its neighbour in the ring must know of. */
+static __always_inline bool arbel_wr_is_plain(const struct arbel_send_wr *wr, unsigned int opcode)
+{
+	return wr->opcode == opcode && wr->num_sge == 1 &&
+	       !(wr->send_flags & (ARBEL_VERBS(SEND_INLINE) | ARBEL_VERBS(SEND_FENCE))) &&
+	       arbel_length_fits(wr->sg_list->length);
+}
+
+static __always_inline const struct arbel_send_wr *
+arbel_sq_hold_run_of(struct arbel_wq *sq, const struct arbel_send_wr *wr, bool remote)
+{
+	const u32 bytes = sizeof(struct arbel_wqe) + remote * sizeof(struct arbel_remote) +
+			  sizeof(struct arbel_data);
+	const u32 next = sq->head + sq->held, index = next & sq->mask;
+	const u32 room = arbel_min(arbel_wq_room(sq, next), sq->size - index);
+	const u32 address = arbel_wq_address(sq, next);
+	const unsigned int opcode = wr->opcode;
+	u64 description = arbel_description(address, arbel_opcode_of(opcode), false, bytes);
+	u64 *wrid = &sq->wrid[index];
+	u32 left = arbel_mem_span(address, sq->shift, room);
+	const size_t stride = 1U << sq->shift;
+	void *last, *wqe;
+
+	if (unlikely(!left))
+		return wr;
+	last = arbel_wq_wqe(sq, next - 1);
+	wqe = arbel_mem_at(sq->mem, address);
+	sq->held += left;
+	while (likely(arbel_wr_is_plain(wr, opcode))) {
+		const struct arbel_sge *sge = wr->sg_list;
+		void *seg;
+
+		arbel_put_pointer((u8 *)wqe + bytes - sizeof(struct arbel_data), sge->addr,
+				  sge->length, sge->lkey);
+		seg = arbel_put_ctrl(wqe, arbel_service_flags(ARBEL_SERVICE_RC, wr->send_flags),
+				     arbel_wr_imm(wr));
+		if (remote)
+			arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr,
+					 arbel_rdma_wr(wr)->rkey);
+		*wrid++ = wr->wr_id;
+		arbel_wqe_describe(last, description);
+		wr = wr->next;
+		if (!--left || !wr)
+			break;
+		last = wqe;
+		wqe = (u8 *)wqe + stride;
+		description += (u64)stride << 32;
+	}
+	sq->held -= left;
+	return wr;
+}
+
+/*
+ * For speed alone, on RC and UC. Builds sends, writes or reads from the start of a chain for as
+ * long as they are plain and alike, so that their WQEs have one shape, and lie side by side. They
+ * are held: the next batch goes on after them. Returns the rest of the chain.
+ */
+static arbel_noinline __maybe_unused const struct arbel_send_wr *
+arbel_sq_hold_run(struct arbel_wq *sq, const struct arbel_send_wr *wr, enum arbel_service service)
+{
+	unsigned int opcode = wr->opcode;
+
+	if (opcode <= ARBEL_VERBS(WR_RDMA_WRITE_WITH_IMM) ||
+	    (opcode == ARBEL_VERBS(WR_RDMA_READ) && service == ARBEL_SERVICE_RC))
+		return arbel_sq_hold_run_of(sq, wr, true);
+	if (opcode <= ARBEL_VERBS(WR_SEND_WITH_IMM))
+		return arbel_sq_hold_run_of(sq, wr, false);
+	return wr;
 }
 
 #endif

@@ -116,10 +116,15 @@ static inline void arbel_wq_reset(struct arbel_wq *wq)
 	arbel_wq_publish(wq, 0);
 }
 
-/* Whether the slot for request number @counter is still in use. For posters. */
+/* The free slots from that for request number @counter on. For posters. */
+static __always_inline u32 arbel_wq_room(const struct arbel_wq *wq, u32 counter)
+{
+	return arbel_load_acquire(&wq->tail) + wq->size - counter;
+}
+
 static __always_inline bool arbel_wq_full(const struct arbel_wq *wq, u32 counter)
 {
-	return counter - arbel_load_acquire(&wq->tail) >= wq->size;
+	return !arbel_wq_room(wq, counter);
 }
 
 /* Requests posted and not retired. Without the CQ's lock it may count some that just were. */

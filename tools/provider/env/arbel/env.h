@@ -24,10 +24,16 @@
 #define u64			uint64_t
 #define s32			__s32
 
-#define cpu_to_be32		htobe32
-#define cpu_to_be64		htobe64
-#define be32_to_cpu		be32toh
-#define be64_to_cpu		be64toh
+/* Unlike htobe32(), these give constants for constants. */
+#if __BYTE_ORDER == __LITTLE_ENDIAN
+#define cpu_to_be32(x)		__builtin_bswap32(x)
+#define cpu_to_be64(x)		__builtin_bswap64(x)
+#else
+#define cpu_to_be32(x)		((u32)(x))
+#define cpu_to_be64(x)		((u64)(x))
+#endif
+#define be32_to_cpu		cpu_to_be32
+#define be64_to_cpu		cpu_to_be64
 
 #ifndef likely
 #define likely(x)		__builtin_expect(!!(x), 1)
@@ -72,8 +78,8 @@ static __always_inline void *arbel_mem_at(struct arbel_mem mem, u32 offset)
 	return mem.start + offset;
 }
 
-/* How many of @count items of @size bytes, from @offset on, are contiguous. */
-static __always_inline u32 arbel_mem_span(u32 offset, u32 size, u32 count)
+/* How many of @count items of 1 << @shift bytes, from @offset on, are contiguous. */
+static __always_inline u32 arbel_mem_span(u32 offset, u32 shift, u32 count)
 {
 	return count;
 }

@@ -50,10 +50,10 @@ static __always_inline void *arbel_mem_at(struct arbel_mem mem, u32 offset)
 	return mem.pages[offset >> PAGE_SHIFT] + offset_in_page(offset);
 }
 
-/* How many of @count items of @size bytes, from @offset on, are contiguous. */
-static __always_inline u32 arbel_mem_span(u32 offset, u32 size, u32 count)
+/* How many of @count items of 1 << @shift bytes, from @offset on, are contiguous. */
+static __always_inline u32 arbel_mem_span(u32 offset, u32 shift, u32 count)
 {
-	return min_t(u32, count, (PAGE_SIZE - offset_in_page(offset)) / size);
+	return min_t(u32, count, (PAGE_SIZE - offset_in_page(offset)) >> shift);
 }
 
 /* Between CPUs. */
