@@ -12,6 +12,18 @@ static int send_errno(const struct ibv_send_wr *wr, int err)
 	return absent ? EOPNOTSUPP : -err;
 }
 
+/* IBV_WR_DRIVER1 on an RC QP: a WQE that only completes, so that a card can be tested for it. */
+static __always_inline int build_nop(struct arbel_sq_batch *batch, const struct ibv_send_wr *wr)
+{
+	void *wqe = arbel_sq_slot(batch);
+
+	if (!wqe)
+		return -ENOMEM;
+	arbel_sq_add(batch, wqe, arbel_put_ctrl(wqe, wr->send_flags & IBV_SEND_SIGNALED, 0),
+		     ARBEL_OP_NOP, wr->send_flags & IBV_SEND_FENCE, wr->wr_id);
+	return 0;
+}
+
 /* Each of these goes on after the WQEs that are held, rings for all, and unlocks. */
 static __always_inline int post_chain(struct arbel_qp *qp, const struct ibv_send_wr *wr,
 				      struct ibv_send_wr **bad, struct rt_mutex *held,
@@ -28,6 +40,8 @@ static __always_inline int post_chain(struct arbel_qp *qp, const struct ibv_send
 		else
 			err = arbel_sq_build(&batch, wr, service,
 					     datagram ? to_av(wr->wr.ud.ah) : NULL);
+		if (unlikely(err) && service == ARBEL_SERVICE_RC && wr->opcode == IBV_WR_DRIVER1)
+			err = build_nop(&batch, wr);
 		if (unlikely(err)) {
 			*bad = (struct ibv_send_wr *)wr;
 			err = send_errno(wr, err);
@@ -81,7 +95,8 @@ static arbel_noinline int post_run(struct arbel_qp *qp, const struct ibv_send_wr
 static __always_inline int post_holding(struct arbel_qp *qp, const struct ibv_send_wr *wr,
 					struct ibv_send_wr **bad, struct rt_mutex *held)
 {
-	if (wr && wr->next && qp->service != ARBEL_SERVICE_UD && arbel_wr_is_plain(wr, wr->opcode))
+	if (wr && wr->next && wr->num_sge == 1 && !(wr->send_flags & IBV_SEND_INLINE) &&
+	    qp->service != ARBEL_SERVICE_UD)
 		return post_run(qp, wr, bad, held);
 	return post_any(qp, wr, bad, held);
 }

@@ -113,11 +113,10 @@ struct arbel_srq {
 struct arbel_session {
 	struct rt_mutex *held;
 	struct arbel_sq_batch batch;
-	void *wqe;			/* NULL before the first request and after an error */
-	void *data, *end;
-	u64 wr_id;
+	void *data;			/* where its data goes, or NULL if there is no request */
+	struct arbel_wqe *before;	/* the WQE that describes it */
 	u8 opcode;
-	bool fence, needs_address;
+	bool needs_address;
 	int err;
 };
 

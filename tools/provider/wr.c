@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Posting through ibv_wr_*(). A request stays open for its setters until the next begins. The first
- * error spoils the session, and ibv_wr_complete() then posts nothing.
+ * Posting through ibv_wr_*(). A request joins the batch at once, and its setters then add to it. The
+ * first error spoils the session, and ibv_wr_complete() then posts nothing.
  */
 #include "provider.h"
 
@@ -13,81 +13,88 @@ static struct arbel_qp *from_ex(struct ibv_qp_ex *ex)
 static __attribute__((cold)) void spoil(struct arbel_session *session, int err)
 {
 	session->err = session->err ?: err;
-	session->wqe = NULL;
+	session->data = NULL;
 }
 
-static __always_inline void close_request(struct arbel_session *session)
+/* The request becomes an empty message, which a setter may then extend. */
+static __always_inline void add_request(struct ibv_qp_ex *ex, struct arbel_sq_batch *batch,
+					enum ibv_wr_opcode opcode, void *wqe, void *data)
 {
-	if (!session->wqe)
-		return;
-	if (unlikely(session->needs_address))
-		spoil(session, EINVAL);
-	else
-		arbel_sq_add(&session->batch, session->wqe, session->end, session->opcode,
-			     session->fence, session->wr_id);
+	struct arbel_session *session = &from_ex(ex)->session;
+
+	session->data = data;
+	session->opcode = arbel_opcode_of(opcode);
+	session->before = batch->last;
+	arbel_sq_add(batch, wqe, data, arbel_opcode_of(opcode), ex->wr_flags & IBV_SEND_FENCE,
+		     ex->wr_id);
+	session->batch.last = batch->last;
+	session->batch.next = batch->next;
 }
 
-static __always_inline void data_goes_at(struct arbel_session *session, void *seg)
-{
-	session->data = seg;
-	session->end = seg;
-}
-
-/* Returns where the request's next segment goes, or NULL. */
-static __always_inline void *open_request(struct ibv_qp_ex *ex, enum ibv_wr_opcode opcode,
-					  __be32 imm)
+/* Returns the request's WQE, or NULL. *@batch becomes a copy that can live in registers. */
+static __always_inline struct arbel_wqe *open_request(struct ibv_qp_ex *ex,
+						      struct arbel_sq_batch *batch,
+						      enum ibv_wr_opcode opcode, __be32 imm)
 {
 	struct arbel_qp *qp = from_ex(ex);
 	struct arbel_session *session = &qp->session;
-	unsigned int flags = ex->wr_flags;
+	/* Only a send can be a datagram. */
+	enum arbel_service service = arbel_service_has(ARBEL_SERVICE_UD, opcode) ? qp->service :
+										   ARBEL_SERVICE_RC;
 	void *wqe;
 
-	close_request(session);
-	if (unlikely(session->err || !arbel_service_has(qp->service, opcode))) {
+	if (unlikely(!arbel_service_has(qp->service, opcode))) {
 		spoil(session, EINVAL);
 		return NULL;
 	}
-	wqe = arbel_sq_slot(&session->batch);
+	*batch = session->batch;
+	batch->sq = &qp->queues.sq;
+	wqe = arbel_sq_slot(batch);
 	if (unlikely(!wqe)) {
 		spoil(session, ENOMEM);
 		return NULL;
 	}
-	session->wqe = wqe;
-	session->wr_id = ex->wr_id;
-	session->opcode = arbel_opcode_of(opcode);
-	session->fence = flags & IBV_SEND_FENCE;
-	return arbel_put_ctrl(wqe, arbel_service_flags(qp->service, flags), imm);
+	arbel_put_ctrl(wqe, arbel_service_flags(service, ex->wr_flags), imm);
+	return wqe;
 }
 
 static __always_inline void open_send(struct ibv_qp_ex *ex, enum ibv_wr_opcode opcode, __be32 imm)
 {
+	struct arbel_sq_batch batch;
+	struct arbel_wqe *wqe = open_request(ex, &batch, opcode, imm);
 	struct arbel_qp *qp = from_ex(ex);
-	struct arbel_datagram *seg = open_request(ex, opcode, imm);
+	bool datagram = qp->service == ARBEL_SERVICE_UD;
 
-	if (unlikely(!seg))
+	if (unlikely(!wqe))
 		return;
-	qp->session.needs_address = qp->service == ARBEL_SERVICE_UD;
-	data_goes_at(&qp->session, seg + qp->session.needs_address);
+	if (datagram) {
+		if (unlikely(qp->session.needs_address))
+			spoil(&qp->session, EINVAL);
+		qp->session.needs_address = true;
+	}
+	add_request(ex, &batch, opcode, wqe, (struct arbel_datagram *)(wqe + 1) + datagram);
 }
 
 static __always_inline void open_rdma(struct ibv_qp_ex *ex, enum ibv_wr_opcode opcode, u32 rkey,
 				      u64 address, __be32 imm)
 {
-	void *seg = open_request(ex, opcode, imm);
+	struct arbel_sq_batch batch;
+	struct arbel_wqe *wqe = open_request(ex, &batch, opcode, imm);
 
-	if (likely(seg))
-		data_goes_at(&from_ex(ex)->session, arbel_put_remote(seg, address, rkey));
+	if (likely(wqe))
+		add_request(ex, &batch, opcode, wqe, arbel_put_remote(wqe + 1, address, rkey));
 }
 
 static __always_inline void open_atomic(struct ibv_qp_ex *ex, enum ibv_wr_opcode opcode, u32 rkey,
 					u64 address, u64 swap_add, u64 compare)
 {
-	void *seg = open_request(ex, opcode, 0);
+	struct arbel_sq_batch batch;
+	struct arbel_wqe *wqe = open_request(ex, &batch, opcode, 0);
 
-	if (unlikely(!seg))
-		return;
-	seg = arbel_put_remote(seg, address, rkey);
-	data_goes_at(&from_ex(ex)->session, arbel_put_atomic(seg, swap_add, compare));
+	if (likely(wqe))
+		add_request(ex, &batch, opcode, wqe,
+			    arbel_put_atomic(arbel_put_remote(wqe + 1, address, rkey), swap_add,
+					     compare));
 }
 
 static void wr_send(struct ibv_qp_ex *ex)
@@ -140,9 +147,9 @@ static void wr_bind_mw(struct ibv_qp_ex *ex, struct ibv_mw *mw, u32 rkey,
 static void wr_set_ud_addr(struct ibv_qp_ex *ex, struct ibv_ah *ah, u32 qpn, u32 qkey)
 {
 	struct arbel_qp *qp = from_ex(ex);
-	struct arbel_wqe *wqe = qp->session.wqe;
+	struct arbel_wqe *wqe = qp->session.batch.last;
 
-	if (unlikely(!wqe || !ah || qp->service != ARBEL_SERVICE_UD)) {
+	if (unlikely(!qp->session.data || !ah || qp->service != ARBEL_SERVICE_UD)) {
 		spoil(&qp->session, EINVAL);
 		return;
 	}
@@ -153,7 +160,7 @@ static void wr_set_ud_addr(struct ibv_qp_ex *ex, struct ibv_ah *ah, u32 qpn, u32
 static __always_inline void data_ends_at(struct arbel_session *session, void *end)
 {
 	if (likely(end))
-		session->end = end;
+		arbel_wqe_resize(session->before, (u8 *)end - (u8 *)session->batch.last);
 	else
 		spoil(session, EINVAL);
 }
@@ -163,7 +170,7 @@ static void wr_set_sge(struct ibv_qp_ex *ex, u32 lkey, u64 address, u32 length)
 {
 	struct arbel_session *session = &from_ex(ex)->session;
 
-	data_ends_at(session, likely(session->wqe) ?
+	data_ends_at(session, likely(session->data) ?
 		     arbel_put_data(session->data, address, length, lkey) : NULL);
 }
 
@@ -173,7 +180,7 @@ static void wr_set_sge_list(struct ibv_qp_ex *ex, size_t count, const struct ibv
 	struct arbel_session *session = &qp->session;
 	u32 max_sge = arbel_sq_max_sge(&qp->queues.sq, session->opcode);
 
-	data_ends_at(session, likely(session->wqe) ?
+	data_ends_at(session, likely(session->data) ?
 		     arbel_put_list(session->data, list, count, max_sge) : NULL);
 }
 
@@ -182,7 +189,7 @@ static __always_inline void wr_set_inline_data_list(struct ibv_qp_ex *ex, size_t
 {
 	struct arbel_qp *qp = from_ex(ex);
 	struct arbel_session *session = &qp->session;
-	bool fits = session->wqe && !arbel_opcode_fetches(session->opcode);
+	bool fits = session->data && !arbel_opcode_fetches(session->opcode);
 	u32 used = 0;
 
 	for (; fits && count; count--, list++)
@@ -202,7 +209,8 @@ static void wr_start(struct ibv_qp_ex *ex)
 	struct rt_mutex *held = arbel_lock(&qp->sq_lock);
 
 	qp->session.held = held;
-	qp->session.wqe = NULL;
+	qp->session.data = NULL;
+	qp->session.needs_address = false;
 	qp->session.err = qp->sends_allowed ? 0 : EINVAL;
 	arbel_sq_begin(&qp->session.batch, &qp->queues.sq);
 }
@@ -212,8 +220,7 @@ static int wr_complete(struct ibv_qp_ex *ex)
 	struct arbel_qp *qp = from_ex(ex);
 	int err;
 
-	close_request(&qp->session);
-	err = qp->session.err;
+	err = qp->session.err ?: qp->session.needs_address ? EINVAL : 0;
 	if (likely(!err))
 		arbel_sq_ring(&qp->session.batch, qp->uar);
 	rt_mutex_unlock(qp->session.held);

@@ -61,6 +61,14 @@ static __always_inline void arbel_wqe_describe(struct arbel_wqe *before, u64 des
 	arbel_dma_store64(arbel_word(before, ARBEL_WQE_NEXT_OPCODE), description);
 }
 
+/* Changes the size in the description of a WQE that has not been rung for. */
+static __always_inline void arbel_wqe_resize(struct arbel_wqe *before, u32 bytes)
+{
+	u64 rest = arbel_pair_get(before) & ~(u64)arbel_mask(ARBEL_WQE_NEXT_UNITS);
+
+	arbel_wqe_describe(before, rest | bytes / ARBEL_WQE_UNIT);
+}
+
 /* Takes the WQE from @wqe to @end, in the slot last asked for, into the batch. */
 static __always_inline void arbel_sq_add(struct arbel_sq_batch *batch, void *wqe, const void *end,
 					 enum arbel_wqe_opcode opcode, bool fence, u64 wr_id)
@@ -269,9 +277,9 @@ static __always_inline int arbel_sq_build(struct arbel_sq_batch *batch,
 /* Whether @wr has @opcode, one pointer, and no flag that its neighbour in the ring must know of. */
 static __always_inline bool arbel_wr_is_plain(const struct arbel_send_wr *wr, unsigned int opcode)
 {
-	return wr->opcode == opcode && wr->num_sge == 1 &&
-	       !(wr->send_flags & (ARBEL_VERBS(SEND_INLINE) | ARBEL_VERBS(SEND_FENCE))) &&
-	       arbel_length_fits(wr->sg_list->length);
+	return likely(wr->opcode == opcode) && likely(wr->num_sge == 1) &&
+	       likely(!(wr->send_flags & (ARBEL_VERBS(SEND_INLINE) | ARBEL_VERBS(SEND_FENCE)))) &&
+	       likely(arbel_length_fits(wr->sg_list->length));
 }
 
 static __always_inline const struct arbel_send_wr *
@@ -287,14 +295,15 @@ arbel_sq_hold_run_of(struct arbel_wq *sq, const struct arbel_send_wr *wr, bool r
 	u64 *wrid = &sq->wrid[index];
 	u32 left = arbel_mem_span(address, sq->shift, room);
 	const size_t stride = 1U << sq->shift;
+	const u64 step = 1ULL << 32 << sq->shift;
 	void *last, *wqe;
 
-	if (unlikely(!left))
+	if (unlikely(!left || !arbel_wr_is_plain(wr, opcode)))
 		return wr;
 	last = arbel_wq_wqe(sq, next - 1);
 	wqe = arbel_mem_at(sq->mem, address);
 	sq->held += left;
-	while (likely(arbel_wr_is_plain(wr, opcode))) {
+	do {
 		const struct arbel_sge *sge = wr->sg_list;
 		void *seg;
 
@@ -307,13 +316,11 @@ arbel_sq_hold_run_of(struct arbel_wq *sq, const struct arbel_send_wr *wr, bool r
 					 arbel_rdma_wr(wr)->rkey);
 		*wrid++ = wr->wr_id;
 		arbel_wqe_describe(last, description);
-		wr = wr->next;
-		if (!--left || !wr)
-			break;
 		last = wqe;
 		wqe = (u8 *)wqe + stride;
-		description += (u64)stride << 32;
-	}
+		description += step;
+		wr = wr->next;
+	} while (likely(--left) && likely(wr) && arbel_wr_is_plain(wr, opcode));
 	sq->held -= left;
 	return wr;
 }

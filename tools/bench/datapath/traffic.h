@@ -9,6 +9,8 @@
 
 /* Completions in a round: enough to time, and few enough to stay in the cache. */
 #define ROUND_COMPLETIONS 256
+/* Work requests are large, so they are brought into the cache and timed a part at a time. */
+#define POST_PARTS 2
 
 enum work {
 	WORK_WRITE	= 1 << 0,
@@ -40,7 +42,7 @@ struct traffic;
 /* @batch is the length of a chain that is posted, and the number of entries asked of a poll. */
 struct traffic *traffic_new(struct ibv_context *context, const struct workload *load, int batch);
 void traffic_free(struct traffic *traffic);
-/* Gives each phase's time, clock included. A wrong result ends the program. */
+/* Gives each phase's time, with a reading of the clock for each part. Exits if wrong. */
 void traffic_round(struct traffic *traffic, uint32_t ns[PHASES]);
 
 #endif

@@ -64,7 +64,7 @@ static const uint8_t *read_address(struct fake_wqe *wqe, const uint8_t *segment,
 		wqe->qkey = word(segment, 9);
 		return segment + 48;
 	}
-	if (wqe->opcode == FAKE_SEND || wqe->opcode == FAKE_SEND_IMM)
+	if (wqe->opcode == FAKE_SEND || wqe->opcode == FAKE_SEND_IMM || wqe->opcode == FAKE_NOP)
 		return segment;
 	if (wqe->opcode == FAKE_BIND) {
 		fake_require(!word(segment, 1), "a bind of type 2");

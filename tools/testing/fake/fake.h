@@ -26,6 +26,7 @@ enum fake_flags {
 
 /* Send opcodes, then the wire opcodes that receive CQEs carry. */
 enum fake_opcode {
+	FAKE_NOP		= 0x00,
 	FAKE_WRITE		= 0x08,
 	FAKE_WRITE_IMM		= 0x09,
 	FAKE_SEND		= 0x0a,

@@ -398,6 +398,76 @@ static void sends_wait_for_rts(void **state)
 	}
 }
 
+/* Chains take a loop of their own while their requests are alike, and leave it where one is not. */
+static void random_chains_give_the_wqes_of_single_requests(void **state)
+{
+	struct ibv_qp *chained = new_qp_of(IBV_QPT_RC, 32, 0), *single = new_qp_of(IBV_QPT_RC, 1, 0);
+	struct ibv_send_wr wr[32], *bad;
+	struct ibv_sge sge[32][2];
+	unsigned int seed = 1;
+
+	for (int round = 0; round < 500; round++) {
+		int count = 1 + rand_r(&seed) % 32;
+
+		for (int i = 0; i < count; i++) {
+			unsigned int odd = rand_r(&seed) % 32, value = rand_r(&seed);
+
+			sge[i][0] = (struct ibv_sge){ value, odd == 0 ? 0 : 8, value + 1 };
+			sge[i][1] = (struct ibv_sge){ value + 2, 8, value + 3 };
+			wr[i] = (struct ibv_send_wr){
+				.wr_id = i + 1, .next = i + 1 < count ? &wr[i + 1] : NULL,
+				.sg_list = sge[i], .num_sge = odd == 1 ? 2 : 1,
+				.opcode = (round + (odd == 2)) % 5, .imm_data = value + 4,
+				.send_flags = value & (odd == 3 ? 7 : 6),
+				.wr.rdma = { value + 5, value + 6 },
+			};
+		}
+		assert_int_equal(ibv_post_send(chained, wr, &bad), 0);
+		assert_int_equal(fake_check_doorbell(chained), count);
+		for (int i = 0; i < count; i++) {
+			struct fake_wqe wqe = take_send(chained), want;
+
+			complete(chained->send_cq, (struct fake_cqe){
+				.qpn = chained->qp_num, .address = wqe.address, .send = true,
+			});
+			wr[i].next = NULL;
+			want = post_both_ways(single, &wr[i]);
+			wqe.address = 0;
+			assert_memory_equal(&wqe, &want, offsetof(struct fake_wqe, sge) +
+					    wqe.num_sge * sizeof(*wqe.sge));
+		}
+		expect_ids(chained->send_cq, 1, count);
+	}
+}
+
+static void a_chain_stops_at_a_full_queue(void **state)
+{
+	struct ibv_qp *qp = new_qp_of(IBV_QPT_RC, 4, 0);
+	struct ibv_sge sge = { 1, 1, 1 };
+	struct ibv_send_wr wr[6], *bad;
+
+	for (int i = 0; i < 6; i++)
+		wr[i] = (struct ibv_send_wr){
+			.wr_id = i, .next = i < 5 ? &wr[i + 1] : NULL, .sg_list = &sge, .num_sge = 1,
+		};
+	for (int start = 0; start < 4; start++) {
+		post_write(qp, 0, 0);
+		assert_int_equal(ibv_post_send(qp, wr + 1, &bad), ENOMEM);
+		assert_ptr_equal(bad, &wr[4]);
+		assert_int_equal(ibv_post_send(qp, bad, &bad), ENOMEM);
+		assert_ptr_equal(bad, &wr[4]);
+		for (int i = 0; i < 4; i++)
+			complete(qp->send_cq, run_send(qp));
+		expect_ids(qp->send_cq, 0, 3);
+
+		assert_int_equal(ibv_post_send(qp, &(struct ibv_send_wr){
+			.wr_id = 7, .opcode = IBV_WR_DRIVER1,
+		}, &bad), 0);
+		complete(qp->send_cq, run_send(qp));
+		expect_ids(qp->send_cq, 7, 7);
+	}
+}
+
 static void binding_a_window(void **state)
 {
 	struct ibv_mr *mr = ibv_reg_mr(rig.pd, payload, sizeof(payload), IBV_ACCESS_MW_BIND);
@@ -445,6 +515,8 @@ int main(void)
 		RIG_TEST(bad_receive_in_mid_chain),
 		RIG_TEST(abort_and_overflow_post_nothing),
 		RIG_TEST(sends_wait_for_rts),
+		RIG_TEST(random_chains_give_the_wqes_of_single_requests),
+		RIG_TEST(a_chain_stops_at_a_full_queue),
 		RIG_TEST(binding_a_window),
 	};
 
