@@ -151,22 +151,55 @@ static void end_poll(struct ibv_cq_ex *ex)
 	rt_mutex_unlock(from_ex(ex)->held);
 }
 
-#define READER(type, field)					\
-	static type read_##field(struct ibv_cq_ex *ex)		\
-	{							\
-		return from_ex(ex)->current.field;		\
-	}
+static enum ibv_wc_opcode read_opcode(struct ibv_cq_ex *ex)
+{
+	return from_ex(ex)->current.opcode;
+}
 
-READER(enum ibv_wc_opcode, opcode)
-READER(u32, vendor_err)
-READER(u32, byte_len)
-READER(__be32, imm_data)
-READER(u32, qp_num)
-READER(u32, src_qp)
-READER(unsigned int, wc_flags)
-READER(u32, slid)
-READER(u8, sl)
-READER(u8, dlid_path_bits)
+static u32 read_vendor_err(struct ibv_cq_ex *ex)
+{
+	return from_ex(ex)->current.vendor_err;
+}
+
+static u32 read_byte_len(struct ibv_cq_ex *ex)
+{
+	return from_ex(ex)->current.byte_len;
+}
+
+static __be32 read_imm_data(struct ibv_cq_ex *ex)
+{
+	return from_ex(ex)->current.imm_data;
+}
+
+static u32 read_qp_num(struct ibv_cq_ex *ex)
+{
+	return from_ex(ex)->current.qp_num;
+}
+
+static u32 read_src_qp(struct ibv_cq_ex *ex)
+{
+	return from_ex(ex)->current.src_qp;
+}
+
+static unsigned int read_wc_flags(struct ibv_cq_ex *ex)
+{
+	return from_ex(ex)->current.wc_flags;
+}
+
+static u32 read_slid(struct ibv_cq_ex *ex)
+{
+	return from_ex(ex)->current.slid;
+}
+
+static u8 read_sl(struct ibv_cq_ex *ex)
+{
+	return from_ex(ex)->current.sl;
+}
+
+static u8 read_dlid_path_bits(struct ibv_cq_ex *ex)
+{
+	return from_ex(ex)->current.dlid_path_bits;
+}
 
 void ARBEL_VARIANT(arbel_cq_set_poll_ops)(struct arbel_cq *cq)
 {

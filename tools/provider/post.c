@@ -2,7 +2,9 @@
 /* Posting chains of work requests, and binding windows. */
 #include "provider.h"
 
-#define WINDOW_ACCESS (IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC)
+/* Local write is no right of a window, but programs pass their region's flags. */
+#define BIND_ACCESS (IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC | \
+		     IBV_ACCESS_LOCAL_WRITE)
 
 /* Callers fall back on EOPNOTSUPP, so it is for the verbs that these cards lack. */
 static int send_errno(const struct ibv_send_wr *wr, int err)
@@ -177,8 +179,7 @@ static int bind_mw(struct ibv_qp *ibv, struct ibv_mw *mw, struct ibv_mw_bind *bi
 	struct rt_mutex *held;
 	int err;
 
-	/* Local write is no right of a window, but programs pass their region's flags. */
-	if (!check_comp_mask(bind->bind_info.mw_access_flags, WINDOW_ACCESS | IBV_ACCESS_LOCAL_WRITE))
+	if (!check_comp_mask(bind->bind_info.mw_access_flags, BIND_ACCESS))
 		return EOPNOTSUPP;
 	held = arbel_lock(&qp->sq_lock);
 	err = post_bind(qp, mw, bind);

@@ -207,10 +207,15 @@ int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, i
 void arbel_ring_free(struct arbel_ring *ring);
 
 /* poll.c, post.c and wr.c, in each variant */
-ARBEL_DECLARE_VARIANTS(void, arbel_set_poll_verbs, struct verbs_context *context);
-ARBEL_DECLARE_VARIANTS(void, arbel_set_post_verbs, struct verbs_context *context);
-ARBEL_DECLARE_VARIANTS(void, arbel_cq_set_poll_ops, struct arbel_cq *cq);
-ARBEL_DECLARE_VARIANTS(void, arbel_cq_forget, struct arbel_cq *cq, struct arbel_qp *qp);
-ARBEL_DECLARE_VARIANTS(void, arbel_qp_set_wr_ops, struct arbel_qp *qp);
+void arbel_set_poll_verbs_baseline(struct verbs_context *context);
+void arbel_set_poll_verbs_avx2(struct verbs_context *context);
+void arbel_set_post_verbs_baseline(struct verbs_context *context);
+void arbel_set_post_verbs_avx2(struct verbs_context *context);
+void arbel_cq_set_poll_ops_baseline(struct arbel_cq *cq);
+void arbel_cq_set_poll_ops_avx2(struct arbel_cq *cq);
+void arbel_cq_forget_baseline(struct arbel_cq *cq, struct arbel_qp *qp);
+void arbel_cq_forget_avx2(struct arbel_cq *cq, struct arbel_qp *qp);
+void arbel_qp_set_wr_ops_baseline(struct arbel_qp *qp);
+void arbel_qp_set_wr_ops_avx2(struct arbel_qp *qp);
 
 #endif

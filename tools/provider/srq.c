@@ -13,10 +13,11 @@ static void free_srq(struct arbel_context *context, struct arbel_srq *srq)
 static int alloc_queue(struct arbel_srq *srq, struct ibv_pd *pd,
 		       const struct arbel_wq_layout *layout)
 {
+	struct arbel_records *records = &to_context(pd->context)->records;
 	struct arbel_srq_slot *slots;
 	int err;
 
-	err = arbel_record_alloc(&to_context(pd->context)->records, ARBEL_DBREC_SRQ, &srq->record) ?:
+	err = arbel_record_alloc(records, ARBEL_DBREC_SRQ, &srq->record) ?:
 	      arbel_ring_alloc(&srq->memory, layout->size << layout->shift, pd, 0, to_pd(pd));
 	if (err)
 		return err;
@@ -76,9 +77,8 @@ static struct ibv_srq *create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *a
 /* libibverbs turns each ibv_create_srq_ex() for a basic SRQ into ibv_create_srq(). */
 static struct ibv_srq *create_srq_ex(struct ibv_context *context, struct ibv_srq_init_attr_ex *attr)
 {
-	bool basic = !(attr->comp_mask & IBV_SRQ_INIT_ATTR_TYPE) || attr->srq_type == IBV_SRQT_BASIC;
-
-	if (!basic || !check_comp_mask(attr->comp_mask, IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD))
+	if (!check_comp_mask(attr->comp_mask, IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD) ||
+	    (attr->comp_mask & IBV_SRQ_INIT_ATTR_TYPE && attr->srq_type != IBV_SRQT_BASIC))
 		return arbel_fail(EOPNOTSUPP);
 	if (!(attr->comp_mask & IBV_SRQ_INIT_ATTR_PD))
 		return arbel_fail(EINVAL);

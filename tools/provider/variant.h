@@ -6,9 +6,6 @@
 #ifndef ARBEL_VARIANT_H
 #define ARBEL_VARIANT_H
 
-#define ARBEL_DECLARE_VARIANTS(type, name, ...) \
-	type name##_baseline(__VA_ARGS__), name##_avx2(__VA_ARGS__)
-
 /* The name of a function in the variant being compiled. */
 #ifdef ARBEL_AVX2
 #define ARBEL_VARIANT(name)	name##_avx2

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Posting through ibv_wr_*(). A request joins the batch at once, and its setters then add to it. The
- * first error spoils the session, and ibv_wr_complete() then posts nothing.
+ * Posting through ibv_wr_*(). A request joins the batch at once, and its setters then add to it.
+ * The first error spoils the session, and ibv_wr_complete() then posts nothing.
  */
 #include "provider.h"
 

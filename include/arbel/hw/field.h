@@ -106,12 +106,13 @@ static __always_inline u64 arbel_pair(u32 high, u32 low)
 	arbel_pair_get((const u8 *)ARBEL_AS(p, const __VA_ARGS__) + ARBEL_POSITION64(__VA_ARGS__))
 #define ARBEL_SET64(p, value, ...) \
 	arbel_pair_set((u8 *)ARBEL_AS(p, __VA_ARGS__) + ARBEL_POSITION64(__VA_ARGS__), value)
-#define ARBEL_INDEX(type, offset, ...)	((offset) / 4 + ARBEL_FITS(4, type, offset))
+#define ARBEL_OFFSET(type, offset, ...)	((offset) + 0 * sizeof(type))
 #define ARBEL_TYPE(type, ...)		typeof(type)
-#define ARBEL_WORD(p, ...) \
-	(&(p)->word[ARBEL_INDEX(__VA_ARGS__) + \
-		    ARBEL_ASSERT(__builtin_types_compatible_p(typeof(*(p)), \
-							      ARBEL_TYPE(__VA_ARGS__)))])
+#define ARBEL_IS(p, ...) \
+	ARBEL_ASSERT(__builtin_types_compatible_p(typeof(*(p)), ARBEL_TYPE(__VA_ARGS__)))
+#define ARBEL_FIRST(p, ...)		(p)
+#define ARBEL_INDEX(p, ...)		(ARBEL_OFFSET(__VA_ARGS__) / 4 + ARBEL_IS(p, __VA_ARGS__))
+#define ARBEL_WORD(...)			(&ARBEL_FIRST(__VA_ARGS__)->word[ARBEL_INDEX(__VA_ARGS__)])
 #define ARBEL_PREP(value, type, offset, hi, lo) \
 	(((u32)(value) << (lo) & ~0U >> (31 - (hi))) + ARBEL_FITS(4, type, offset))
 #define ARBEL_EXTRACT(word, ...)	arbel_word_get(word, ARBEL_POSITION(__VA_ARGS__))

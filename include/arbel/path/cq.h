@@ -142,14 +142,19 @@ static __always_inline void arbel_cq_publish(struct arbel_cq_ring *cq, u32 consu
 static __always_inline void arbel_cq_arm(struct arbel_cq_ring *cq, struct arbel_uar *uar,
 					 bool solicited)
 {
-	u32 command = solicited ? ARBEL_ARM_SOLICITED : ARBEL_ARM_NEXT;
 	u32 sequence = arbel_load_relaxed(&cq->sequence);
 	u32 counter = arbel_load_relaxed(&cq->consumed);
 	u32 label = arbel_dbrec_label(ARBEL_DBREC_CQ_ARM, cq->cqn) |
-		    arbel_prep(ARBEL_DBREC_ARM_SEQUENCE, sequence) |
-		    arbel_prep(ARBEL_DBREC_ARM_COMMAND, command);
-	u32 request = cq->cqn | arbel_prep(ARBEL_CQ_DB_SEQUENCE, sequence) |
-		      arbel_prep(ARBEL_CQ_DB_COMMAND, command);
+		    arbel_prep(ARBEL_DBREC_ARM_SEQUENCE, sequence);
+	u32 command = ARBEL_ARM_NEXT, request;
+
+	/* The card may act on the record, so it must not narrow a request that is still open. */
+	if (solicited && (u32)arbel_dma_load64(cq->arm->word) !=
+			 (label | arbel_prep(ARBEL_DBREC_ARM_COMMAND, ARBEL_ARM_NEXT)))
+		command = ARBEL_ARM_SOLICITED;
+	label |= arbel_prep(ARBEL_DBREC_ARM_COMMAND, command);
+	request = cq->cqn | arbel_prep(ARBEL_CQ_DB_SEQUENCE, sequence) |
+		  arbel_prep(ARBEL_CQ_DB_COMMAND, command);
 
 	arbel_dma_store64(cq->arm->word, arbel_pair(counter, label));
 	arbel_ring_doorbell(uar, ARBEL_UAR_CQ_DOORBELL, arbel_pair(request, counter));

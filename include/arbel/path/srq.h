@@ -36,6 +36,12 @@ static __always_inline struct arbel_wqe *arbel_srq_wqe(const struct arbel_srq_ri
 	return arbel_mem_at(srq->mem, slot << srq->shift);
 }
 
+/* The PRM layouts reserve bit 0, but no driver is known to have run an SRQ without mthca's 1. */
+static __always_inline u32 arbel_srq_link(const struct arbel_srq_ring *srq, u32 slot)
+{
+	return slot << srq->shift | 1;
+}
+
 /* @mem and @slots are zeroed. The caller labels @dbrec once the SRQ has its number. */
 static inline void arbel_srq_init(struct arbel_srq_ring *srq, const struct arbel_wq_layout *layout,
 				  struct arbel_mem mem, struct arbel_srq_slot *slots,
@@ -53,7 +59,8 @@ static inline void arbel_srq_init(struct arbel_srq_ring *srq, const struct arbel
 	};
 	for (u32 slot = 0; slot < layout->size; slot++) {
 		slots[slot].order = slot;
-		arbel_wqe_link(arbel_srq_wqe(srq, slot), ((slot + 1) & srq->mask) << srq->shift);
+		arbel_wqe_link(arbel_srq_wqe(srq, slot),
+			       arbel_srq_link(srq, (slot + 1) & srq->mask));
 		arbel_recv_preset(arbel_srq_wqe(srq, slot), srq->shift);
 	}
 }
@@ -100,7 +107,7 @@ static __always_inline bool arbel_srq_find(const struct arbel_srq_ring *srq, u32
 static __always_inline void arbel_srq_retire(struct arbel_srq_ring *srq, u32 slot)
 {
 	struct arbel_wqe *last = arbel_srq_wqe(srq, srq->last);
-	u32 end = srq->end + 1, address = slot << srq->shift;
+	u32 end = srq->end + 1, address = arbel_srq_link(srq, slot);
 	struct arbel_srq_slot *slots = srq->slots;
 
 	slots[end & srq->mask].order = slot;

@@ -160,13 +160,13 @@ static void time_both(const struct bench_case *c, int batch, double ns_each[SIDE
 	}
 }
 
-static void run_child(char *const argv[])
+static void run_child(const char *const argv[])
 {
 	int status;
 	pid_t pid;
 
 	fflush(stdout);
-	if (posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ))
+	if (posix_spawnp(&pid, argv[0], NULL, NULL, (char *const *)argv, environ))
 		errx(1, "cannot run %s: is it installed?", argv[0]);
 	if (waitpid(pid, &status, 0) < 0 || status)
 		errx(1, "%s failed", argv[0]);
@@ -191,7 +191,7 @@ static void run_counted(const char *spec)
 static double count_instructions(const struct bench_case *c, size_t batch, enum side side)
 {
 	char output[64], spec[64], line[256];
-	char *argv[] = {
+	const char *const argv[] = {
 		"valgrind", "-q", "--tool=callgrind", "--toggle-collect=poll_all*", output,
 		self, spec, NULL
 	};
@@ -235,8 +235,8 @@ static void run_case(const struct bench_case *c)
 
 static void run_on_baseline(const struct bench_case *c)
 {
-	char *argv[] = {
-		"env", "GLIBC_TUNABLES=" BASELINE_TUNABLES, self, "--only", (char *)c->name,
+	const char *const argv[] = {
+		"env", "GLIBC_TUNABLES=" BASELINE_TUNABLES, self, "--only", c->name,
 		rounds == QUICK_ROUNDS ? "--quick" : NULL, NULL
 	};
 

@@ -41,6 +41,9 @@ static void arm_sequence_moves_with_events_not_arms(void **state)
 			assert_int_equal(fake_cq_state(cq).arm_sequence, (events + 1) % 4);
 			assert_int_equal(fake_cq_state(cq).arm_counter, events);
 		}
+		/* A solicited arm does not take back a full one. */
+		assert_int_equal(ibv_req_notify_cq(cq, 1), 0);
+		assert_int_equal(fake_cq_state(cq).arm_command, 2);
 		receive(qp, 1);
 		fake_raise_event(cq);
 		assert_int_equal(ibv_get_cq_event(rig.channel, &raised, &context), 0);

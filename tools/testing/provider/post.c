@@ -401,7 +401,8 @@ static void sends_wait_for_rts(void **state)
 /* Chains take a loop of their own while their requests are alike, and leave it where one is not. */
 static void random_chains_give_the_wqes_of_single_requests(void **state)
 {
-	struct ibv_qp *chained = new_qp_of(IBV_QPT_RC, 32, 0), *single = new_qp_of(IBV_QPT_RC, 1, 0);
+	struct ibv_qp *chained = new_qp_of(IBV_QPT_RC, 32, 0);
+	struct ibv_qp *single = new_qp_of(IBV_QPT_RC, 1, 0);
 	struct ibv_send_wr wr[32], *bad;
 	struct ibv_sge sge[32][2];
 	unsigned int seed = 1;
@@ -448,7 +449,8 @@ static void a_chain_stops_at_a_full_queue(void **state)
 
 	for (int i = 0; i < 6; i++)
 		wr[i] = (struct ibv_send_wr){
-			.wr_id = i, .next = i < 5 ? &wr[i + 1] : NULL, .sg_list = &sge, .num_sge = 1,
+			.wr_id = i, .next = i < 5 ? &wr[i + 1] : NULL,
+			.sg_list = &sge, .num_sge = 1,
 		};
 	for (int start = 0; start < 4; start++) {
 		post_write(qp, 0, 0);
