@@ -68,6 +68,7 @@ static bool fires_at_once(const struct cq *cq, const struct arm *arm)
 		return !sw->arm_n_passed && (int32_t)(cq->ring.producer - cq->target) >= 0;
 	if (sw->arm_pending == PENDING_NONE || !is_unpolled(cq, mark, arm->counter))
 		return false;
+	/* perftest arms before it polls, and breaks if an announced entry fires again. */
 	return sw->arm_pending == PENDING_ALL || is_unpolled(cq, mark, cq->notified);
 }
 

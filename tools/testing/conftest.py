@@ -10,6 +10,7 @@ from arbel_lab.options import Options
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="run the long tests too")
+    parser.addoption("--soak-minutes", type=int, default=20, help="how long the soak runs")
 
 
 def options_of(item):

@@ -60,7 +60,7 @@ def test_mthca_understands_forged_events(lab):
 @pytest.mark.fresh
 @pytest.mark.parametrize("switches", [
     "arm_sn=next arm_first_sn=one arm_source=record cq_compare=full cq_consumer=fresh",
-    "arm_source=late arm_pending=new tpt_cache=off cmd_us=200",
+    "arm_source=late arm_pending=all tpt_cache=off cmd_us=200",
 ], ids=["strict", "slow"])
 def test_stock_pair_is_right_under_the_unknowns(lab, switches):
     for switch in switches.split():

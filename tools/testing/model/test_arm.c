@@ -58,6 +58,12 @@ static u32 context_word(u32 offset)
 	return get32(host->outbox, offset);
 }
 
+/* So that an arm which the card accepts shows at once, with no new entry. */
+static void let_announced_entries_fire(void)
+{
+	assert_true(host_control(host, "set arm_pending all"));
+}
+
 static void one_event_per_arm(void **state)
 {
 	plain();
@@ -82,6 +88,7 @@ static void pending_entries_fire_at_once(void **state)
 	plain();
 	arm(NEXT, 1);
 	assert_int_equal(events(), 1);
+	let_announced_entries_fire();
 	arm(NEXT, 2);
 	assert_int_equal(events(), 1);
 
@@ -102,6 +109,7 @@ static void pending_entries_fire_at_once(void **state)
 
 static void solicited_means_marked_receives_and_errors(void **state)
 {
+	let_announced_entries_fire();
 	plain();
 	arm(SOLICITED, 1);
 	assert_int_equal(context_word(0), 0x600);
@@ -133,6 +141,7 @@ static void an_arm_widens_and_never_narrows(void **state)
 
 static void a_served_number_is_ignored(void **state)
 {
+	let_announced_entries_fire();
 	plain();
 	arm(NEXT, 0);
 	assert_int_equal(events(), 1);
@@ -185,6 +194,7 @@ static void arm_n_counts_entries(void **state)
 
 static void the_record_may_stand_in_for_the_doorbell(void **state)
 {
+	let_announced_entries_fire();
 	assert_true(host_control(host, "set arm_source late"));
 	arm(NEXT, 1);
 	plain();
@@ -205,6 +215,7 @@ static void arming_works_across_every_wrap(void **state)
 	static const u32 edges[] = { 1 << 16, 1 << 24, 1u << 31, 0 };
 	u32 sn = 1;
 
+	let_announced_entries_fire();
 	for (size_t i = 0; i < ARRAY_SIZE(edges); i++) {
 		assert_true(host_control(host, "fault advance-cq %u %u", cq.number,
 					 edges[i] - 1 - cq.consumer));
