@@ -17,6 +17,8 @@ LABS = {
     "intx": {"intx": True},
     "iommu": {"iommu": True},
     "stock-sinai": {**STOCK, "chip": "sinai"},
+    "two": {"nodes": 2},
+    "two-sinai": {"nodes": 2, "chip": "sinai"},
     "stock-peer": {"nodes": 2, "peer_driver": "mthca", "peer_provider": "mthca"},
 }
 

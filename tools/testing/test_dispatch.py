@@ -7,10 +7,10 @@ import subprocess
 import pytest
 
 from arbel_lab.common import BUILD, TOP
+from stacks import on
 
 SOURCE = TOP / "tools/dispatch"
 EXAMPLE = f"LD_LIBRARY_PATH={BUILD}/lib {BUILD}/tests/guest/dispatch-example"
-PAIRS = ["mthca"]
 
 
 def echo(server, client, address):
@@ -21,10 +21,8 @@ def echo(server, client, address):
     assert server.wait(job).stdout == "256 messages echoed in order\n"
 
 
-@pytest.mark.parametrize("pair", [
-    pytest.param(pair, marks=pytest.mark.lab(nodes=2, driver=pair, provider=pair))
-    for pair in PAIRS])
-def test_example_between_two_guests(lab, pair):
+@on("two")
+def test_example_between_two_guests(lab):
     echo(lab.nodes[1], lab.nodes[0], "192.0.2.2")
 
 
