@@ -15,12 +15,13 @@ else
 
 RDMA_CORE := $(abspath $(RDMA_CORE_SRC))
 RDMA_CORE_ABI := $(shell sed -n 's/^set(IBVERBS_PABI_VERSION "\(.*\)")/\1/p' $(RDMA_CORE)/CMakeLists.txt)
-RDMA_CORE_INCLUDE := $O/rdma-core-$(firstword $(shell cksum $(RDMA_CORE)/libibverbs/driver.h))
+RDMA_CORE_INCLUDE := $O/include-rdma-core-$(firstword $(shell cksum $(RDMA_CORE)/libibverbs/driver.h))
 
 # What CMake would have laid out. compat.h uses the two HAVE_ lines that come from driver.h.
 $(RDMA_CORE_INCLUDE)/config.h:
-	@mkdir -p $(@D)/kernel-abi
-	$Qln -sfn $(RDMA_CORE)/libibverbs $(@D)/infiniband
+	@mkdir -p $(@D)/kernel-abi $(@D)/infiniband
+	$Qln -sf $(RDMA_CORE)/libibverbs/*.h $(RDMA_CORE)/kernel-headers/rdma/ib_user_ioctl_verbs.h \
+		$(@D)/infiniband/
 	$Qln -sfn $(RDMA_CORE)/kernel-headers/rdma $(RDMA_CORE)/ccan $(RDMA_CORE)/util $(@D)/
 	$Qpython3 $(RDMA_CORE)/buildlib/make_abi_structs.py $(@D)/rdma/ib_user_verbs.h \
 		$(@D)/kernel-abi/ib_user_verbs.h

@@ -298,18 +298,22 @@ void fake_check_arm(struct ibv_cq *ibcq)
 		     low == state.arm_counter, "bad CQ doorbell %08x %08x", high, low);
 }
 
+static void evict_line(const void *line)
+{
+#if defined(__SSE2__)
+	__builtin_ia32_clflush(line);
+	__builtin_ia32_mfence();
+#elif defined(__aarch64__)
+	__asm__ __volatile__("dc civac, %0; dsb sy" : : "r"(line) : "memory");
+#else
+	errx(1, "fake card: cannot flush the caches of this CPU");
+#endif
+}
+
 void fake_evict(struct ibv_cq *ibcq)
 {
 	struct fake_object *cq = fake_object(ibcq->handle, KIND_CQ);
 
-	for (uint32_t counter = consumed(cq); counter != cq->ring.taken; counter++) {
-#if defined(__SSE2__)
-		__builtin_ia32_clflush(entry_at(cq, counter));
-#elif defined(__aarch64__)
-		__asm__ __volatile__("dc civac, %0" : : "r"(entry_at(cq, counter)) : "memory");
-#else
-		errx(1, "fake card: cannot flush the caches of this CPU");
-#endif
-	}
-	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	for (uint32_t counter = consumed(cq); counter != cq->ring.taken; counter++)
+		evict_line(entry_at(cq, counter));
 }

@@ -93,7 +93,7 @@ unsigned int fake_live_objects(struct ibv_context *context);
 void fake_fail_command(unsigned int skip, int err);
 /* Calls @hook inside RESIZE_CQ: before the card switches rings, and after. */
 void fake_on_resize(void (*hook)(struct ibv_cq *cq, bool switched, void *arg), void *arg);
-/* Takes the card away: the doorbell page is replaced, and every command gives EIO. */
+/* Takes the card away: every command gives EIO. */
 void fake_unplug(struct ibv_context *context);
 
 /* The next WQE that the card has been told of, if there is one. */

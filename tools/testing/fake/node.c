@@ -20,8 +20,6 @@
 #define REAL(name) ((typeof(name) *)dlsym(RTLD_NEXT, #name))
 
 #define NODE_PREFIX "/dev/infiniband/uverbs"
-/* A character device that can be mapped and has no ioctls, so that libibverbs uses write(). */
-#define STAND_IN "/dev/zero"
 #define MAX_FDS 1024
 
 static struct fake_file *files[MAX_FDS];
@@ -54,17 +52,21 @@ int open(const char *path, int flags, ...)
 	if (!is_node(path))
 		return REAL(open)(path, flags, mode);
 
-	fd = REAL(open)(STAND_IN, flags);
-	fake_require(fd >= 0 && fd < MAX_FDS, "too many files");
+	/* The file is the doorbell page. It has no ioctls, so libibverbs uses write(). */
+	fd = memfd_create("uverbs", MFD_CLOEXEC);
+	fake_require(fd >= 0 && fd < MAX_FDS && !ftruncate(fd, getpagesize()), "too many files");
 	files[fd] = calloc(1, sizeof(*files[fd]));
 	fake_require(files[fd], "out of memory");
 	files[fd]->flags = flags_of_next_open;
+	files[fd]->uar = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+	fake_require(files[fd]->uar != MAP_FAILED, "out of memory");
 	return fd;
 }
 
 int close(int fd)
 {
 	if (fake_file(fd)) {
+		munmap(files[fd]->uar, getpagesize());
 		free(files[fd]);
 		files[fd] = NULL;
 	}
@@ -73,7 +75,7 @@ int close(int fd)
 
 int stat(const char *path, struct stat *st)
 {
-	return REAL(stat)(is_node(path) ? STAND_IN : path, st);
+	return REAL(stat)(is_node(path) ? "/dev/null" : path, st);
 }
 
 ssize_t write(int fd, const void *data, size_t length)
@@ -89,13 +91,9 @@ ssize_t write(int fd, const void *data, size_t length)
 	return -1;
 }
 
-void *mmap(void *address, size_t length, int prot, int flags, int fd, off_t offset)
+int fstat(int fd, struct stat *st)
 {
-	if (!fake_file(fd))
-		return REAL(mmap)(address, length, prot, flags, fd, offset);
-	fake_require(!offset && length == (size_t)getpagesize(), "not the doorbell page");
-	files[fd]->uar = REAL(mmap)(address, length, prot | PROT_READ, flags, fd, 0);
-	return files[fd]->uar;
+	return fake_file(fd) ? stat(NODE_PREFIX, st) : REAL(fstat)(fd, st);
 }
 
 /* Without netlink, libibverbs looks for devices in SYSFS_PATH alone. */
@@ -218,8 +216,6 @@ void fake_unplug(struct ibv_context *context)
 
 	pthread_mutex_lock(&fake_lock);
 	file->unplugged = true;
-	file->uar = mmap(file->uar, getpagesize(), PROT_READ | PROT_WRITE,
-			 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	pthread_mutex_unlock(&fake_lock);
 }
 
