@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #
 # With a card:    make [KDIR=kernel-headers] [RDMA_CORE_SRC=rdma-core-source]
+#                 make install | uninstall [DESTDIR=] [PREFIX=/usr/local]
+#                 make deb
 # With no card:   make demo | check | check-all | bench [BENCH=name]
 
 O ?= build
@@ -9,12 +11,22 @@ MODULE_DIR ?= $O
 MAKEFLAGS += --no-print-directory
 
 .DELETE_ON_ERROR:
-.PHONY: all module provider programs demo check check-all bench clean FORCE
+.PHONY: all module provider user programs demo check check-all bench clean
 
-all: module provider
+# User space first: it is quick, and the likelier to lack something.
+all: user module
+
+# $(call build_tools,GROUPS) builds user space against the source of the installed rdma-core.
+build_tools = source=$$(packaging/find-rdma-core $(abspath $O)) && \
+	$(MAKE) -C tools O=$(abspath $O) RDMA_CORE_SRC="$$source" $1
 
 provider:
-	@$(MAKE) -C tools O=$(abspath $O) provider
+	+@packaging/require gcc python3 libibverbs-dev && $(call build_tools,provider)
+
+USER_NEEDS := gcc python3 pkgconf libibverbs-dev libnl-3-dev libjson-c-dev
+
+user:
+	+@packaging/require $(USER_NEEDS) && $(call build_tools,provider dispatch arbelctl model)
 
 programs:
 	@$(MAKE) -C tools O=$(abspath $O) all
@@ -25,11 +37,13 @@ KERNEL_PARTS := $(wildcard Kbuild drivers include $(if $(TESTS),tools/testing/mo
 KBUILD_TREE = $(abspath $(MODULE_DIR))/kbuild-$(firstword \
 	$(shell cat $(KDIR)/.config $(KDIR)/include/generated/utsrelease.h 2>/dev/null | cksum))
 
-module: $(if $(wildcard Kbuild),$(KBUILD_TREE)/built$(TESTS))
+module: $(KBUILD_TREE)/built$(TESTS)
 
 $(KBUILD_TREE)/built$(TESTS): $(shell find $(KERNEL_PARTS) Makefile)
 	@test -e $(KDIR)/Makefile || { echo "no kernel headers in $(KDIR): install" \
 		"linux-headers-$$(uname -r), or name them with KDIR=" >&2; exit 1; }
+	@test $(words $(CURDIR)) = 1 || { echo "the kernel's build cannot work in a path with a" \
+		"space: move this folder" >&2; exit 1; }
 	@mkdir -p $(@D) && find $(@D) -type l -delete
 	@find $(KERNEL_PARTS) -type f \( -name '*.[ch]' -o -name Kbuild -o -name Makefile \) \
 		! -name '*.mod.c' | while read -r file; do mkdir -p "$(@D)/$$(dirname $$file)" && \
@@ -37,6 +51,8 @@ $(KBUILD_TREE)/built$(TESTS): $(shell find $(KERNEL_PARTS) Makefile)
 	@$(MAKE) -C $(KDIR) O= M=$(@D) ARBEL_TESTS=$(TESTS) $(if $(WERROR),KCFLAGS=-Werror) modules
 	@find $(@D) -name '*.ko' -exec cp -p {} $(MODULE_DIR) \;
 	@touch $@
+
+include packaging/install.mk
 
 demo:
 	@tools/lab/lab demo

@@ -1,0 +1,268 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""arbelctl: on a made-up /sys for what the model cannot be, and in guests for the rest."""
+import json
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+
+from arbel_lab.common import BUILD, TOP
+
+CARD = "0000:01:00.0"   # in a guest
+
+
+class Machine:
+    """A /sys with no live device behind it, and a modinfo that answers as told."""
+
+    def __init__(self, root):
+        self.root = root
+        self.modinfo("echo")
+
+    def write(self, path, text):
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_text(text)
+
+    def modinfo(self, script):
+        self.write("bin/modinfo", f"#!/bin/sh\n{script}\n")
+        (self.root / "bin/modinfo").chmod(0o755)
+
+    def add(self, address, device, driver=None, name=None, firmware="5.3.0", vendor=0x15b3):
+        card = f"bus/pci/devices/{address}"
+        self.write(f"{card}/modalias", f"pci:v{vendor:08X}d{device:08X}sv0\n")
+        if driver:
+            self.write(f"bus/pci/drivers/{driver}/bind", "")
+            (self.root / card / "driver").symlink_to(f"../../drivers/{driver}")
+        if name:
+            (self.root / card / "infiniband" / name).mkdir(parents=True)
+            self.write(f"class/infiniband/{name}/fw_ver", f"{firmware}\n")
+
+    def run(self, *arguments):
+        return subprocess.run(["arbelctl", *arguments], capture_output=True, text=True, env={
+            "SYSFS_PATH": str(self.root), "PATH": f"{self.root}/bin:{os.environ['PATH']}"})
+
+    def cards(self, *arguments):
+        return json.loads(self.run("status", "--json", *arguments).stdout)["cards"]
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Machine(tmp_path)
+
+
+def troubles(card):
+    return {trouble["id"]: trouble for trouble in card["troubles"]}
+
+
+def test_help_manual_completion_and_changelog_agree(machine):
+    words = set(re.findall(r"--[a-z]+|(?<=\n  )[a-z]+", machine.run("--help").stdout))
+    assert {"status", "selftest", "--json"} < words
+    for file in "Documentation/man/arbelctl.8", "tools/arbelctl/completion.bash":
+        text = (TOP / file).read_text().replace("\\-", "-")
+        assert [word for word in words if word not in text] == []
+    newest = re.search(r"^## (\S+)", (TOP / "CHANGELOG.md").read_text(), re.M)[1]
+    assert machine.run("--version").stdout == f"arbelctl {newest}\n"
+
+
+@pytest.mark.parametrize("line, status, cause", [
+    ("frob", 2, "'frob' is not a command"),
+    ("status --force", 2, "status has no option --force"),
+    ("--frob", 2, "--frob"),
+    ("top -i 0", 2, "--interval takes seconds"),
+    ("top -i nan", 2, "--interval takes seconds"),
+    ("bind --all mthca0", 2, "too many"),
+    ("unbind", 2, "several cards"),
+    ("status 09:00.0", 1, "no InfiniHost card has"),
+    ("status 0a:00.0z", 1, "no InfiniHost card has"),
+    ("status 03:00.0", 1, "could be 0000:03:00.0 or 0001:03:00.0"),
+    ("bind 0001:03:00.0", 1, "Tavor), which ib_arbel does not drive"),
+    ("top 0a:00.0", 1, "this needs ib_arbel"),
+    ("selftest mthca0", 1, "run: arbelctl bind 0000:0a:00.0"),
+    ("bind 0000:03:00.0", 1, "in use by the driver vfio-pci"),
+])
+def test_errors_name_their_cause(machine, line, status, cause):
+    machine.add("0000:03:00.0", 0x6274, "vfio-pci")
+    machine.add("0000:0a:00.0", 0x6282, "ib_mthca", "mthca0")
+    machine.add("0001:03:00.0", 0x5a44, "ib_mthca", "mthca1")
+    machine.add("0000:09:00.0", 0x6282, vendor=0x8086)
+    result = machine.run(*line.split())
+    assert (result.returncode, result.stdout) == (status, "")
+    assert cause in result.stderr
+
+
+def test_no_card(machine):
+    result = machine.run()
+    assert result.returncode == 1 and "no InfiniHost card" in result.stderr
+    assert machine.cards() == []
+    assert machine.run("unbind", "--all").returncode == 0
+
+
+@pytest.mark.parametrize("name", ["0000:0a:00.0", "0A:00.0", "0000:0A:00.0", "a:0.0", "MTHCA1"])
+def test_ways_to_name_a_card(machine, name):
+    machine.add("0000:03:00.0", 0x6274, "ib_mthca", "mthca0")
+    machine.add("0000:0a:00.0", 0x6282, "ib_mthca", "mthca1", vendor=0x1867)
+    assert [card["address"] for card in machine.cards(name)] == ["0000:0a:00.0"]
+
+
+@pytest.mark.parametrize("device, firmware, expected", [
+    (0x6282, "5.3.0", set()), (0x6282, "5.1.400", {"old_firmware"}),
+    (0x6274, "1.2.936", set()), (0x6274, "1.0.800", {"old_firmware"}),
+    (0x6278, "4.8.200", {"compatibility_firmware"}), (0x6279, "", {"flash_recovery"}),
+    (0x5a44, "3.5.0", set()),
+])
+def test_firmware_troubles(machine, device, firmware, expected):
+    machine.add(CARD, device, "ib_mthca", "mthca0", firmware)
+    found = troubles(machine.cards()[0])
+    assert {name for name in found if "mstflint" in found[name]["remedy"]} == expected
+    assert ("not_bound" in found) == (device in (0x6282, 0x6274))
+
+
+@pytest.mark.parametrize("modinfo, secure_boot, expected", [
+    ("exit 1", 0, "module_missing"), ("echo", 0, "not_bound"),
+    ("echo", 1, "module_unsigned"), ("echo DKMS key", 1, "module_key"),
+])
+def test_why_our_driver_has_no_card(machine, modinfo, secure_boot, expected):
+    machine.add(CARD, 0x6282)
+    machine.modinfo(modinfo)
+    machine.write("firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c",
+                  f"\6\0\0\0{secure_boot:c}")
+    found = troubles(machine.cards()[0])
+    assert list(found) == [expected]
+    assert f"remedy    {found[expected]['remedy']}\n" in machine.run().stdout
+
+
+def test_all_leaves_other_cards_alone(machine):
+    machine.add("0000:03:00.0", 0x6274, "vfio-pci")
+    machine.add("0000:04:00.0", 0x6278, "ib_mthca")
+    machine.add("0000:05:00.0", 0x6282, "ib_arbel")
+    result = machine.run("bind", "--all", "--force")
+    assert (result.returncode, result.stdout) == (0, "0000:05:00.0 already has ib_arbel\n")
+
+
+def status(lab, before=""):
+    return json.loads(lab.run(f"{before} arbelctl status --json {CARD}"))["cards"][0]
+
+
+def selftest(lab):
+    job = lab.nodes[0].run(f"arbelctl selftest --report /tmp/report {CARD}", 600, check=False)
+    return job.status, lab.run("cat /tmp/report")
+
+
+def test_status(lab):
+    card = status(lab)
+    assert [port["state"] for port in card.pop("ports")] == ["active", "active"]
+    assert card.pop("board") == lab.run("cat /sys/class/infiniband/mthca0/board_id").strip()
+    assert card == {"address": CARD, "pci_id": "15b3:6282", "chip": "MT25208 (Arbel)",
+                    "device": "mthca0", "firmware": "5.3.0", "driver": "ib_arbel",
+                    "provider": "libarbel", "interrupts": "MSI-X", "completion_vectors": 2,
+                    "troubles": []}
+    assert list(troubles(status(lab, "ulimit -l 8192;"))) == ["low_memlock"]
+
+
+def test_provider_troubles(lab):
+    lab.run(f"mkdir -p /tmp/old; cp {BUILD}/lib/libarbel-rdmav*.so /tmp/old/libarbel-rdmav33.so")
+    for before, expected in (("RDMAV_DRIVERS=/tmp/old/libarbel", ["provider_mismatch"]),
+                             ("RDMAV_DRIVERS=", ["provider_missing"]), ("ARBEL_PROVIDER=off", [])):
+        card = status(lab, before)
+        assert (card["provider"], list(troubles(card))) == ("libmthca", expected)
+
+
+def test_top(lab):
+    node = lab.nodes[0]
+    traffic = node.start("lab-perftest ibv_rc_pingpong -n 2000000000 -r 100")
+    try:
+        for _ in range(200):
+            cqs = json.loads(lab.run("arbelctl top --once --json -i 0.3"))["cqs"]
+            ours = [cq for cq in cqs if cq["owner"] == "ibv_rc_pingpong" and cq["per_second"]]
+            if len(ours) == 2:
+                break
+        assert len(ours) == 2 and ours[0]["size"] == 127
+        rates = [cq["per_second"] for cq in cqs]
+        assert rates == sorted(rates, reverse=True)
+        assert any(cq["owner"] == "[ib_core]" and cq["state"] == "armed" for cq in cqs)
+
+        # Once both ends stand still, so do the counters, and rdma(8) must agree.
+        lab.run("kill -STOP $(pidof ibv_rc_pingpong)")
+        table = lab.run("arbelctl top -1 -i 0.3 >/dev/null; arbelctl top -1 -i 0.1 mthca0")
+        shown = lab.run(f"rdma -dd res show cq pid {ours[0]['pid']}")
+        produced, consumed = (int(re.search(rf"{key} (\d+)", shown)[1])
+                              for key in ("producer_counter", "ci_db_counter"))
+        bar = "#" * (produced != consumed)
+        assert re.search(rf"mthca0 +{ours[0]['cqn']} +{ours[0]['pid']} ibv_rc_pingpong "
+                         rf"\[{bar} +\] +{produced - consumed}/127 +0 disarmed\n", table), table
+    finally:
+        lab.run("kill -KILL $(pidof ibv_rc_pingpong)")
+        node.wait(traffic, check=False)
+
+
+def test_top_on_a_terminal_quits_on_q(lab):
+    job = lab.nodes[0].start("script -qec 'arbelctl top -i 0.05; stty' /dev/null", keep_input=True)
+    while "DEVICE" not in job.stdout:
+        assert not job.ended.wait(0.1), job.stdout
+    key, keyboard = os.pipe()
+    os.write(keyboard, b"q")
+    os.close(keyboard)
+    job.feed(key)
+    lab.nodes[0].wait(job)
+    assert "\033[H" in job.stdout and "-icanon" not in job.stdout
+
+
+@pytest.mark.parametrize("where", [
+    "arbel",
+    pytest.param("sinai", marks=[pytest.mark.lab(chip="sinai"), pytest.mark.long]),
+    pytest.param("quirks", marks=[pytest.mark.long, pytest.mark.lab(intx=True, switches=(
+        "old_firmware=on", "recv_error_quirk=on", "late_recv=ignored", "error_cqe=noise",
+        "arm_sn=next", "arm_pending=all"))]),
+])
+def test_selftest_passes(lab, where):
+    code, report = selftest(lab)
+    assert code == 0 and re.search(r"\n2\d passed, 0 failed, 0 skipped\n$", report), report
+    assert ("no data end? success" in report) == (where != "sinai")
+    assert ("QP flushed? yes" in report) == ("fire again? no" in report) == (where != "quirks")
+    guid = lab.run("cat /sys/class/infiniband/mthca0/node_guid").strip().replace(":", "")
+    assert guid[-6:] not in report.replace(":", "") and "node1" not in report
+
+
+@pytest.mark.parametrize("switch, value, line", [
+    ("resize_spare", "20", r"cq-resize .*: cannot shrink a CQ"),
+    pytest.param("arm_pending", "none", r"arm-pending .*: no event came for an entry that was",
+                 marks=pytest.mark.long),
+    pytest.param("dead_vectors", "8", r"vectors .*: no event came on vector 1",
+                 marks=[pytest.mark.long, pytest.mark.fresh]),
+], ids=["resize", "arm", "vector"])
+def test_selftest_names_a_broken_assumption(lab, switch, value, line):
+    lab.model.ask(f"set 0 {switch} {value}")
+    code, report = selftest(lab)
+    lab.model.ask(f"set 0 {switch} default")
+    assert code == 1 and re.search(f"^FAIL  {line}", report, re.M), report
+    assert report.count("FAIL") == 1, report
+
+
+@pytest.mark.long
+@pytest.mark.lab(connect=False)
+def test_selftest_with_no_active_port(lab):
+    code, report = selftest(lab)
+    assert code == 1 and report.count("FAIL") == 1 and "start opensm" in report, report
+
+
+@pytest.mark.fresh
+def test_bind_and_unbind(lab):
+    node = lab.nodes[0]
+    lab.model.ask("exceptions 0 stock")
+    holder = node.start("exec sleep 1000 </dev/infiniband/uverbs0")
+    lab.run("until pidof sleep; do :; done")
+    refused = node.run("arbelctl unbind", check=False)
+    assert refused.status == 1 and status(lab)["driver"] == "ib_arbel"
+    for user in "opensm (process", "sleep (process", "ib0 (up)", "--force":
+        assert user in refused.stderr
+    assert lab.run("arbelctl unbind --force mthca0") == f"{CARD} now has ib_mthca\n"
+    holder.signal(signal.SIGKILL)
+    lab.run("pkill -9 opensm; true")
+    assert troubles(status(lab))["not_bound"]["remedy"] == f"arbelctl bind {CARD}"
+
+    lab.model.ask("fault 0 command QUERY_FW 1 fail")
+    failed = node.run("arbelctl bind", check=False)
+    assert failed.status == 1 and "it now has ib_mthca" in failed.stderr
+    assert lab.run("arbelctl bind 01:00.0") == f"{CARD} now has ib_arbel\n"
+    assert list(troubles(status(lab))) == ["no_subnet_manager"]
