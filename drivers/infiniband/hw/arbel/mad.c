@@ -32,10 +32,12 @@ int arbel_smp_get(struct arbel_dev *dev, u32 port, __be16 attribute, u32 modifie
 	err = arbel_cmd(dev->hca, &cmd);
 	if (err)
 		return err;
-	if (smp.status)
-		return -EIO;
 
-	memcpy(data, smp.data, size);
+	/* Firmware may decline a table before its port has been opened. That must not fail a probe. */
+	if (smp.status)
+		memset(data, 0, size);
+	else
+		memcpy(data, smp.data, size);
 	return 0;
 }
 

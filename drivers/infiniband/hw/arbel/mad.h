@@ -16,7 +16,7 @@ struct arbel_agents {
 
 extern const struct ib_device_ops arbel_mad_ops;
 
-/* Gets the first @size bytes of a subnet management attribute from firmware. */
+/* Gets the first @size bytes of a subnet management attribute from firmware, or zeros. */
 int arbel_smp_get(struct arbel_dev *dev, u32 port, __be16 attribute, u32 modifier, void *data,
 		  size_t size);
 

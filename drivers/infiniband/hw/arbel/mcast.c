@@ -8,13 +8,19 @@
 #include "device.h"
 #include "icm.h"
 
+/* The core counts each attachment, as under two LIDs, and wants as many detachments to succeed. */
+struct arbel_member {
+	u32 qpn;
+	u32 attachments;
+};
+
 struct arbel_group {
 	struct rb_node node;
 	union ib_gid gid;
 	struct arbel_group *prev, *next;	/* in the hash chain */
 	u32 index;				/* the hash, for the first of a chain */
 	u32 count;
-	u32 qpn[ARBEL_MGM_MEMBERS];
+	struct arbel_member member[ARBEL_MGM_MEMBERS];
 };
 
 static int compare(const void *gid, const struct rb_node *node)
@@ -36,7 +42,7 @@ static u32 find_member(const struct arbel_group *group, u32 qpn)
 {
 	u32 i = 0;
 
-	while (i < group->count && group->qpn[i] != qpn)
+	while (i < group->count && group->member[i].qpn != qpn)
 		i++;
 	return i;
 }
@@ -56,7 +62,7 @@ static int write_group(struct arbel_dev *dev, const struct arbel_group *group)
 	if (group->next)
 		arbel_set(mgm, ARBEL_MGM_NEXT, group->next->index);
 	for (i = 0; i < group->count; i++)
-		mgm->member[i] = cpu_to_be32(ARBEL_MGM_MEMBER_VALID | group->qpn[i]);
+		mgm->member[i] = cpu_to_be32(ARBEL_MGM_MEMBER_VALID | group->member[i].qpn);
 	return arbel_cmd(dev->hca, &cmd);
 }
 
@@ -142,7 +148,7 @@ static int create_group(struct arbel_dev *dev, const union ib_gid *gid, u32 qpn)
 	if (!group)
 		return -ENOMEM;
 	group->gid = *gid;
-	group->qpn[group->count++] = qpn;
+	group->member[group->count++] = (struct arbel_member){ qpn, 1 };
 
 	first = xa_load(&dev->mcast.chains, index);
 	err = first ? join_chain(dev, group, first) : start_chain(dev, group, index);
@@ -181,14 +187,17 @@ static void destroy_group(struct arbel_dev *dev, struct arbel_group *group)
 
 static int add_member(struct arbel_dev *dev, struct arbel_group *group, u32 qpn)
 {
+	u32 i = find_member(group, qpn);
 	int err;
 
-	if (find_member(group, qpn) < group->count)
+	if (i < group->count) {
+		group->member[i].attachments++;
 		return 0;
-	if (group->count == ARRAY_SIZE(group->qpn))
+	}
+	if (i == ARRAY_SIZE(group->member))
 		return -ENOMEM;
 
-	group->qpn[group->count++] = qpn;
+	group->member[group->count++] = (struct arbel_member){ qpn, 1 };
 	err = write_group(dev, group);
 	if (err)
 		group->count--;
@@ -201,8 +210,10 @@ static int remove_member(struct arbel_dev *dev, struct arbel_group *group, u32 q
 
 	if (i == group->count)
 		return -EINVAL;
+	if (--group->member[i].attachments)
+		return 0;
 
-	group->qpn[i] = group->qpn[--group->count];
+	group->member[i] = group->member[--group->count];
 	if (group->count)
 		rewrite_group(dev, group);
 	else

@@ -3,10 +3,16 @@
  * The counters of "rdma stat": the driver's, then each completion vector's, then the firmware's.
  * All count for the whole card. Each port shows them, because that tool reads only ports.
  */
+#include <linux/module.h>
+
 #include <arbel/hw/diag.h>
 
 #include "device.h"
 #include "events.h"
+
+static bool firmware_stats = true;
+module_param(firmware_stats, bool, 0444);
+MODULE_PARM_DESC(firmware_stats, "Ask the firmware for its error counters (default: yes)");
 
 struct arbel_counter {
 	const char *name;
@@ -159,9 +165,11 @@ int arbel_counters_init(struct arbel_dev *dev)
 	walk.count = 0;
 	visit_driver(dev, &walk);
 	/* Shipped firmware may not know the command. Its counters are then left out. */
-	counters->from_firmware = !read_report(dev->hca, &report);
+	counters->from_firmware = firmware_stats && !read_report(dev->hca, &report);
 	if (counters->from_firmware)
 		visit_firmware(&report, &walk);
+	else if (firmware_stats && arbel_hca_dead(dev->hca))
+		pci_err(dev->hca->pdev, "died when asked for its counters; try firmware_stats=0\n");
 
 	counters->descs = walk.descs;
 	counters->count = walk.count;

@@ -148,6 +148,20 @@ CASE(multicast_reaches_each_member_once_until_it_leaves, ANY_PAIR)
 	assert_int_equal(ibv_detach_mcast(members[0]->qp, &gid, MULTICAST_LID), EINVAL);
 }
 
+CASE(multicast_group_joined_under_two_lids_is_left_twice, OUR_DRIVER)
+{
+	struct end *sender = new_member(near_port()), *member = new_member(far_port());
+	union ibv_gid gid = group_gid(1);
+
+	set_membership(member, 1, true);
+	assert_int_equal(ibv_attach_mcast(member->qp, &gid, MULTICAST_LID + 1), 0);
+	assert_int_equal(ibv_detach_mcast(member->qp, &gid, MULTICAST_LID + 1), 0);
+	post_receives(member, 0, 1);
+	multicast(sender, 1);
+	expect_multicast(member, 1);
+	set_membership(member, 1, false);
+}
+
 /* With 4,096 buckets, some of so many groups share one and are chained. */
 CASE(many_multicast_groups_stay_apart, LONG)
 {
