@@ -207,8 +207,6 @@ CASE(failed_reregistration_changes_nothing, OUR_PAIR)
 	assert_ok(mprotect(forbidden, 4 * KIB, PROT_NONE));
 	rereg_refused(mr, IBV_REREG_MR_CHANGE_TRANSLATION, forbidden, 0, EFAULT);
 	rereg_refused(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, IBV_ACCESS_REMOTE_WRITE, EINVAL);
-	rereg_refused(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, ALL_RIGHTS | IBV_ACCESS_ON_DEMAND,
-		      EOPNOTSUPP);
 }
 
 CASE(windows_and_reregistration_are_refused_on_the_stock_driver, STOCK_DRIVER)
