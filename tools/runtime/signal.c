@@ -48,12 +48,18 @@ static bool announce_sleeper(struct rt_signal *signal, uint32_t seen)
 	       word == (seen | RT_SIGNAL_SLEEPER);
 }
 
+/*
+ * Once the sleeper's bit is clear, no other ring will wake it. So this must not be a cancellation
+ * point, as the C library's write() is.
+ */
 void rt_signal_wake(struct rt_signal *signal)
 {
+	static const eventfd_t one = 1;
+
 	if (!clear_sleeper(signal))
 		return;
 	if (signal->pollable)
-		eventfd_write(signal->fd, 1);
+		syscall(SYS_write, signal->fd, &one, sizeof(one));
 	else
 		syscall(SYS_futex, &signal->word, FUTEX_WAKE_PRIVATE, INT_MAX);
 }

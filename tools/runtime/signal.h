@@ -43,7 +43,7 @@ static inline uint32_t rt_signal_load(struct rt_signal *signal)
 
 void rt_signal_wake(struct rt_signal *signal);
 
-/* Makes a system call only if a consumer sleeps. */
+/* Makes a system call only if a consumer sleeps. Not a cancellation point. */
 static inline void rt_signal_ring(struct rt_signal *signal)
 {
 	if (atomic_fetch_add_explicit(&signal->word, RT_SIGNAL_RING, memory_order_release) &

@@ -233,6 +233,28 @@ static void a_pollable_signal_also_hears_a_file(void **state)
 	close(fd);
 }
 
+static void *ring_while_cancelled(void *signal)
+{
+	pthread_cancel(pthread_self());
+	rt_signal_ring(signal);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	return NULL;
+}
+
+static void a_cancelled_ringer_still_wakes_the_sleeper(void **state)
+{
+	struct rt_signal signal;
+	pthread_t thread;
+	eventfd_t wakes;
+
+	assert_int_equal(rt_signal_init_pollable(&signal), 0);
+	signal.word = RT_SIGNAL_SLEEPER;
+	assert_int_equal(pthread_create(&thread, NULL, ring_while_cancelled, &signal), 0);
+	pthread_join(thread, NULL);
+	assert_int_equal(eventfd_read(signal.fd, &wakes), 0);
+	rt_signal_destroy(&signal);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -245,6 +267,7 @@ int main(void)
 		cmocka_unit_test(no_sleeper_is_forgotten),
 		cmocka_unit_test(a_wait_lasts_until_its_deadline),
 		cmocka_unit_test(a_pollable_signal_also_hears_a_file),
+		cmocka_unit_test(a_cancelled_ringer_still_wakes_the_sleeper),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
