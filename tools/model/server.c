@@ -9,6 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "runtime/mutex.h"
 #include "server.h"
 
 struct seat {
@@ -22,7 +23,7 @@ struct server {
 	int fd;
 	void (*serve)(int fd, void *ctx);
 	void *ctx;
-	pthread_mutex_t lock;	/* guards stopping and the seats' fds */
+	struct rt_mutex lock;	/* guards stopping and the seats' fds */
 	bool stopping;
 	unsigned int count;
 	struct seat seats[];
@@ -46,10 +47,10 @@ static bool set_client(struct seat *seat, int fd)
 {
 	bool running;
 
-	pthread_mutex_lock(&seat->server->lock);
+	rt_mutex_lock(&seat->server->lock);
 	running = !seat->server->stopping;
 	seat->fd = running ? fd : -1;
-	pthread_mutex_unlock(&seat->server->lock);
+	rt_mutex_unlock(&seat->server->lock);
 	return running;
 }
 
@@ -125,7 +126,7 @@ struct server *server_start(const char *path, unsigned int clients,
 	}
 	server->serve = serve;
 	server->ctx = ctx;
-	pthread_mutex_init(&server->lock, NULL);
+	rt_mutex_init(&server->lock);
 
 	error = listen(server->fd, SOMAXCONN) ? errno : 0;
 	while (!error && server->count < clients) {
@@ -145,18 +146,17 @@ struct server *server_start(const char *path, unsigned int clients,
 
 void server_stop(struct server *server)
 {
-	pthread_mutex_lock(&server->lock);
+	rt_mutex_lock(&server->lock);
 	server->stopping = true;
 	for (unsigned int i = 0; i < server->count; i++)
 		if (server->seats[i].fd >= 0)
 			shutdown(server->seats[i].fd, SHUT_RDWR);
-	pthread_mutex_unlock(&server->lock);
+	rt_mutex_unlock(&server->lock);
 
 	shutdown(server->fd, SHUT_RDWR);
 	for (unsigned int i = 0; i < server->count; i++)
 		pthread_join(server->seats[i].thread, NULL);
 	unlink(server->address.sun_path);
 	close(server->fd);
-	pthread_mutex_destroy(&server->lock);
 	free(server);
 }
