@@ -10,9 +10,10 @@
 
 #include "core.h"
 
-/* Bounds on what a guest can make the cache hold. */
+/* Bounds on what a guest can make the cache hold. Reaching the last one empties it. */
 #define MAX_KEYS_PER_INDEX	256
 #define MAX_MTTS_PER_KEY	4096
+#define MAX_CACHE_BYTES		(64 << 20)
 
 #define MTT_PRESENT		1
 #define LOCAL_RIGHTS		(MEM_LOCAL_READ | MEM_LOCAL_WRITE)
@@ -27,28 +28,38 @@ struct cached {
 	} mtts[];
 };
 
-static void free_list(void *list)
+static size_t cached_bytes(u32 slots)
+{
+	return offsetof(struct cached, mtts[slots]);
+}
+
+static void free_list(struct card *card, struct cached *list)
 {
 	for (struct cached *cached = list, *older; cached; cached = older) {
 		older = cached->older;
+		card->tpt.bytes -= cached_bytes(cached->slots);
 		free(cached);
 	}
 }
 
 void mem_forget(struct card *card, u32 index)
 {
-	free_list(map_get(&card->tpt.cache, index));
+	free_list(card, map_get(&card->tpt.cache, index));
 	map_set(&card->tpt.cache, index, NULL);
 }
 
 void mem_forget_all(struct card *card)
 {
-	map_clear(&card->tpt.cache, free_list);
+	struct cached *list;
+
+	map_for_each(&card->tpt.cache, list)
+		free_list(card, list);
+	map_clear(&card->tpt.cache, NULL);
 }
 
 static struct cached *fill(struct card *card, u32 index, u32 key)
 {
-	struct cached *cached, *newest = map_get(&card->tpt.cache, index);
+	struct cached *cached, *newest;
 	struct mpt mpt;
 	u32 slots = 1;
 
@@ -57,7 +68,10 @@ static struct cached *fill(struct card *card, u32 index, u32 key)
 		return NULL;
 	while (slots < MIN(mpt_pages(&mpt), MAX_MTTS_PER_KEY))
 		slots *= 2;
-	cached = calloc(1, sizeof(*cached) + slots * sizeof(*cached->mtts));
+	if (card->tpt.bytes + cached_bytes(slots) > MAX_CACHE_BYTES)
+		mem_forget_all(card);
+	newest = map_get(&card->tpt.cache, index);
+	cached = calloc(1, cached_bytes(slots));
 	if (!cached || !map_set(&card->tpt.cache, index, cached)) {
 		free(cached);
 		return NULL;
@@ -65,6 +79,7 @@ static struct cached *fill(struct card *card, u32 index, u32 key)
 	cached->older = newest;
 	cached->mpt = mpt;
 	cached->slots = slots;
+	card->tpt.bytes += cached_bytes(slots);
 	return cached;
 }
 
@@ -79,7 +94,7 @@ static struct cached *find(struct card *card, u32 key)
 		if (cached->mpt.key == key)
 			return cached;
 		if (++depth == MAX_KEYS_PER_INDEX) {
-			free_list(cached->older);
+			free_list(card, cached->older);
 			cached->older = NULL;
 		}
 	}

@@ -36,6 +36,7 @@ bool mem_bind(struct card *card, u32 pd, u32 new_rkey, u32 region_lkey, u64 star
 
 struct tpt {
 	struct map cache;	/* by MPT index, each a list with the newest key first */
+	size_t bytes;		/* of those lists */
 	u64 misses;
 };
 

@@ -105,6 +105,25 @@ static void a_host_edit_revokes_nothing_before_sync_tpt(void **state)
 	assert_int_equal(peek(new, START), -1);
 }
 
+/* One table entry, rewritten again and again, stands for 256 keys of 64 KiB each. */
+static void the_cache_is_bounded_whatever_the_host_writes(void **state)
+{
+	u32 stale = region(READS);
+
+	assert_int_equal(peek(stale, START), 1);
+	mpt_of(stale)[0] = 0xf0;
+	for (int entry = 0; entry < 4; entry++) {
+		u32 key = region(READS);
+
+		put64(mpt_of(key), 0x18, 4096 * HOST_PAGE);
+		for (u32 tag = 0; tag < 256; tag++) {
+			mpt_of(key)[8] = tag;
+			assert_int_equal(peek((key & ~0xff) | tag, START), 1);
+		}
+		assert_int_equal(peek(stale, START), entry < 3 ? 1 : -1);
+	}
+}
+
 static void translations_can_be_written_by_command(void **state)
 {
 	put64(host->inbox, 0, HOST_ICM_MTTS + 0x800);
@@ -207,6 +226,7 @@ int main(void)
 		OPEN_TEST(key_pd_right_and_bounds_are_exact),
 		OPEN_TEST(large_pages_need_aligned_translations),
 		OPEN_TEST(a_host_edit_revokes_nothing_before_sync_tpt),
+		OPEN_TEST(the_cache_is_bounded_whatever_the_host_writes),
 		OPEN_TEST(translations_can_be_written_by_command),
 		OPEN_TEST(a_window_narrows_and_holds_its_region),
 		OPEN_TEST(a_bind_gives_no_more_than_the_region_has),
