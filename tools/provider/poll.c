@@ -42,6 +42,7 @@ static const struct arbel_poll_ops poll_ops = {
 	.receives_may_skip = true,
 #ifdef ARBEL_AVX2
 	.decode = vector_decode,
+	.decode_next = vector_decode_next,
 #endif
 };
 
@@ -54,11 +55,22 @@ static arbel_noinline int poll_and_unlock(struct arbel_cq *cq, int budget, struc
 	return polled;
 }
 
+static arbel_noinline int poll_one_shared(struct arbel_cq *cq, int budget, struct ibv_wc *wc,
+					  struct rt_mutex *held)
+{
+	if (unlikely(!arbel_cq_poll_one_shared(&cq->ring, wc, &poll_ops)))
+		return poll_and_unlock(cq, 1, wc, held);
+	rt_mutex_unlock(held);
+	return 1;
+}
+
 static __always_inline int poll_holding(struct arbel_cq *cq, int budget, struct ibv_wc *wc,
 					struct rt_mutex *held)
 {
-	if (budget != 1 || cq->ring.met_srq)
+	if (budget != 1)
 		return poll_and_unlock(cq, budget, wc, held);
+	if (cq->ring.met_srq)
+		return poll_one_shared(cq, 1, wc, held);
 	if (unlikely(!arbel_cq_poll_one(&cq->ring, wc, &poll_ops)))
 		return poll_and_unlock(cq, 1, wc, held);
 	rt_mutex_unlock(held);

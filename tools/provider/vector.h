@@ -73,4 +73,24 @@ static __always_inline void vector_decode(struct ibv_wc *wc, const struct arbel_
 	vector_in(wc)->words = (words & kind->keep) | vector_in(&kind->set)->words;
 }
 
+static __always_inline void vector_decode_next(struct ibv_wc *wc, const struct ibv_wc *like,
+					       const struct arbel_cqe *cqe)
+{
+	const BYTES order = {
+		0, 1, 2, 3, 7, 6, 5, 4, 0, 1, 2, 3, 12, 13, 14, 15,
+		16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31,
+	};
+	const WORDS blend = { 0, 8 + 1, 8 + 2, 3, 4, 5, 6, 7 };
+	WORDS words;
+	u64 message;
+
+	/* The immediate data and the byte count lie side by side. */
+	memcpy(&message, arbel_word(cqe, ARBEL_CQE_IMMEDIATE), sizeof(message));
+	words = (WORDS)(u64 __attribute__((vector_size(32)))){ message, message, message, message };
+	words = (WORDS)__builtin_shuffle((BYTES)words, order);
+	memcpy((u8 *)wc + offsetof(struct ibv_wc, status), &like->status, 2 * sizeof(u32));
+	vector_in(wc)->words = __builtin_shuffle(vector_in((struct ibv_wc *)like)->words, words,
+						 blend);
+}
+
 #endif

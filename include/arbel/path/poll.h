@@ -33,6 +33,9 @@ struct arbel_poll_ops {
 	bool receives_may_skip;
 	/* Optional. Does what arbel_decode() does, given arbel_tail_kind_offset(). */
 	void (*decode)(struct arbel_wc *wc, const struct arbel_cqe *cqe, size_t kind);
+	/* Optional. Does what arbel_decode_like() and then arbel_decode_message() do. */
+	void (*decode_next)(struct arbel_wc *wc, const struct arbel_wc *like,
+			    const struct arbel_cqe *cqe);
 };
 
 static __always_inline bool arbel_queue_is(const struct arbel_wq *wq,
@@ -205,6 +208,11 @@ static __always_inline bool arbel_poll_request(struct arbel_wc *wc, struct arbel
 	return true;
 }
 
+static __always_inline struct arbel_srq_ring *arbel_poll_srq(const struct arbel_wq *wq, u64 tail)
+{
+	return arbel_extract(ARBEL_CQE_SEND, tail) ? NULL : arbel_rq_srq(wq);
+}
+
 static __always_inline bool arbel_poll_srq_request(struct arbel_wc *wc, struct arbel_srq_ring *srq,
 						   u64 tail)
 {
@@ -239,6 +247,30 @@ static __always_inline bool arbel_cq_poll_one(struct arbel_cq_ring *cq, struct a
 {
 	if (!arbel_poll_entry(cq, arbel_cq_next(cq), wc, ops))
 		return false;
+	arbel_cq_publish(cq, cq->consumed + 1);
+	return true;
+}
+
+/* The same for an entry from an SRQ. */
+static __always_inline bool arbel_cq_poll_one_shared(struct arbel_cq_ring *cq, struct arbel_wc *wc,
+						     const struct arbel_poll_ops *ops)
+{
+	struct arbel_cqe *cqe = arbel_cq_next(cq);
+	u64 tail = arbel_cqe_tail(cqe);
+	struct arbel_srq_ring *srq;
+	struct arbel_wq *wq;
+	bool found;
+
+	wq = arbel_tail_ready(tail) ? arbel_poll_queue(cq, cqe, tail, ops) : NULL;
+	srq = likely(wq) ? arbel_poll_srq(wq, tail) : NULL;
+	if (unlikely(!srq))
+		return false;
+	ops->lock_srq(srq);
+	found = arbel_poll_srq_request(wc, srq, tail);
+	ops->unlock_srq(srq);
+	if (unlikely(!found))
+		return false;
+	arbel_poll_finish(wc, cqe, tail, wq, ops);
 	arbel_cq_publish(cq, cq->consumed + 1);
 	return true;
 }
@@ -288,7 +320,7 @@ static arbel_noinline __maybe_unused u32 arbel_poll_shared(struct arbel_cq_ring 
 		wq = likely(arbel_tail_ready(tail)) ? arbel_poll_queue(cq, cqe, tail, ops) : NULL;
 		if (unlikely(!wq))
 			break;
-		srq = arbel_extract(ARBEL_CQE_SEND, tail) ? NULL : arbel_rq_srq(wq);
+		srq = arbel_poll_srq(wq, tail);
 		if (!srq) {
 			if (!arbel_poll_request(wc, wq, tail, ops))
 				break;
@@ -371,9 +403,13 @@ static __always_inline bool arbel_run_step(enum arbel_run_type type, const struc
 		arbel_poll_finish(wc, cqe, run->opcode, run->wq, ops);
 		return true;
 	}
-	arbel_decode_like(wc, &run->like);
-	if (type == ARBEL_RUN_MESSAGES)
-		arbel_decode_message(wc, cqe);
+	if (type == ARBEL_RUN_MESSAGES && ops->decode_next) {
+		ops->decode_next(wc, &run->like, cqe);
+	} else {
+		arbel_decode_like(wc, &run->like);
+		if (type == ARBEL_RUN_MESSAGES)
+			arbel_decode_message(wc, cqe);
+	}
 	arbel_cqe_hand_back(cqe);
 	return true;
 }

@@ -151,11 +151,11 @@ struct arbel_request {
 static __always_inline bool arbel_wq_find(const struct arbel_wq *wq, u32 address,
 					  struct arbel_request *request)
 {
-	u32 head = arbel_load_acquire(&wq->head), tail = wq->tail, mask = wq->mask;
-
 	request->slot = (address - wq->base) >> wq->shift;
-	request->number = tail + ((request->slot - tail) & mask);
-	return likely(request->slot <= mask) && likely((s32)(request->number - head) < 0);
+	if (unlikely(request->slot > wq->mask))
+		return false;
+	request->number = wq->tail + ((request->slot - wq->tail) & wq->mask);
+	return likely((s32)(request->number - arbel_load_acquire(&wq->head)) < 0);
 }
 
 /*
