@@ -125,7 +125,8 @@ static __always_inline int show_current(struct arbel_cq *cq)
 
 static arbel_noinline int next_of_any_kind(struct arbel_cq *cq)
 {
-	int polled = arbel_cq_poll(&cq->ring, 1, &cq->current, &poll_ops);
+	int polled = arbel_cq_poll_one_shared(&cq->ring, &cq->current, &poll_ops) ? 1 :
+		     arbel_cq_poll(&cq->ring, 1, &cq->current, &poll_ops);
 
 	if (polled <= 0)
 		return polled ? -polled : ENOENT;

@@ -44,12 +44,12 @@ static __always_inline bool arbel_queue_is(const struct arbel_wq *wq,
 	return wq->qpn == qpn && wq->cq == cq;
 }
 
-static __always_inline bool arbel_request_find(const struct arbel_wq *wq, bool send, u32 address,
+static __always_inline bool arbel_request_find(const struct arbel_wq *wq, u32 address,
 					       struct arbel_request *request,
 					       const struct arbel_poll_ops *ops)
 {
 	return arbel_wq_find(wq, address, request) &&
-	       (ops->receives_may_skip || request->number == wq->tail || send);
+	       (ops->receives_may_skip || request->number == wq->tail || wq->send);
 }
 
 /*
@@ -83,13 +83,13 @@ static inline enum arbel_outcome arbel_complete_any(struct arbel_cq_ring *cq,
 	if (!queues || !arbel_queue_is(&queues->wq[send], cq, qpn))
 		return ARBEL_STRAY;
 	wq = &queues->wq[send];
-	srq = send ? NULL : queues->srq;
+	srq = arbel_wq_srq(wq);
 	if (srq) {
 		ops->lock_srq(srq);
 		found = arbel_srq_find(srq, arbel_recv_address(tail, srq->mask, srq->shift),
 				       &request.slot);
 	} else {
-		found = arbel_request_find(wq, send, send ? arbel_tail_address(tail) :
+		found = arbel_request_find(wq, send ? arbel_tail_address(tail) :
 					   arbel_recv_address(tail, wq->mask, wq->shift),
 					   &request, ops);
 	}
@@ -154,197 +154,200 @@ static arbel_noinline __maybe_unused int arbel_poll_any(struct arbel_cq_ring *cq
  * meets to arbel_poll_any(). Each loop is a function of its own, so that it keeps its registers.
  */
 
+/* Decodes all but the ID. It has no use for the QP itself: arbel_poll_name() adds that. */
 static __always_inline void arbel_poll_decode(struct arbel_wc *wc, const struct arbel_cqe *cqe,
-					      u64 tail, const struct arbel_wq *wq,
-					      const struct arbel_poll_ops *ops)
+					      u64 tail, const struct arbel_poll_ops *ops)
 {
 	if (ops->decode)
 		ops->decode(wc, cqe, arbel_tail_kind_offset(tail));
 	else
-		arbel_decode(wc, cqe, arbel_tail_kind(tail), wq);
+		arbel_decode(wc, cqe, arbel_tail_kind(tail), &(struct arbel_wq){});
+	arbel_decode_checksum(wc, cqe);
 }
 
-/* Fills in the rest of @wc and hands the entry back. */
-static __always_inline void arbel_poll_finish(struct arbel_wc *wc, struct arbel_cqe *cqe, u64 tail,
+static __always_inline void arbel_poll_name(struct arbel_wc *wc, const struct arbel_wq *wq,
+					    const struct arbel_poll_ops *ops)
+{
+	if (!ops->decode)
+		arbel_wc_set_qp(wc, wq->owner, wq->qpn);
+}
+
+static __always_inline void arbel_poll_finish(struct arbel_wc *wc, struct arbel_cqe *cqe,
 					      const struct arbel_wq *wq,
 					      const struct arbel_poll_ops *ops)
 {
-	arbel_poll_decode(wc, cqe, tail, wq, ops);
-	arbel_decode_checksum(wc, cqe);
+	arbel_poll_name(wc, wq, ops);
 	arbel_cqe_hand_back(cqe);
 }
 
-/* The queue of a ready entry, if it is a usual one. No branch depends on its opcode. */
+/* The queue that a ready and usual entry seems to name. No branch depends on its opcode. */
+static __always_inline struct arbel_wq *arbel_poll_guess(struct arbel_cq_ring *cq,
+							 const struct arbel_cqe *cqe, u64 tail,
+							 u32 *qpn, const struct arbel_poll_ops *ops)
+{
+	size_t offset = arbel_tail_kind(tail)->queue;
+	u8 *queues;
+
+	if (unlikely(!arbel_tail_ready(tail)) || unlikely(!offset))
+		return NULL;
+	/* The owner bit before the body, or we could see what was there a lap ago. */
+	arbel_dma_acquire();
+	*qpn = arbel_get(cqe, ARBEL_CQE_QPN);
+	queues = (u8 *)ops->find(cq, *qpn);
+	return likely(queues) ? (struct arbel_wq *)(queues + offset) : NULL;
+}
+
+/* The same, checked. */
 static __always_inline struct arbel_wq *arbel_poll_queue(struct arbel_cq_ring *cq,
 							 const struct arbel_cqe *cqe, u64 tail,
 							 const struct arbel_poll_ops *ops)
 {
-	const struct arbel_cqe_kind *kind = arbel_tail_kind(tail);
-	struct arbel_queues *queues;
-	struct arbel_wq *wq;
 	u32 qpn;
+	struct arbel_wq *wq = arbel_poll_guess(cq, cqe, tail, &qpn, ops);
 
-	/* The owner bit before the body, or we could see what was there a lap ago. */
-	arbel_dma_acquire();
-	qpn = arbel_get(cqe, ARBEL_CQE_QPN);
-	queues = ops->find(cq, qpn);
-	if (unlikely(!queues) || unlikely(!kind->queue))
-		return NULL;
-	wq = (struct arbel_wq *)((u8 *)queues + kind->queue);
-	return likely(arbel_queue_is(wq, cq, qpn)) ? wq : NULL;
+	return likely(wq) && likely(arbel_queue_is(wq, cq, qpn)) ? wq : NULL;
 }
 
-/* Takes the ID of the request that @tail names, and retires it. */
-static __always_inline bool arbel_poll_request(struct arbel_wc *wc, struct arbel_wq *wq, u64 tail,
-					       const struct arbel_poll_ops *ops)
+/* Takes the ID of the request whose WQE is at @address, and retires it. */
+static __always_inline bool arbel_poll_request(struct arbel_wc *wc, struct arbel_wq *wq,
+					       u32 address, const struct arbel_poll_ops *ops)
 {
 	struct arbel_request request;
 
-	if (unlikely(!arbel_request_find(wq, arbel_extract(ARBEL_CQE_SEND, tail),
-					 arbel_tail_address(tail), &request, ops)))
+	if (unlikely(!arbel_request_find(wq, address, &request, ops)))
 		return false;
 	wc->wr_id = wq->wrid[request.slot];
 	arbel_wq_retire(wq, request.number);
 	return true;
 }
 
-static __always_inline struct arbel_srq_ring *arbel_poll_srq(const struct arbel_wq *wq, u64 tail)
-{
-	return arbel_extract(ARBEL_CQE_SEND, tail) ? NULL : arbel_rq_srq(wq);
-}
-
 static __always_inline bool arbel_poll_srq_request(struct arbel_wc *wc, struct arbel_srq_ring *srq,
-						   u64 tail)
+						   u32 address)
 {
 	u32 slot;
 
-	if (unlikely(!arbel_srq_find(srq, arbel_tail_address(tail), &slot)))
+	if (unlikely(!arbel_srq_find(srq, address, &slot)))
 		return false;
 	wc->wr_id = srq->slots[slot].wr_id;
 	arbel_srq_retire(srq, slot);
 	return true;
 }
 
-/* Completes @cqe, if it is ready and usual, and not from an SRQ. */
-static __always_inline bool arbel_poll_entry(struct arbel_cq_ring *cq, struct arbel_cqe *cqe,
-					     struct arbel_wc *wc, const struct arbel_poll_ops *ops)
-{
-	u64 tail = arbel_cqe_tail(cqe);
-	struct arbel_wq *wq;
-
-	if (unlikely(!arbel_tail_ready(tail)))
-		return false;
-	wq = arbel_poll_queue(cq, cqe, tail, ops);
-	if (unlikely(!wq) || unlikely(!arbel_poll_request(wc, wq, tail, ops)))
-		return false;
-	arbel_poll_finish(wc, cqe, tail, wq, ops);
-	return true;
-}
-
-/* A short cut for one completion. If it returns false, nothing has changed: use arbel_cq_poll(). */
-static __always_inline bool arbel_cq_poll_one(struct arbel_cq_ring *cq, struct arbel_wc *wc,
-					      const struct arbel_poll_ops *ops)
-{
-	if (!arbel_poll_entry(cq, arbel_cq_next(cq), wc, ops))
-		return false;
-	arbel_cq_publish(cq, cq->consumed + 1);
-	return true;
-}
-
-/* The same for an entry from an SRQ. */
-static __always_inline bool arbel_cq_poll_one_shared(struct arbel_cq_ring *cq, struct arbel_wc *wc,
-						     const struct arbel_poll_ops *ops)
+static __always_inline bool arbel_poll_single(struct arbel_cq_ring *cq, struct arbel_wc *wc,
+					      bool shared, const struct arbel_poll_ops *ops)
 {
 	struct arbel_cqe *cqe = arbel_cq_next(cq);
 	u64 tail = arbel_cqe_tail(cqe);
+	struct arbel_wq *wq = arbel_poll_queue(cq, cqe, tail, ops);
 	struct arbel_srq_ring *srq;
-	struct arbel_wq *wq;
 	bool found;
 
-	wq = arbel_tail_ready(tail) ? arbel_poll_queue(cq, cqe, tail, ops) : NULL;
-	srq = likely(wq) ? arbel_poll_srq(wq, tail) : NULL;
-	if (unlikely(!srq))
+	if (unlikely(!wq))
 		return false;
-	ops->lock_srq(srq);
-	found = arbel_poll_srq_request(wc, srq, tail);
-	ops->unlock_srq(srq);
+	arbel_poll_decode(wc, cqe, tail, ops);
+	srq = shared ? arbel_wq_srq(wq) : NULL;
+	if (srq) {
+		ops->lock_srq(srq);
+		found = arbel_poll_srq_request(wc, srq, arbel_tail_address(tail));
+		ops->unlock_srq(srq);
+	} else {
+		found = arbel_poll_request(wc, wq, arbel_tail_address(tail), ops);
+	}
 	if (unlikely(!found))
 		return false;
-	arbel_poll_finish(wc, cqe, tail, wq, ops);
+	arbel_poll_finish(wc, cqe, wq, ops);
 	arbel_cq_publish(cq, cq->consumed + 1);
 	return true;
 }
 
-/* Takes entries with QPs and opcodes in any mix. Returns how many. */
-static arbel_noinline __maybe_unused u32 arbel_poll_mixed(struct arbel_cq_ring *cq, u32 budget,
+/* A short cut for one completion. If it returns false, the CQ is as it was: use arbel_cq_poll(). */
+static __always_inline bool arbel_cq_poll_one(struct arbel_cq_ring *cq, struct arbel_wc *wc,
+					      const struct arbel_poll_ops *ops)
+{
+	return arbel_poll_single(cq, wc, false, ops);
+}
+
+/* The same, a little slower, and for an entry from an SRQ too. */
+static __always_inline bool arbel_cq_poll_one_shared(struct arbel_cq_ring *cq, struct arbel_wc *wc,
+						     const struct arbel_poll_ops *ops)
+{
+	return arbel_poll_single(cq, wc, true, ops);
+}
+
+/*
+ * The first pass over entries with QPs and opcodes in any mix. It decodes them, and fetches their
+ * queues into the cache without waiting for any. Each completion's ID holds its queue meanwhile.
+ * Returns the end of the entries.
+ */
+static __always_inline struct arbel_cqe *arbel_poll_ahead(struct arbel_cq_ring *cq, u32 budget,
 							  struct arbel_wc *wc,
 							  const struct arbel_poll_ops *ops)
 {
-	struct arbel_cqe *cqe = arbel_cq_next(cq), *first = cqe;
+	struct arbel_cqe *cqe = arbel_cq_next(cq);
 	const struct arbel_cqe *end = cqe + arbel_cq_span(cq, budget);
-
-	while (arbel_poll_entry(cq, cqe, wc++, ops) && ++cqe < end)
-		;
-	arbel_cq_publish(cq, cq->consumed + (cqe - first));
-	return cqe - first;
-}
-
-/* Whether @cqe is ready, and has the QP in @qpn and the opcode in @tail. Gives its own tail. */
-static __always_inline bool arbel_poll_alike(const struct arbel_cqe *cqe, __be32 qpn, u64 *tail)
-{
-	u32 opcode = *tail;
-
-	*tail = arbel_cqe_tail(cqe);
-	if (!arbel_tail_ready(*tail))
-		return false;
-	/* As in arbel_poll_queue(). */
-	arbel_dma_acquire();
-	/* The QP first: where QPs are mixed, the opcode is the harder to predict. */
-	return *arbel_word(cqe, ARBEL_CQE_QPN) == qpn && (u32)*tail == opcode;
-}
-
-/* As arbel_poll_mixed(), for SRQs too. It holds an SRQ's lock for as long as it meets no other. */
-static arbel_noinline __maybe_unused u32 arbel_poll_shared(struct arbel_cq_ring *cq, u32 budget,
-							   struct arbel_wc *wc,
-							   const struct arbel_poll_ops *ops)
-{
-	struct arbel_cqe *cqe = arbel_cq_next(cq), *first = cqe;
-	const struct arbel_cqe *end = cqe + arbel_cq_span(cq, budget);
-	struct arbel_srq_ring *locked = NULL;
 
 	do {
 		u64 tail = arbel_cqe_tail(cqe);
-		struct arbel_srq_ring *srq;
-		struct arbel_wq *wq;
+		u32 qpn;
+		struct arbel_wq *wq = arbel_poll_guess(cq, cqe, tail, &qpn, ops);
 
-		wq = likely(arbel_tail_ready(tail)) ? arbel_poll_queue(cq, cqe, tail, ops) : NULL;
 		if (unlikely(!wq))
 			break;
-		srq = arbel_poll_srq(wq, tail);
-		if (!srq) {
-			if (!arbel_poll_request(wc, wq, tail, ops))
-				break;
-			arbel_poll_finish(wc++, cqe++, tail, wq, ops);
-			continue;
-		}
-		if (unlikely(srq != locked)) {
+		__builtin_prefetch(wq, 1);
+		wc->wr_id = (uintptr_t)wq;
+		arbel_poll_decode(wc++, cqe, tail, ops);
+	} while (++cqe < end);
+	return cqe;
+}
+
+/* The second pass. It holds an SRQ's lock for as long as it meets no other. Returns how many. */
+static __always_inline u32 arbel_poll_mix(struct arbel_cq_ring *cq, u32 budget, struct arbel_wc *wc,
+					  bool shared, const struct arbel_poll_ops *ops)
+{
+	const struct arbel_cqe *end = arbel_poll_ahead(cq, budget, wc, ops);
+	struct arbel_cqe *first = arbel_cq_next(cq), *cqe;
+	struct arbel_srq_ring *locked = NULL;
+
+	for (cqe = first; cqe < end; cqe++, wc++) {
+		struct arbel_wq *wq = (struct arbel_wq *)(uintptr_t)wc->wr_id;
+		struct arbel_srq_ring *srq;
+		u32 address;
+
+		if (unlikely(!arbel_queue_is(wq, cq, arbel_get(cqe, ARBEL_CQE_QPN))))
+			break;
+		srq = shared ? arbel_wq_srq(wq) : NULL;
+		if (srq && unlikely(srq != locked)) {
 			if (locked)
 				ops->unlock_srq(locked);
 			ops->lock_srq(srq);
 			locked = srq;
 		}
-		do {
-			if (unlikely(!arbel_poll_srq_request(wc, srq, tail)))
-				goto out;
-			arbel_poll_finish(wc++, cqe++, tail, wq, ops);
-		} while (cqe < end && arbel_poll_alike(cqe, cpu_to_be32(wq->qpn), &tail));
-	} while (cqe < end);
-out:
+		address = arbel_get(cqe, ARBEL_CQE_WQE_ADDRESS);
+		if (unlikely(srq ? !arbel_poll_srq_request(wc, srq, address) :
+				   !arbel_poll_request(wc, wq, address, ops)))
+			break;
+		arbel_poll_finish(wc, cqe, wq, ops);
+	}
 	if (locked)
 		ops->unlock_srq(locked);
-	cq->met_srq = locked;
+	if (shared && cqe != first)
+		cq->met_srq = locked;
 	arbel_cq_publish(cq, cq->consumed + (cqe - first));
 	return cqe - first;
+}
+
+static arbel_noinline __maybe_unused u32 arbel_poll_mixed(struct arbel_cq_ring *cq, u32 budget,
+							  struct arbel_wc *wc,
+							  const struct arbel_poll_ops *ops)
+{
+	return arbel_poll_mix(cq, budget, wc, false, ops);
+}
+
+static arbel_noinline __maybe_unused u32 arbel_poll_shared(struct arbel_cq_ring *cq, u32 budget,
+							   struct arbel_wc *wc,
+							   const struct arbel_poll_ops *ops)
+{
+	return arbel_poll_mix(cq, budget, wc, true, ops);
 }
 
 /* The two words that say who sent a message, to compare and not to read. */
@@ -360,14 +363,18 @@ static __always_inline u64 arbel_cqe_sender(const struct arbel_cqe *cqe)
 static __always_inline bool arbel_run_begin(struct arbel_cq_ring *cq, const struct arbel_cqe *cqe,
 					    u64 tail, const struct arbel_poll_ops *ops)
 {
+	const struct arbel_cqe *second = arbel_cq_entry(&cq->buf, cq->consumed + 1);
+	u64 second_tail = arbel_cqe_tail(second);
 	struct arbel_run *run = &cq->run;
-	u64 second = tail;
 
-	/* As in arbel_poll_queue(). */
-	arbel_dma_acquire();
 	run->type = ARBEL_RUN_NONE;
-	run->qpn = *arbel_word(cqe, ARBEL_CQE_QPN);
-	if (!arbel_poll_alike(arbel_cq_entry(&cq->buf, cq->consumed + 1), run->qpn, &second))
+	if (!arbel_tail_ready(second_tail))
+		return false;
+	/* As in arbel_poll_guess(). */
+	arbel_dma_acquire();
+	/* The QP first: where QPs are mixed, the opcode is the harder to predict. */
+	if (*arbel_word(second, ARBEL_CQE_QPN) != *arbel_word(cqe, ARBEL_CQE_QPN) ||
+	    (u32)second_tail != (u32)tail)
 		return false;
 	run->wq = arbel_poll_queue(cq, cqe, tail, ops);
 	if (unlikely(!run->wq) ||
@@ -375,8 +382,10 @@ static __always_inline bool arbel_run_begin(struct arbel_cq_ring *cq, const stru
 		return false;
 
 	run->opcode = tail;
+	run->qpn = cpu_to_be32(run->wq->qpn);
 	run->sender = arbel_cqe_sender(cqe);
-	arbel_poll_decode(&run->like, cqe, tail, run->wq, ops);
+	arbel_poll_decode(&run->like, cqe, tail, ops);
+	arbel_poll_name(&run->like, run->wq, ops);
 	if (!arbel_tail_kind(tail)->length_mask)
 		run->type = ARBEL_RUN_SAME;
 	else if (arbel_extract(ARBEL_CQE_SEND, tail) || arbel_tail_is_datagram(tail))
@@ -393,14 +402,15 @@ static __always_inline bool arbel_run_step(enum arbel_run_type type, const struc
 {
 	if (unlikely(arbel_cqe_tail(cqe) != expected))
 		return false;
-	/* As in arbel_poll_queue(). */
+	/* As in arbel_poll_guess(). */
 	arbel_dma_acquire();
 	if (unlikely(*arbel_word(cqe, ARBEL_CQE_QPN) != run->qpn) ||
 	    (type == ARBEL_RUN_MESSAGES && unlikely(arbel_cqe_sender(cqe) != run->sender)))
 		return false;
 	wc->wr_id = *wrid;
 	if (type == ARBEL_RUN_ANY) {
-		arbel_poll_finish(wc, cqe, run->opcode, run->wq, ops);
+		arbel_poll_decode(wc, cqe, run->opcode, ops);
+		arbel_poll_finish(wc, cqe, run->wq, ops);
 		return true;
 	}
 	if (type == ARBEL_RUN_MESSAGES && ops->decode_next) {

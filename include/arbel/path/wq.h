@@ -18,7 +18,9 @@ struct arbel_wq {
 	u64 *wrid;			/* each slot's work request ID */
 	const struct arbel_cq_ring *cq;
 	u32 qpn;
-	u32 base, shift, mask;
+	u32 base, mask;
+	u8 shift;
+	bool send;
 	u32 head;			/* requests that the card has been told of */
 	u32 tail;			/* requests retired */
 	void *owner;			/* for arbel_wc_set_qp() */
@@ -40,11 +42,12 @@ struct arbel_queues {
 	};
 };
 
-static __always_inline struct arbel_srq_ring *arbel_rq_srq(const struct arbel_wq *rq)
+/* The SRQ whose requests complete on @wq, if there is one. */
+static __always_inline struct arbel_srq_ring *arbel_wq_srq(const struct arbel_wq *wq)
 {
-	const void *queues = (const u8 *)rq - offsetof(struct arbel_queues, rq);
+	const void *queues = (const u8 *)wq - offsetof(struct arbel_queues, rq);
 
-	return ((const struct arbel_queues *)queues)->srq;
+	return wq->send ? NULL : ((const struct arbel_queues *)queues)->srq;
 }
 
 struct arbel_wq_setup {
@@ -81,6 +84,7 @@ static inline void arbel_wq_init(struct arbel_wq *wq, const struct arbel_wq_layo
 		.qpn = setup->qpn,
 		.base = layout->base,
 		.shift = layout->shift,
+		.send = type == ARBEL_DBREC_SQ,
 		.mask = layout->size ? layout->size - 1 : 0,
 		.owner = setup->owner,
 		.mem = setup->mem,
