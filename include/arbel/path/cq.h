@@ -22,6 +22,7 @@ enum arbel_run_type {
 	ARBEL_RUN_SAME,			/* nothing */
 	ARBEL_RUN_MESSAGES,		/* the length and immediate data */
 	ARBEL_RUN_ANY,
+	ARBEL_RUN_SHARED,		/* anything, and the requests are an SRQ's */
 };
 
 /*

@@ -183,7 +183,7 @@ static __always_inline void arbel_poll_finish(struct arbel_wc *wc, struct arbel_
 /* The queue that a ready and usual entry seems to name. No branch depends on its opcode. */
 static __always_inline struct arbel_wq *arbel_poll_guess(struct arbel_cq_ring *cq,
 							 const struct arbel_cqe *cqe, u64 tail,
-							 u32 *qpn, const struct arbel_poll_ops *ops)
+							 const struct arbel_poll_ops *ops)
 {
 	size_t offset = arbel_tail_kind(tail)->queue;
 	u8 *queues;
@@ -192,8 +192,7 @@ static __always_inline struct arbel_wq *arbel_poll_guess(struct arbel_cq_ring *c
 		return NULL;
 	/* The owner bit before the body, or we could see what was there a lap ago. */
 	arbel_dma_acquire();
-	*qpn = arbel_get(cqe, ARBEL_CQE_QPN);
-	queues = (u8 *)ops->find(cq, *qpn);
+	queues = (u8 *)ops->find(cq, arbel_get(cqe, ARBEL_CQE_QPN));
 	return likely(queues) ? (struct arbel_wq *)(queues + offset) : NULL;
 }
 
@@ -202,10 +201,11 @@ static __always_inline struct arbel_wq *arbel_poll_queue(struct arbel_cq_ring *c
 							 const struct arbel_cqe *cqe, u64 tail,
 							 const struct arbel_poll_ops *ops)
 {
-	u32 qpn;
-	struct arbel_wq *wq = arbel_poll_guess(cq, cqe, tail, &qpn, ops);
+	struct arbel_wq *wq = arbel_poll_guess(cq, cqe, tail, ops);
 
-	return likely(wq) && likely(arbel_queue_is(wq, cq, qpn)) ? wq : NULL;
+	if (unlikely(!wq) || unlikely(!arbel_queue_is(wq, cq, arbel_get(cqe, ARBEL_CQE_QPN))))
+		return NULL;
+	return wq;
 }
 
 /* Takes the ID of the request whose WQE is at @address, and retires it. */
@@ -288,8 +288,7 @@ static __always_inline struct arbel_cqe *arbel_poll_ahead(struct arbel_cq_ring *
 
 	do {
 		u64 tail = arbel_cqe_tail(cqe);
-		u32 qpn;
-		struct arbel_wq *wq = arbel_poll_guess(cq, cqe, tail, &qpn, ops);
+		struct arbel_wq *wq = arbel_poll_guess(cq, cqe, tail, ops);
 
 		if (unlikely(!wq))
 			break;
@@ -377,12 +376,18 @@ static __always_inline bool arbel_run_begin(struct arbel_cq_ring *cq, const stru
 	    (u32)second_tail != (u32)tail)
 		return false;
 	run->wq = arbel_poll_queue(cq, cqe, tail, ops);
-	if (unlikely(!run->wq) ||
-	    arbel_tail_address(tail) != arbel_wq_address(run->wq, run->wq->tail))
+	if (unlikely(!run->wq))
 		return false;
-
 	run->opcode = tail;
 	run->qpn = cpu_to_be32(run->wq->qpn);
+	if (arbel_wq_srq(run->wq)) {
+		run->type = ARBEL_RUN_SHARED;
+		cq->met_srq = true;
+		return true;
+	}
+	if (arbel_tail_address(tail) != arbel_wq_address(run->wq, run->wq->tail))
+		return false;
+
 	run->sender = arbel_cqe_sender(cqe);
 	arbel_poll_decode(&run->like, cqe, tail, ops);
 	arbel_poll_name(&run->like, run->wq, ops);
@@ -431,16 +436,15 @@ static __always_inline u32 arbel_run_take(enum arbel_run_type type, struct arbel
 	const struct arbel_run run = cq->run;
 	struct arbel_wq *wq = run.wq;
 	const u64 *wrid = &wq->wrid[wq->tail & wq->mask];
-	const u64 *end = wrid + arbel_wq_span(wq, arbel_cq_span(cq, budget));
+	const size_t most = arbel_wq_span(wq, arbel_cq_span(cq, budget));
 	u64 expected = arbel_pair(arbel_wq_address(wq, wq->tail), run.opcode);
 	const u64 step = 1ULL << 32 << wq->shift;
 	struct arbel_cqe *cqe = arbel_cq_next(cq);
-	u32 count;
+	size_t count;
 
-	for (; wrid != end; expected += step, wc++, cqe++, wrid++)
-		if (!arbel_run_step(type, &run, expected, wc, cqe, wrid, ops))
+	for (count = 0; count != most; count++, expected += step, wc++, cqe++)
+		if (!arbel_run_step(type, &run, expected, wc, cqe, wrid + count, ops))
 			break;
-	count = wrid - &wq->wrid[wq->tail & wq->mask];
 	arbel_wq_retire(wq, wq->tail + count - 1);
 	arbel_cq_publish(cq, cq->consumed + count);
 	return count;
@@ -467,6 +471,37 @@ static arbel_noinline __maybe_unused u32 arbel_run_any(struct arbel_cq_ring *cq,
 	return arbel_run_take(ARBEL_RUN_ANY, cq, budget, wc, ops);
 }
 
+/* An SRQ's requests complete in any order, so each is still looked for. */
+static arbel_noinline __maybe_unused u32 arbel_run_shared(struct arbel_cq_ring *cq, u32 budget,
+							  struct arbel_wc *wc,
+							  const struct arbel_poll_ops *ops)
+{
+	struct arbel_srq_ring *srq = arbel_wq_srq(cq->run.wq);
+	const u32 opcode = cq->run.opcode;
+	struct arbel_cqe *cqe;
+	u32 count, most;
+
+	ops->lock_srq(srq);
+	cqe = arbel_cq_next(cq);
+	most = arbel_cq_span(cq, budget);
+	for (count = 0; count != most; count++, wc++, cqe++) {
+		u64 tail = arbel_cqe_tail(cqe);
+
+		if (unlikely((u32)tail != opcode))
+			break;
+		/* As in arbel_poll_guess(). */
+		arbel_dma_acquire();
+		if (unlikely(*arbel_word(cqe, ARBEL_CQE_QPN) != cq->run.qpn) ||
+		    !arbel_poll_srq_request(wc, srq, arbel_tail_address(tail)))
+			break;
+		arbel_poll_decode(wc, cqe, opcode, ops);
+		arbel_poll_finish(wc, cqe, cq->run.wq, ops);
+	}
+	ops->unlock_srq(srq);
+	arbel_cq_publish(cq, cq->consumed + count);
+	return count;
+}
+
 /* Takes entries for as long as they go on with the CQ's run, if it has one. Returns how many. */
 static __always_inline u32 arbel_poll_run(struct arbel_cq_ring *cq, u32 budget, struct arbel_wc *wc,
 					  const struct arbel_poll_ops *ops)
@@ -475,7 +510,11 @@ static __always_inline u32 arbel_poll_run(struct arbel_cq_ring *cq, u32 budget, 
 		return arbel_run_messages(cq, budget, wc, ops);
 	if (cq->run.type == ARBEL_RUN_SAME)
 		return arbel_run_same(cq, budget, wc, ops);
-	return cq->run.type == ARBEL_RUN_ANY ? arbel_run_any(cq, budget, wc, ops) : 0;
+	if (cq->run.type == ARBEL_RUN_NONE)
+		return 0;
+	if (cq->run.type == ARBEL_RUN_ANY)
+		return arbel_run_any(cq, budget, wc, ops);
+	return arbel_run_shared(cq, budget, wc, ops);
 }
 
 /*
@@ -494,12 +533,10 @@ static arbel_noinline __maybe_unused int arbel_poll_rest(struct arbel_cq_ring *c
 		if (!arbel_tail_ready(tail))
 			return unlikely(cq->resizing) ? arbel_poll_any(cq, done, budget, wc, ops) :
 							done;
-		if (!cq->met_srq) {
-			if (arbel_run_begin(cq, cqe, tail, ops))
-				taken = arbel_poll_run(cq, budget - done, wc + done, ops);
-			if (!taken)
-				taken = arbel_poll_mixed(cq, budget - done, wc + done, ops);
-		}
+		if (arbel_run_begin(cq, cqe, tail, ops))
+			taken = arbel_poll_run(cq, budget - done, wc + done, ops);
+		if (!taken && !cq->met_srq)
+			taken = arbel_poll_mixed(cq, budget - done, wc + done, ops);
 		if (!taken)
 			taken = arbel_poll_shared(cq, budget - done, wc + done, ops);
 		if (unlikely(!taken))
@@ -517,8 +554,7 @@ static __always_inline int arbel_cq_poll(struct arbel_cq_ring *cq, int budget, s
 
 	if (unlikely(budget <= 0))
 		return 0;
-	done = cq->met_srq ? arbel_poll_shared(cq, budget, wc, ops) :
-			     arbel_poll_run(cq, budget, wc, ops);
+	done = arbel_poll_run(cq, budget, wc, ops);
 	return done == budget ? done : arbel_poll_rest(cq, done, budget, wc, ops);
 }
 

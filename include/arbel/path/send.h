@@ -274,6 +274,19 @@ static __always_inline int arbel_sq_build(struct arbel_sq_batch *batch,
 	return arbel_sq_build_as(batch, wr, wr->opcode, service, av);
 }
 
+/* env.h may do these two with vectors. */
+#ifndef ARBEL_ENV_VECTORS
+static __always_inline void arbel_put_sge(void *seg, const struct arbel_sge *sge)
+{
+	arbel_put_pointer(seg, sge->addr, sge->length, sge->lkey);
+}
+
+static __always_inline void arbel_put_rdma_wr(void *seg, const struct arbel_send_wr *wr)
+{
+	arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr, arbel_rdma_wr(wr)->rkey);
+}
+#endif
+
 /* Whether @wr has @opcode, one pointer, and no flag that its neighbour in the ring must know of. */
 static __always_inline bool arbel_wr_is_plain(const struct arbel_send_wr *wr, unsigned int opcode)
 {
@@ -304,16 +317,13 @@ arbel_sq_hold_run_of(struct arbel_wq *sq, const struct arbel_send_wr *wr, bool r
 	wqe = arbel_mem_at(sq->mem, address);
 	sq->held += left;
 	do {
-		const struct arbel_sge *sge = wr->sg_list;
 		void *seg;
 
-		arbel_put_pointer((u8 *)wqe + bytes - sizeof(struct arbel_data), sge->addr,
-				  sge->length, sge->lkey);
+		arbel_put_sge((u8 *)wqe + bytes - sizeof(struct arbel_data), wr->sg_list);
 		seg = arbel_put_ctrl(wqe, arbel_service_flags(ARBEL_SERVICE_RC, wr->send_flags),
 				     arbel_wr_imm(wr));
 		if (remote)
-			arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr,
-					 arbel_rdma_wr(wr)->rkey);
+			arbel_put_rdma_wr(seg, wr);
 		*wrid++ = wr->wr_id;
 		arbel_wqe_describe(last, description);
 		last = wqe;

@@ -68,6 +68,38 @@ static __always_inline void arbel_wc_set_pkey_index(struct ibv_wc *wc, u16 pkey_
 	wc->pkey_index = 0;
 }
 
+#ifdef ARBEL_AVX2
+/*
+ * Each of these is one shuffle. They serve only chains: the fields of a lone request have often
+ * just been stored one by one, and a wide load would have to wait for them.
+ */
+#define ARBEL_ENV_VECTORS
+#define ARBEL_16_BYTES		u8 __attribute__((vector_size(16)))
+
+static __always_inline void arbel_shuffle(void *to, const void *from, ARBEL_16_BYTES order)
+{
+	ARBEL_16_BYTES bytes;
+
+	memcpy(&bytes, from, sizeof(bytes));
+	bytes = __builtin_shuffle(bytes, (ARBEL_16_BYTES){}, order);
+	memcpy(to, &bytes, sizeof(bytes));
+}
+
+static __always_inline void arbel_put_sge(void *seg, const struct ibv_sge *sge)
+{
+	const ARBEL_16_BYTES order = { 11, 10, 9, 8, 15, 14, 13, 12, 7, 6, 5, 4, 3, 2, 1, 0 };
+
+	arbel_shuffle(seg, sge, order);
+}
+
+static __always_inline void arbel_put_rdma_wr(void *seg, const struct ibv_send_wr *wr)
+{
+	const ARBEL_16_BYTES order = { 7, 6, 5, 4, 3, 2, 1, 0, 11, 10, 9, 8, 16, 16, 16, 16 };
+
+	arbel_shuffle(seg, &wr->wr, order);
+}
+#endif
+
 /* The memory of a ring. */
 struct arbel_mem {
 	u8 *start;
