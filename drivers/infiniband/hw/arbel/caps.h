@@ -12,8 +12,9 @@
 #define ARBEL_MGM_ENTRIES	8192
 #define ARBEL_MGM_HASHED	(ARBEL_MGM_ENTRIES / 2)
 
-/* The reads and atomics that a QP may be serving at once. */
-#define ARBEL_RESPONDER_DEPTH	4
+/* The reads and atomics that a QP may be serving at once: by default, and at most. */
+#define ARBEL_RESPONDER_DEPTH		4
+#define ARBEL_MAX_RESPONDER_DEPTH	128
 
 /* The 4 KiB pages of doorbell records that a UAR may have. */
 #define ARBEL_RECORD_PAGES	64

@@ -81,17 +81,45 @@ static __always_inline u32 drain(struct arbel_eq *eq)
 	return done;
 }
 
-/* Handlers raise softirqs, and outside an interrupt it takes local_bh_enable() to run those. */
-static u32 drain_from_task(struct arbel_eq *eq)
+/*
+ * No document says that an overflow always raises an event, so ask after each close call. The
+ * commands' EQ cannot wait for a command; if it overflows, one times out. Without handlers the
+ * card is coming up or going down, and commands may be changing their mode.
+ */
+static void check_overflow(struct arbel_eq *eq)
 {
+	struct arbel_hca *hca = eq->hca;
+	struct arbel_eqc eqc;
+
+	if (eq == &hca->eq[ARBEL_EQ_COMMANDS] || !READ_ONCE(hca->handlers))
+		return;
+	if (!arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_QUERY_EQ, .in_mod = eq->eqn,
+						 ARBEL_OUT(&eqc) }) &&
+	    arbel_get(&eqc, ARBEL_EQC_STATUS))
+		arbel_hca_fail(hca, "an event queue overflowed");
+}
+
+/* Handles one budget of entries, and says whether there may be more. Sleeps. */
+static bool drain_from_task(struct arbel_eq *eq)
+{
+	bool close_call = false;
 	u32 done;
 
+	/* Handlers raise softirqs, and outside an interrupt only local_bh_enable() runs those. */
 	local_bh_disable();
 	spin_lock_irq(&eq->lock);
 	done = drain(eq);
+	eq->streak += done;
+	if (done < BUDGET) {
+		close_call = eq->streak > eq->mask / 2;
+		eq->streak = 0;
+	}
 	spin_unlock_irq(&eq->lock);
 	local_bh_enable();
-	return done;
+
+	if (close_call)
+		check_overflow(eq);
+	return done == BUDGET;
 }
 
 /* An EQ that is armed while it holds entries interrupts at once; mthca relies on that too. */
@@ -99,6 +127,11 @@ static void arm(struct arbel_hca *hca, u32 eq_mask)
 {
 	if (likely(!arbel_hca_dead(hca)))
 		arbel_write(hca->fw.eq_arm + sizeof(u32), eq_mask);
+}
+
+void arbel_eq_arm(struct arbel_eq *eq)
+{
+	arm(eq->hca, BIT(eq->eqn));
 }
 
 static void start_backlog(struct arbel_eq *eq)
@@ -152,40 +185,25 @@ irqreturn_t arbel_eq_intx(int irq, void *data)
 	return IRQ_RETVAL(found);
 }
 
-/* No document says that an overflow always raises an event, so ask after each close call. */
-static void check_overflow(struct arbel_eq *eq)
-{
-	struct arbel_eqc eqc;
-
-	if (!arbel_cmd(eq->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_QUERY_EQ, .in_mod = eq->eqn,
-						     ARBEL_OUT(&eqc) }) &&
-	    arbel_get(&eqc, ARBEL_EQC_STATUS))
-		arbel_hca_fail(eq->hca, "an event queue overflowed");
-}
-
 static void drain_backlog(struct work_struct *work)
 {
 	struct arbel_eq *eq = container_of(work, struct arbel_eq, work);
 	struct arbel_hca *hca = eq->hca;
 
-	if (drain_from_task(eq) == BUDGET) {
+	if (drain_from_task(eq)) {
 		queue_work(hca->eq_wq, work);
 		return;
 	}
 	spin_lock_irq(&eq->lock);
 	eq->backlog = false;
 	spin_unlock_irq(&eq->lock);
-	arm(hca, BIT(eq->eqn));
-
-	/* The commands' EQ cannot wait for a command; if it overflows, one times out. */
-	if (eq != &hca->eq[ARBEL_EQ_COMMANDS] && READ_ONCE(hca->handlers))
-		check_overflow(eq);
+	arbel_eq_arm(eq);
 }
 
 /* Handles every entry that the EQ held on entry, and waits out a handler on another CPU. */
 void arbel_eq_sync(struct arbel_eq *eq)
 {
-	for (u32 seen = 0; seen <= eq->mask && drain_from_task(eq) == BUDGET; seen += BUDGET)
+	for (u32 seen = 0; seen <= eq->mask && drain_from_task(eq); seen += BUDGET)
 		cond_resched();
 }
 

@@ -17,10 +17,11 @@ enum { ARBEL_EQ_COMMANDS, ARBEL_EQ_ASYNC, ARBEL_EQ_FIRST_COMP };
 #define ARBEL_MAX_EQS	32
 
 struct arbel_eq {
-	spinlock_t lock;	/* the next three, and the running of handlers; outermost */
+	spinlock_t lock;	/* the next four, and the running of handlers; outermost */
 	u32 consumer;
 	bool backlog;		/* @work drains the EQ, which stays unarmed meanwhile */
 	u64 events;
+	u64 streak;		/* entries that tasks have handled since one last found it empty */
 	u32 mask;		/* entries - 1 */
 	u32 eqn;
 	void __iomem *consumer_reg;
@@ -37,6 +38,7 @@ void arbel_eq_destroy(struct arbel_eq *eq);
 
 irqreturn_t arbel_eq_msix(int irq, void *data);
 irqreturn_t arbel_eq_intx(int irq, void *data);
+void arbel_eq_arm(struct arbel_eq *eq);
 void arbel_eq_sync(struct arbel_eq *eq);
 void arbel_eq_rescue(struct arbel_eq *eq);
 

@@ -137,27 +137,39 @@ static void unroute(struct arbel_hca *hca, u64 events, u32 i)
 						    .in_mod = MAP_EQ_UNMAP | hca->eq[i].eqn });
 }
 
+/* Sends the commands' events to an EQ, and waits for one there. */
+static int prove_eq(struct arbel_hca *hca, u32 i)
+{
+	int err = route(hca, COMMAND_EVENTS, i);
+
+	if (err)
+		return err;
+	hca->commands.use_events = true;
+	return arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_NOP, .in_mod = NOP_IN_MOD,
+						   .timeout_ms = NOP_TIMEOUT_MS });
+}
+
 /*
  * No driver is known to have used more than three vectors on these cards, and their hosts are
- * known for losing messages. So send a command's event through each EQ, ending with the one
- * that keeps them.
+ * known for losing messages, so each vector must deliver. With INTx, the last resort, this does
+ * only what mthca does.
  */
-static int prove_interrupts(struct arbel_hca *hca)
+static int start_events(struct arbel_hca *hca)
 {
-	for (int i = uses_intx(hca) ? ARBEL_EQ_ASYNC : hca->num_eqs - 1; i >= 0; i--) {
-		int err;
+	int err;
 
-		hca->commands.use_events = false;
-		err = route(hca, COMMAND_EVENTS | (i == ARBEL_EQ_ASYNC ? ASYNC_EVENTS : 0), i);
+	/* Their contexts say "armed" already, but mthca does not rely on that. */
+	for (u32 i = 0; i < hca->num_eqs; i++)
+		arbel_eq_arm(&hca->eq[i]);
+
+	for (u32 i = ARBEL_EQ_ASYNC; !uses_intx(hca) && i < hca->num_eqs; i++) {
+		err = prove_eq(hca, i);
 		if (err)
 			return err;
-		hca->commands.use_events = true;
-		err = arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_NOP, .in_mod = NOP_IN_MOD,
-							  .timeout_ms = NOP_TIMEOUT_MS });
-		if (err)
-			return err == -ETIMEDOUT ? -ENOLINK : err;
+		hca->commands.use_events = false;
+		unroute(hca, COMMAND_EVENTS, i);
 	}
-	return 0;
+	return route(hca, ASYNC_EVENTS, ARBEL_EQ_ASYNC) ?: prove_eq(hca, ARBEL_EQ_COMMANDS);
 }
 
 static void destroy_eqs(struct arbel_hca *hca, u32 count)
@@ -181,7 +193,7 @@ static int create_eqs(struct arbel_hca *hca)
 	return 0;
 }
 
-/* Returns -ENOLINK if an interrupt never came. The card then needs a reset. */
+/* Returns -ENOLINK if the firmware refused this mode, or an interrupt never came. */
 int arbel_events_init(struct arbel_hca *hca)
 {
 	int err = alloc_vectors(hca);
@@ -195,7 +207,8 @@ int arbel_events_init(struct arbel_hca *hca)
 	hca->eq = kcalloc(hca->num_eqs, sizeof(*hca->eq), GFP_KERNEL);
 	if (!hca->eq)
 		goto err_free_vectors;
-	hca->eq_wq = alloc_workqueue("arbel-eq", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	/* A process that causes events must not be able to keep their handler off the CPU. */
+	hca->eq_wq = alloc_workqueue("arbel-eq", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
 	if (!hca->eq_wq)
 		goto err_free_table;
 	err = create_eqs(hca);
@@ -204,7 +217,7 @@ int arbel_events_init(struct arbel_hca *hca)
 	err = request_interrupts(hca);
 	if (err)
 		goto err_destroy_eqs;
-	err = prove_interrupts(hca);
+	err = start_events(hca);
 	if (err)
 		goto err_free_interrupts;
 	return 0;
@@ -221,7 +234,7 @@ err_free_table:
 	kfree(hca->eq);
 err_free_vectors:
 	pci_free_irq_vectors(hca->pdev);
-	return err;
+	return atomic64_read(&hca->stats.command_failures) ? -ENOLINK : err;
 }
 
 void arbel_events_cleanup(struct arbel_hca *hca)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Starting the firmware, and learning what the card can do. Its answers are checked here. */
+#include <linux/moduleparam.h>
 #include <linux/sizes.h>
 
 #include "fw.h"
@@ -17,6 +18,17 @@
 #define UD_HEADER_BYTES		64
 #define SGE_BYTES		16
 #define MAX_WQE_BYTES		(63 * 16)	/* what its size field can say */
+
+static unsigned int rdb_per_qp = ARBEL_RESPONDER_DEPTH;
+
+static int set_rdb_per_qp(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, 1, ARBEL_MAX_RESPONDER_DEPTH);
+}
+
+module_param_call(rdb_per_qp, set_rdb_per_qp, param_get_uint, &rdb_per_qp, 0644);
+MODULE_PARM_DESC(rdb_per_qp,
+		 "Reads and atomics that a QP may serve at once (1 to 128, default 4)");
 
 /* The firmware gives bus addresses, which need not be the CPU's. NULL if out of BAR0. */
 static void __iomem *find_register(struct arbel_hca *hca, u64 address, u32 bytes)
@@ -130,7 +142,7 @@ int arbel_query_limits(struct arbel_hca *hca)
 	caps->max_srq_wr = limit(arbel_get(lim, ARBEL_LIM_LOG_SRQ_DEPTH), SZ_32K) - 1;
 	caps->max_initiator_depth = limit(arbel_get(lim, ARBEL_LIM_LOG_INITIATOR), 128);
 	caps->max_responder_depth = limit(arbel_get(lim, ARBEL_LIM_LOG_RESPONDER),
-					  ARBEL_RESPONDER_DEPTH);
+					  roundup_pow_of_two(READ_ONCE(rdb_per_qp)));
 	caps->max_wqe_bytes = min3(arbel_get(lim, ARBEL_LIM_SQ_WQE_BYTES),
 				   arbel_get(lim, ARBEL_LIM_RQ_WQE_BYTES), (u32)MAX_WQE_BYTES);
 

@@ -77,21 +77,18 @@ static const struct arbel_stage {
 	{ "name the special QPs", name_special_qps, unname_special_qps },
 };
 
-/* Returns false if the card failed on the way, and so still believes in memory that is gone. */
-bool arbel_hca_destroy(struct arbel_hca *hca)
+void arbel_hca_destroy(struct arbel_hca *hca)
 {
-	bool clean;
-
 	while (hca->stages_done--)
 		if (stages[hca->stages_done].cleanup)
 			stages[hca->stages_done].cleanup(hca);
-	clean = !arbel_hca_dead(hca);
+	/* A card that failed still believes in memory that is gone. */
+	hca->slot->needs_reset = arbel_hca_dead(hca);
 	arbel_health_cleanup(hca);
 	kfree(hca);
-	return clean;
 }
 
-/* The card is fresh from a reset. After an error it needs another. */
+/* The card is fresh from a reset. */
 struct arbel_hca *arbel_hca_create(struct arbel_slot *slot)
 {
 	struct arbel_hca *hca = kzalloc(sizeof(*hca), GFP_KERNEL);
@@ -108,7 +105,9 @@ struct arbel_hca *arbel_hca_create(struct arbel_slot *slot)
 
 		if (err) {
 			pci_err(hca->pdev, "cannot %s: %pe\n", stage->what, ERR_PTR(err));
-			arbel_hca_stop(hca, NULL);
+			/* Firmware that has refused a step is not trusted to undo the others. */
+			if (atomic64_read(&hca->stats.command_failures))
+				arbel_hca_stop(hca, NULL);
 			arbel_hca_destroy(hca);
 			return ERR_PTR(err);
 		}

@@ -29,6 +29,7 @@ struct arbel_slot {
 	struct pci_dev *pdev;
 	void __iomem *bar0;
 	bool sinai;
+	bool needs_reset;		/* it was stopped by force, and would resume DMA if let */
 	enum arbel_irq_mode irq_mode;	/* to try; bring-up lowers it to the one that it tried */
 	struct work_struct recovery;	/* queued when a card has failed and @fatal has run */
 };
@@ -111,7 +112,7 @@ struct arbel_hca {
 };
 
 struct arbel_hca *arbel_hca_create(struct arbel_slot *slot);
-bool arbel_hca_destroy(struct arbel_hca *hca);
+void arbel_hca_destroy(struct arbel_hca *hca);
 void arbel_set_handlers(struct arbel_hca *hca, const struct arbel_handlers *handlers, void *data);
 
 void arbel_hca_fail(struct arbel_hca *hca, const char *why);

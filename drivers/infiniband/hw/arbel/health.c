@@ -5,6 +5,16 @@
 
 #define WATCH_PERIOD	HZ
 
+/* A failed card may hold its INTx line up, which would cost the devices that share it theirs. */
+static void silence(struct pci_dev *pdev)
+{
+	u16 command;
+
+	pci_clear_master(pdev);
+	if (!pci_read_config_word(pdev, PCI_COMMAND, &command) && !PCI_POSSIBLE_ERROR(command))
+		pci_write_config_word(pdev, PCI_COMMAND, command | PCI_COMMAND_INTX_DISABLE);
+}
+
 /**
  * arbel_hca_fail() - give the card up, and start its recovery
  * @hca: the card
@@ -21,7 +31,7 @@ void arbel_hca_fail(struct arbel_hca *hca, const char *why)
 	spin_lock_irqsave(&health->lock, flags);
 	first = !health->dead;
 	if (first) {
-		pci_clear_master(hca->pdev);
+		silence(hca->pdev);
 		/* Pairs with arbel_hca_dead(), whose callers go on to free the card's memory. */
 		smp_store_release(&health->dead, true);
 	}

@@ -16,11 +16,18 @@
 
 #define RECOVERY_ATTEMPTS	3
 
+static bool msi_x = true;
+module_param(msi_x, bool, 0644);
+MODULE_PARM_DESC(msi_x, "Use MSI-X where it works (default 1)");
+
+static bool tune_pci;
+module_param(tune_pci, bool, 0644);
+MODULE_PARM_DESC(tune_pci, "Raise the PCIe read request size to 4096 bytes (default 0)");
+
 struct arbel_card {
 	struct arbel_slot slot;
 	struct pci_saved_state *config;
 	struct mutex lock;	/* what follows; outermost, held while consumers come and go */
-	bool needs_reset;	/* it was stopped by force, and would resume DMA if it were let */
 	struct arbel_hca *hca;
 	struct arbel_dev *dev;
 };
@@ -52,7 +59,7 @@ static int reset_card(struct arbel_card *card)
 		pci_err(pdev, "the card did not come back from its reset\n");
 	} else {
 		restore_config(card);
-		card->needs_reset = false;
+		card->slot.needs_reset = false;
 	}
 	if (locked)
 		pci_cfg_access_unlock(pdev);
@@ -68,7 +75,7 @@ static void stop_card(struct arbel_card *card)
 		arbel_hca_stop(card->hca, "it no longer answers on the bus");
 	if (card->dev)
 		arbel_verbs_remove(card->dev);
-	card->needs_reset = !arbel_hca_destroy(card->hca);
+	arbel_hca_destroy(card->hca);
 	pci_clear_master(card->slot.pdev);
 	card->dev = NULL;
 	card->hca = NULL;
@@ -83,11 +90,12 @@ static int try_start(struct arbel_card *card)
 	err = reset_card(card);
 	if (err)
 		return err;
+	if (tune_pci && pcie_set_readrq(card->slot.pdev, SZ_4K))
+		pci_warn(card->slot.pdev, "cannot raise the read request size\n");
 	pci_set_master(card->slot.pdev);
 	hca = arbel_hca_create(&card->slot);
 	if (IS_ERR(hca)) {
 		pci_clear_master(card->slot.pdev);
-		card->needs_reset = true;
 		return PTR_ERR(hca);
 	}
 	card->hca = hca;
@@ -109,12 +117,12 @@ static int start_card(struct arbel_card *card)
 	lockdep_assert_held(&card->lock);
 	if (card->hca)
 		return 0;
-	for (slot->irq_mode = ARBEL_IRQ_PER_CPU; ; slot->irq_mode++) {
+	for (slot->irq_mode = msi_x ? ARBEL_IRQ_PER_CPU : ARBEL_IRQ_INTX; ; slot->irq_mode++) {
 		int err = try_start(card);
 
 		if (err != -ENOLINK || slot->irq_mode == ARBEL_IRQ_INTX)
 			return err;
-		pci_warn(slot->pdev, "an interrupt did not arrive; trying %s\n",
+		pci_warn(slot->pdev, "interrupts do not work; trying %s\n",
 			 slot->irq_mode == ARBEL_IRQ_PER_CPU ? "three vectors" : "INTx");
 	}
 }
@@ -159,7 +167,7 @@ static void release_card(struct arbel_card *card)
 	lock_and_stop(card);
 	cancel_work_sync(&card->slot.recovery);
 	/* The next driver may turn bus mastering on before it resets the card; mthca does. */
-	if (card->needs_reset)
+	if (card->slot.needs_reset)
 		reset_card(card);
 	kfree(card->config);
 }

@@ -41,6 +41,7 @@ static void size_tables(struct arbel_hca *hca, u64 ram_bytes, u32 log_uars)
 	u32 doublings = clamp(log_ram - LOG_BASE_RAM, 0, MAX_DOUBLINGS);
 	u32 log_qps = min(LOG_QPS + doublings, arbel_get(lim, ARBEL_LIM_LOG_QPS));
 	u32 log_eqs = min_t(u32, ilog2(ARBEL_MAX_EQS), arbel_get(lim, ARBEL_LIM_LOG_EQS));
+	u32 reads = max_t(u32, hca->caps.max_responder_depth, ARBEL_RESPONDER_DEPTH);
 	u32 log_mtts, own_qps;
 
 	/* Room to register all memory twice. mthca ignores the limit, so it binds only growth. */
@@ -53,7 +54,7 @@ static void size_tables(struct arbel_hca *hca, u64 ram_bytes, u32 log_uars)
 
 	size_table(hca, ARBEL_ICM_QPC, arbel_get(lim, ARBEL_LIM_QPC_SIZE), log_qps, own_qps);
 	size_table(hca, ARBEL_ICM_EQPC, arbel_get(lim, ARBEL_LIM_EQPC_SIZE), log_qps, own_qps);
-	size_table(hca, ARBEL_ICM_RDB, RDB_ENTRY_SIZE * ARBEL_RESPONDER_DEPTH, log_qps, own_qps);
+	size_table(hca, ARBEL_ICM_RDB, RDB_ENTRY_SIZE * reads, log_qps, own_qps);
 	size_table(hca, ARBEL_ICM_SRQC, arbel_get(lim, ARBEL_LIM_SRQC_SIZE),
 		   min_t(u32, LOG_SRQS, arbel_get(lim, ARBEL_LIM_LOG_SRQS)),
 		   1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_SRQS));
