@@ -51,23 +51,28 @@ static u32 capabilities(const struct card *card)
 	return caps & ~card->sw.hidden_caps;
 }
 
+static u32 log_offered(const struct card *card, unsigned int table)
+{
+	return MIN(icm_kinds[table].log_max, card->sw.log_max_objects);
+}
+
 u8 fw_cmd_query_limits(struct card *card, struct cmd *cmd)
 {
 	const struct {
 		u8 offset, high, low;
 		u32 value;
 	} fields[] = {
-		{ 0x10, 4, 0, icm_kinds[ICM_QP].log_max },
+		{ 0x10, 4, 0, log_offered(card, ICM_QP) },
 		{ 0x10, 11, 8, LOG_RESERVED_QPS },
 		{ 0x10, 23, 16, LOG_MAX_QP_WQES },
 		{ 0x10, 31, 24, LOG_MAX_SRQ_WQES },
 		{ 0x14, 20, 16, icm_kinds[ICM_SRQ].log_max },
 		{ 0x14, 31, 28, LOG_RESERVED_SRQS },
-		{ 0x18, 4, 0, icm_kinds[ICM_CQ].log_max },
+		{ 0x18, 4, 0, log_offered(card, ICM_CQ) },
 		{ 0x18, 11, 8, LOG_RESERVED_CQS },
 		{ 0x18, 23, 16, LOG_MAX_CQES },
 		{ 0x1c, 2, 0, card->sw.log_max_eqs },
-		{ 0x1c, 21, 16, icm_kinds[ICM_MPT].log_max },
+		{ 0x1c, 21, 16, log_offered(card, ICM_MPT) },
 		{ 0x1c, 31, 24, LOG_MAX_EQES },
 		{ 0x20, 5, 0, icm_kinds[ICM_MTT].log_max },
 		{ 0x20, 11, 8, LOG_RESERVED_MPTS },

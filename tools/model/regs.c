@@ -76,6 +76,9 @@ static void write_register(struct card *card, u32 offset, u32 value)
 static void ring_doorbell(struct card *card, u32 uar, u32 offset, u32 word0, u32 word1)
 {
 	card->doorbells++;
+	/* A card that may not read the doorbell's record cannot act on it. */
+	if (!card->bus->is_master(card->bus_ctx))
+		return;
 	if (offset == UAR_SEND_DOORBELL)
 		transport_doorbell(card, uar, word0, word1);
 	else
