@@ -39,7 +39,7 @@ TEMPLATE_VARIABLES := PREFIX LIBDIR INCLUDEDIR LIBEXECDIR MODPROBE_CONF VERSION
 field = $(word $2,$(subst :, ,$1))
 
 define install_file
-	@$(if $(filter %.in,$2),sed $(foreach name,$(TEMPLATE_VARIABLES),-e 's|@$(name)@|$($(name))|g'),cat) \
+	@test -r $2 && $(if $(filter %.in,$2),sed $(foreach name,$(TEMPLATE_VARIABLES),-e 's|@$(name)@|$($(name))|g'),cat) \
 		$2 | install -D -m $1 /dev/stdin "$(DESTDIR)$3"
 
 endef

@@ -131,6 +131,8 @@ def test_only_mem_free_cards_are_claimed(installed):
         claims = installed.run("modprobe -S $(uname -r) --resolve-alias "
                                f"pci:v000015B3d0000{device}sv00000000sd00000000bc0Csc06i00").split()
         assert sorted(claims) == ["ib_arbel"] * ours + ["ib_mthca"]
+    plan = installed.run("modprobe -S $(uname -r) --show-depends ib_mthca")
+    assert plan.index("/ib_arbel.ko") < plan.index("/ib_mthca.ko")
 
 
 @pytest.mark.long
@@ -166,10 +168,9 @@ class Host:
 
     def __init__(self, lab):
         self.lab, self.node, self.init = lab, lab.nodes[0], None
-        del self.node.env["RDMAV_DRIVERS"]
+        del self.node.env["RDMAV_DRIVERS"], self.node.env["RDMA_CORE_SRC"]
         self.node.env.update(PATH=f"{SYSTEM_PATH}:{self.node.env['PATH']}",
                              SYSTEMD_IGNORE_CHROOT="1")
-        del self.node.env["RDMA_CORE_SRC"]
         lab.model.ask("exceptions 0 stock")
         # An emulated depmod would take minutes over all of the modules, and all of the kernels.
         self.run("""cd /lib/modules; for other in *; do
@@ -178,6 +179,9 @@ class Host:
             cp -R --parents fs/configfs drivers/infiniband/core drivers/infiniband/hw/mthca \\
                 drivers/infiniband/ulp/ipoib /tmp/few
             mount --bind /tmp/few .; cd /; depmod""")
+        # systemd gets only udev's and rdma-core's units, and is spared its first-boot work.
+        self.run("mkdir /tmp/units; cd /usr/lib/systemd/system; cp -R systemd-udevd* rdma-* "
+                 "/tmp/units; tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id")
 
     def run(self, command):
         return self.lab.run(f"set -e; cd /; {command}", 900)
@@ -193,8 +197,9 @@ class Host:
         self.run("rm -rf /run/systemd /run/udev; for name in ib_ipoib rdma_ucm ib_umad ib_mthca "
                  "ib_arbel; do [ ! -d /sys/module/$name ] || rmmod $name; done")
         self.init = self.node.start(
-            "container=lab SYSTEMD_GENERATOR_PATH=/nowhere exec unshare --pid --kill-child "
-            "--mount-proc /usr/lib/systemd/systemd --unit=systemd-udevd.service")
+            "container=lab SYSTEMD_UNIT_PATH=/tmp/units SYSTEMD_GENERATOR_PATH=/nowhere exec "
+            "unshare --pid --kill-child --mount-proc /usr/lib/systemd/systemd "
+            "--unit=systemd-udevd.service net.ifnames=0")
         self.until("udevadm control --ping 2>/dev/null")
         self.run(f"udevadm trigger --action=add {CARD}")
         self.until("[ -e /sys/class/net/ib0 -a -e /dev/infiniband/umad0 -a "
