@@ -15,6 +15,10 @@ FUZZ_RIG_SOURCES := $(filter-out testing/model/test_%,$(wildcard testing/model/*
 FUZZ_MODEL_OBJS := $(call objects,fuzz,$(FUZZ_RIG_SOURCES),$(FUZZ_MODEL_FLAGS)) $(MODEL_OBJS) \
 	$(filter-out %/main.o,$(MODEL_PROGRAM_OBJS))
 
+FUZZ_FLAGS_path := -I$(TOP)/include -Iprovider/env -Itesting/path -fno-strict-aliasing
+FUZZ_OBJS_path := $(call objects,fuzz,$(addprefix testing/path/,rig.c reference.c steps.c),\
+	$(FUZZ_FLAGS_path))
+
 fuzz_flags = $(if $(filter model-%,$1),$(FUZZ_MODEL_FLAGS),$(FUZZ_FLAGS_$1)) -Wno-missing-prototypes
 fuzz_objects = $(if $(filter model-%,$1),$(FUZZ_MODEL_OBJS),$(FUZZ_OBJS_$1))
 

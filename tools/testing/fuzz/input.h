@@ -3,16 +3,17 @@
 #ifndef FUZZ_INPUT_H
 #define FUZZ_INPUT_H
 
-#include "base.h"
+#include <stddef.h>
+#include <stdint.h>
 
 struct input {
-	const u8 *data;
+	const uint8_t *data;
 	size_t left;
 };
 
-static inline u64 take(struct input *in, size_t bytes)
+static inline uint64_t take(struct input *in, size_t bytes)
 {
-	u64 value = 0;
+	uint64_t value = 0;
 
 	for (; bytes && in->left; bytes--, in->left--)
 		value = value << 8 | *in->data++;
