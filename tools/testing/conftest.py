@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 from arbel_lab import build, session
+from arbel_lab.common import LabError
 from arbel_lab.options import Options
 
 
@@ -21,6 +22,10 @@ def options_of(item):
     return Options(**merged) if "lab" in item.fixturenames else None
 
 
+def spoils_the_lab(item):
+    return bool(item.get_closest_marker("fresh"))
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--all"):
@@ -29,7 +34,7 @@ def pytest_collection_modifyitems(config, items):
 
     # Native tests first, then one boot for each kind of lab, with the tests that spoil it last.
     kinds = list(dict.fromkeys([None, *map(options_of, items)]))
-    items.sort(key=lambda i: (kinds.index(options_of(i)), bool(i.get_closest_marker("fresh"))))
+    items.sort(key=lambda i: (kinds.index(options_of(i)), spoils_the_lab(i)))
 
 
 class SharedLab:
@@ -40,11 +45,15 @@ class SharedLab:
         self.stack = contextlib.ExitStack()
 
     def get(self, options):
-        if not self.lab:
+        if self.lab:
+            try:
+                self.lab.confirm_stack()
+            except LabError:
+                self.abandon()
+                raise
+        else:
             build.modules(options.kernel)
             self.lab = self.stack.enter_context(session.boot(options))
-        else:
-            self.lab.confirm_stack()
         return self.lab
 
     def power_off(self):
@@ -85,10 +94,11 @@ def pytest_runtest_call(item):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_teardown(item, nextitem):
-    result = yield
-    if not nextitem or options_of(nextitem) != options_of(item) or item.get_closest_marker("fresh"):
-        shared.power_off()
-    return result
+    try:
+        return (yield)
+    finally:
+        if not nextitem or options_of(nextitem) != options_of(item) or spoils_the_lab(item):
+            shared.power_off()
 
 
 def pytest_unconfigure(config):

@@ -3,34 +3,53 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import sys
 from pathlib import Path
+from typing import Iterator
 
 from . import cli, kernels, sandbox, sysroot
-from .common import LabError
+from .common import BUILD, LabError, say
 
 
 def _prepare(args: argparse.Namespace) -> None:
-    sets, sources, wanted = ["base"], ["rdma-core"], ["stable"]
-    if args.verb == "run":
-        wanted = [args.kernel]
-    elif args.verb == "check":
-        sets += ["check", "all"] if args.all else ["check"]
-        sources.append("ipxe")
-        wanted = [name for name in kernels.NAMES if args.all or name != "storage"]
     with sysroot.held() as root:
-        root.install_sets(*sets)
-        for source in sources:
-            root.unpack_source(source)
-    for name in wanted:
-        kernels.provide(name)
+        root.install_sets("base")
+        root.unpack_source("rdma-core")
+    kernels.provide(getattr(args, "kernel", "stable"))
+    if args.verb == "check":
+        _prepare_tests(args.all)
+
+
+def _prepare_tests(long: bool) -> None:
+    """What the mirror lacks fails the tests that need it, and lets the others run."""
+    with sysroot.held() as root:
+        root.install_sets("check", *["all"] * long)
+        with _reported():
+            root.unpack_source("ipxe")
+    for name in kernels.NAMES:
+        if long or name != "storage":
+            with _reported():
+                kernels.provide(name)
+
+
+@contextlib.contextmanager
+def _reported() -> Iterator[None]:
+    try:
+        yield
+    except LabError as error:
+        if not sysroot.is_whole():
+            raise
+        say(str(error))
 
 
 def _enter(args: argparse.Namespace) -> int:
     share = Path(args.share).resolve() if getattr(args, "share", None) else None
     if share and not share.is_dir():
         raise LabError(f"--share: {args.share} is not a folder; create it first")
+    if BUILD.exists() and not os.access(BUILD, os.W_OK):
+        raise LabError(f"{BUILD} is another user's; as that user, run: make clean")
     sandbox.require_namespaces()
     _prepare(args)
     line = sandbox.command(["python3", "-m", "arbel_lab.inside", *sys.argv[1:]], share=share)

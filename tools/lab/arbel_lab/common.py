@@ -34,10 +34,15 @@ def tail(path: Path, count: int = 25) -> str:
 
 @contextlib.contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Exclude other lab processes. The lock dies with its holder."""
+    """Exclude other lab processes. The lock lasts as long as we do, or a step() that we start."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "w") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            say(f"waiting for another lab command, which holds {path}")
+            fcntl.flock(file, fcntl.LOCK_EX)
+        os.set_inheritable(file.fileno(), True)
         yield
 
 
@@ -58,7 +63,7 @@ def step(what: str, argv: Sequence[str]) -> None:
     log.parent.mkdir(parents=True, exist_ok=True)
     start = time.monotonic()
     with open(log, "w") as out, subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=out,
-                                                 stderr=subprocess.STDOUT) as child:
+                                                 stderr=out, close_fds=False) as child:
         while child.poll() is None:
             try:
                 child.wait(60)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import getpass
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -19,6 +21,7 @@ BACKPORTS = f"{SUITE}-backports"
 # Names what the sysroot holds. It is absent while the sysroot changes, so one that an
 # interrupted run left behind is made again.
 _CONTENTS = SYSROOT / "var/lib/arbel-lab"
+_APT_OPTIONS = CACHE / "apt.conf"
 
 _PINS = f"""\
 Package: src:qemu src:seabios
@@ -39,28 +42,44 @@ _DPKG_OPTIONS = "force-unsafe-io\n" + "".join(f"path-exclude={glob}\n" for glob 
 
 
 def _apt_options() -> str:
-    """The host's ways of reaching its mirror, less its choice of index files."""
+    """The host's ways of reaching its mirror, less its index files and what names its files."""
     dump = subprocess.run(["apt-config", "dump", "Acquire"], capture_output=True, text=True,
                           check=True).stdout
-    own = re.compile(r"Acquire( |::(IndexTargets|Changelogs|cdrom|Compr|Gzip|Languages))")
+    own = re.compile(r"Acquire( |::(IndexTargets|Changelogs|cdrom|Compr|Gzip|Languages))|"
+                     r'\S+ "/')
     return "\n".join([*(line for line in dump.splitlines() if not own.match(line)),
                       'Acquire::Languages "none";', 'APT::Install-Recommends "false";',
                       'APT::Sandbox::User "root";', ""])
 
 
+def _write_apt_options() -> None:
+    _APT_OPTIONS.touch(0o600)   # a proxy's address may hold a password
+    _APT_OPTIONS.write_text(_apt_options())
+
+
+def _require_host() -> None:
+    if platform.machine() != "x86_64":
+        raise LabError(f"the lab needs an x86-64 host, and this is {platform.machine()}")
+    user = getpass.getuser()
+    if os.getuid() and subprocess.run(["getsubids", user], capture_output=True).returncode:
+        raise LabError(f"{user} has no subordinate IDs; as root, run: usermod --add-subuids "
+                       f"100000-165535 --add-subgids 100000-165535 {user}")
+
+
 def _bootstrap() -> None:
-    shutil.rmtree(SYSROOT, ignore_errors=True)
+    _require_host()
+    if SYSROOT.exists():
+        shutil.rmtree(SYSROOT)
+    _write_apt_options()
     with staged(SYSROOT) as root:
         # By way of tar, so that an ordinary user owns the result and can delete it.
         step(f"making the Debian {SUITE} sysroot in {SYSROOT}",
              ["bash", "-o", "pipefail", "-c",
               'mmdebstrap --variant=apt --include=ca-certificates,fakeroot --aptopt="$1" "$2" - |'
               ' tar -x --exclude="./dev/*" --no-same-owner -C "$3"',
-              "-", _apt_options(), SUITE, str(root)])
-        mirror = (root / "etc/apt/sources.list").read_text().split(f" {SUITE} ")[0][len("deb "):]
-        (root / "etc/apt/sources.list.d/lab.list").write_text(
-            f"deb {mirror} {BACKPORTS} main\ndeb {mirror} {OLD_SUITE} main\n"
-            f"deb-src {mirror} {SUITE} main\n")
+              "-", str(_APT_OPTIONS), SUITE, str(root)])
+        (root / "etc/apt/apt.conf.d/99mmdebstrap").unlink()
+        (root / "etc/apt/apt.conf.d/99lab").symlink_to(f"/cache/{_APT_OPTIONS.name}")
         (root / "etc/apt/preferences.d/lab").write_text(_PINS)
         (root / "etc/dpkg/dpkg.cfg.d/lab").write_text(_DPKG_OPTIONS)
         (root / "etc/hosts").write_text("127.0.0.1 localhost\n192.0.2.1 node1\n192.0.2.2 node2\n")
@@ -75,6 +94,10 @@ def _bootstrap() -> None:
 def _admin(what: str, argv: Sequence[str]) -> None:
     # An ordinary user's namespace has one user ID, and packages give files to others.
     step(what, sandbox.command(["fakeroot", *argv] if os.getuid() else argv, admin=True))
+
+
+def is_whole() -> bool:
+    return _CONTENTS.exists()
 
 
 def _contents() -> set[str]:
@@ -96,13 +119,20 @@ class Sysroot:
 
     def __init__(self) -> None:
         self._updated = False
-        if not _CONTENTS.exists():
+        if not is_whole():
             _bootstrap()
 
-    def _update(self) -> None:
-        if not self._updated:
-            _admin("fetching the package lists", ["apt-get", "update", "--error-on=any"])
-            self._updated = True
+    def _update(self, suite: str | None = None) -> None:
+        """Fetch the package lists, with the old suite's only for the kernel that needs it."""
+        if self._updated:
+            return
+        mirror = (SYSROOT / "etc/apt/sources.list").read_text().split(f" {SUITE} ")[0][len("deb "):]
+        (SYSROOT / "etc/apt/sources.list.d/lab.list").write_text(
+            f"deb {mirror} {BACKPORTS} main\ndeb-src {mirror} {SUITE} main\n" +
+            (f"deb {mirror} {OLD_SUITE} main\n" if suite == OLD_SUITE else ""))
+        _write_apt_options()
+        _admin("fetching the package lists", ["apt-get", "update", "--error-on=any"])
+        self._updated = True
 
     def install(self, packages: Sequence[str], suite: str | None = None) -> None:
         wanted = set(packages) - _contents()
@@ -110,7 +140,7 @@ class Sysroot:
             return
         self._update()
         # A kernel from backports must not take linux-source and linux-libc-dev along.
-        apt = ["apt-get", "-y", "-o", "APT::Get::Upgrade-By-Source-Package=false",
+        apt = ["apt-get", "-y", "--no-remove", "-o", "APT::Get::Upgrade-By-Source-Package=false",
                *(["-t", suite] if suite else []), "install", *sorted(wanted)]
         names = ", ".join(sorted(wanted)) if len(wanted) < 4 else f"{len(wanted)} packages"
         # Downloading first keeps a network failure from costing the whole sysroot.
@@ -135,7 +165,7 @@ class Sysroot:
 
     def current_kernel(self, suite: str) -> str:
         """The release, as in "uname -r", that the suite's meta-package now stands for."""
-        self._update()
+        self._update(suite)
         meta = "linux-headers-amd64" + ("" if suite == SUITE else f"/{suite}")
         depends = subprocess.run(sandbox.command(["apt-cache", "depends", meta]),
                                  capture_output=True, text=True).stdout
