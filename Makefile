@@ -10,6 +10,12 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 MODULE_DIR ?= $O
 MAKEFLAGS += --no-print-directory
 
+# The lab's commands see the checkout under a name of their own.
+OUTSIDE_LAB := $(filter-out demo check check-all bench clean,$(or $(MAKECMDGOALS),all))
+ifneq ($(word 2,$O)$(word 2,$(MODULE_DIR))$(if $(OUTSIDE_LAB),$(word 2,$(CURDIR))),)
+$(error make and Kbuild cannot build in a path with a space: use a folder without one)
+endif
+
 .DELETE_ON_ERROR:
 .PHONY: all module provider user programs demo check check-all bench clean
 
@@ -39,16 +45,16 @@ KBUILD_TREE = $(abspath $(MODULE_DIR))/kbuild-$(firstword \
 
 module: $(KBUILD_TREE)/built$(TESTS)
 
+# Kbuild would take our O, even an empty one, for the folder of the kernel's own build.
+$(KBUILD_TREE)/built$(TESTS): MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
 $(KBUILD_TREE)/built$(TESTS): $(shell find $(KERNEL_PARTS) Makefile)
 	@test -e $(KDIR)/Makefile || { echo "no kernel headers in $(KDIR): install" \
 		"linux-headers-$$(uname -r), or name them with KDIR=" >&2; exit 1; }
-	@test $(words $(CURDIR)) = 1 || { echo "the kernel's build cannot work in a path with a" \
-		"space: move this folder" >&2; exit 1; }
 	@mkdir -p $(@D) && find $(@D) -type l -delete
 	@find $(KERNEL_PARTS) -type f \( -name '*.[ch]' -o -name Kbuild -o -name Makefile \) \
 		! -name '*.mod.c' | while read -r file; do mkdir -p "$(@D)/$$(dirname $$file)" && \
 		ln -s "$(CURDIR)/$$file" "$(@D)/$$file"; done
-	@$(MAKE) -C $(KDIR) O= M=$(@D) ARBEL_TESTS=$(TESTS) $(if $(WERROR),KCFLAGS=-Werror) modules
+	@$(MAKE) -C $(KDIR) M=$(@D) ARBEL_TESTS=$(TESTS) $(if $(WERROR),KCFLAGS=-Werror) modules
 	@find $(@D) -name '*.ko' -exec cp -p {} $(MODULE_DIR) \;
 	@touch $@
 

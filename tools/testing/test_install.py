@@ -102,6 +102,7 @@ def built(origin):
     ("module KDIR=/nowhere", "no kernel headers in /nowhere: install linux-headers-"),
     ("RDMA_CORE_SRC=/nowhere", "RDMA_CORE_SRC=/nowhere has no libibverbs/driver.h"),
     ("PKG_CONFIG_LIBDIR=/nowhere", "as root, run: apt-get install libnl-3-dev"),
+    ("module O='/tmp/a b'", "cannot build in a path with a space"),
     ("install PREFIX=here DESTDIR=/tmp/unused", "PREFIX must be an absolute path"),
 ])
 def test_make_stops_with_one_line(tmp_path, arguments, line):
