@@ -26,7 +26,7 @@ def spoils_the_lab(item):
     return bool(item.get_closest_marker("fresh"))
 
 
-@pytest.hookimpl(trylast=True)
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--all"):
         config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("long")])
@@ -35,6 +35,10 @@ def pytest_collection_modifyitems(config, items):
     # Native tests first, then one boot for each kind of lab, with the tests that spoil it last.
     kinds = list(dict.fromkeys([None, *map(options_of, items)]))
     items.sort(key=lambda i: (kinds.index(options_of(i)), spoils_the_lab(i)))
+    # A worker takes all the tests of one lab, or all the native tests of one file.
+    for item in items:
+        kind = kinds.index(options_of(item))
+        item.add_marker(pytest.mark.xdist_group(f"lab{kind}" if kind else item.path.stem))
 
 
 class SharedLab:
@@ -103,6 +107,8 @@ def pytest_runtest_teardown(item, nextitem):
 
 def pytest_unconfigure(config):
     shared.abandon()
+    if hasattr(config, "workerinput"):
+        return
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
 
     def count(*outcomes):

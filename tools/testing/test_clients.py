@@ -22,7 +22,8 @@ def test_open_mpi_over_ucx(lab):
     shell = lab.nodes[1].start("socat -t 600 TCP4-LISTEN:5514,reuseaddr,fork EXEC:sh")
     # Open MPI takes UCX only for mlx* devices unless told otherwise. UCX keeps its defaults.
     job = lab.nodes[0].run(
-        f"mpirun --allow-run-as-root --host node1,node2 --prtemca plm_ssh_agent {HERE}/remote-shell "
+        f"mpirun --allow-run-as-root --host node1,node2 "
+        f"--prtemca plm_ssh_agent {HERE}/remote-shell "
         "--mca pml ucx --mca opal_common_ucx_devices any -x UCX_LOG_LEVEL=info "
         f"{program}", timeout=900)
     shell.signal(signal.SIGTERM)

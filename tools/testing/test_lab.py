@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The lab's own promises: statuses, clear errors, and nothing left behind."""
+import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -10,15 +10,17 @@ from arbel_lab.common import staged
 BARE = ["run", "--no-build", "--driver", "none", "--cpus", "1"]
 
 
-def emulators():
-    return [path for path in Path("/proc").glob("[0-9]*/comm")
-            if path.read_text().startswith(("qemu-system", "arbel-model"))]
+def descendants():
+    """The processes that bear the mark of our call, whoever their parent now is."""
+    return subprocess.run("grep -lzx STARTED_BY=test_lab /proc/[0-9]*/environ", shell=True,
+                          capture_output=True, text=True).stdout.split()
 
 
 def call(*argv, stdin=""):
     result = subprocess.run(["python3", "-m", "arbel_lab.inside", *argv], input=stdin, text=True,
-                            capture_output=True, timeout=300)
-    assert emulators() == []
+                            capture_output=True, timeout=300,
+                            env={**os.environ, "STARTED_BY": "test_lab"})
+    assert descendants() == []
     return result
 
 

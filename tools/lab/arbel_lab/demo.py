@@ -51,7 +51,7 @@ def _watch_a_busy_cq(node: Guest) -> list[dict[str, Any]]:
         if samples:
             cq = cqs.get(samples[0]["cqn"])
         else:
-            cq = max(cqs.values(), key=lambda cq: cq["producer_counter"], default=None)
+            cq = next((cq for cq in cqs.values() if cq["producer_counter"]), None)
         if cq and cq["producer_counter"] > (samples[-1]["producer_counter"] if samples else 0):
             samples.append(cq)
             if len(samples) == _SAMPLES:

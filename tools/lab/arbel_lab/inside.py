@@ -17,6 +17,7 @@ from .common import say
 from .options import Options
 
 _DEFAULT_TIMEOUT = 1800
+_MAX_WORKERS = 4    # each may run two guests
 _PEER_GRACE = 10    # seconds for node 2's command to end after node 1's
 
 
@@ -81,7 +82,9 @@ def _carry_out(args: argparse.Namespace) -> int:
     if args.verb == "run":
         return _run(args)
     if args.verb == "check":
-        return _execute(["pytest", *(["--all"] if args.all else []), *args.command])
+        workers = min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
+        return _execute(["pytest", *["--all"] * args.all,
+                         *(args.command or [f"--numprocesses={workers}", "--dist=loadgroup"])])
     return _execute(args.command or ["bash"])
 
 
