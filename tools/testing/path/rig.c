@@ -180,9 +180,11 @@ static void show_bodies(void)
 static void watched_store(__be32 *word, u32 value)
 {
 	/* The card may write to a slot as soon as the counter has passed it. */
-	if (word == rig.ci.word)
+	if (word == rig.ci.word) {
+		assert_true(value - word_at(word, 0) <= rig.ref.waiting);
 		for (u32 counter = word_at(word, 0); counter != value; counter++)
 			assert_true(card_owns(rig.card_ring, counter));
+	}
 	real_store(word, value);
 	let_card_run();
 }
