@@ -5,6 +5,10 @@
 
 #include <infiniband/driver.h>
 
+#ifdef __zarch__
+#error "a doorbell is a plain store here, but s390 needs special instructions for PCI"
+#endif
+
 static inline int arbel_cmd_get_context(struct verbs_context *context, struct ibv_get_context *cmd,
 					struct ib_uverbs_get_context_resp *resp, size_t resp_size)
 {

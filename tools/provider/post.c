@@ -97,8 +97,7 @@ static arbel_noinline int post_run(struct arbel_qp *qp, const struct ibv_send_wr
 static __always_inline int post_holding(struct arbel_qp *qp, const struct ibv_send_wr *wr,
 					struct ibv_send_wr **bad, struct rt_mutex *held)
 {
-	if (wr && wr->next && wr->num_sge == 1 && !(wr->send_flags & IBV_SEND_INLINE) &&
-	    qp->service != ARBEL_SERVICE_UD)
+	if (wr && wr->next && qp->service != ARBEL_SERVICE_UD)
 		return post_run(qp, wr, bad, held);
 	return post_any(qp, wr, bad, held);
 }

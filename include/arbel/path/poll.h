@@ -31,6 +31,8 @@ struct arbel_poll_ops {
 			u32 slot, const struct arbel_cqe *cqe);
 	/* Whether a receive may retire earlier ones, whose entries were lost. */
 	bool receives_may_skip;
+	/* Without vector registers, a copy of a run would only go to the stack. */
+	bool no_vectors;
 	/* Optional. Does what arbel_decode() does, given arbel_tail_kind_offset(). */
 	void (*decode)(struct arbel_wc *wc, const struct arbel_cqe *cqe, size_t kind);
 	/* Optional. Does what arbel_decode_like() and then arbel_decode_message() do. */
@@ -140,7 +142,7 @@ static arbel_noinline __maybe_unused int arbel_poll_any(struct arbel_cq_ring *cq
 				return done;
 			skips_left--;
 			break;
-		case ARBEL_DROPPED:
+		default:
 			break;
 		}
 		arbel_cqe_hand_back(cqe);
@@ -433,17 +435,17 @@ static __always_inline u32 arbel_run_take(enum arbel_run_type type, struct arbel
 					  u32 budget, struct arbel_wc *wc,
 					  const struct arbel_poll_ops *ops)
 {
-	const struct arbel_run run = cq->run;
-	struct arbel_wq *wq = run.wq;
+	const struct arbel_run copy = cq->run, *run = ops->no_vectors ? &cq->run : &copy;
+	struct arbel_wq *wq = run->wq;
 	const u64 *wrid = &wq->wrid[wq->tail & wq->mask];
 	const size_t most = arbel_wq_span(wq, arbel_cq_span(cq, budget));
-	u64 expected = arbel_pair(arbel_wq_address(wq, wq->tail), run.opcode);
+	u64 expected = arbel_pair(arbel_wq_address(wq, wq->tail), run->opcode);
 	const u64 step = 1ULL << 32 << wq->shift;
 	struct arbel_cqe *cqe = arbel_cq_next(cq);
 	size_t count;
 
 	for (count = 0; count != most; count++, expected += step, wc++, cqe++)
-		if (!arbel_run_step(type, &run, expected, wc, cqe, wrid + count, ops))
+		if (!arbel_run_step(type, run, expected, wc, cqe, wrid + count, ops))
 			break;
 	arbel_wq_retire(wq, wq->tail + count - 1);
 	arbel_cq_publish(cq, cq->consumed + count);

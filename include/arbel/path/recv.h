@@ -23,8 +23,15 @@ static __always_inline bool arbel_recv_build(struct arbel_wqe *wqe, const struct
 					     u32 max_sge)
 {
 	struct arbel_data *first = (struct arbel_data *)(wqe + 1);
-	struct arbel_data *end = arbel_put_list(first, wr->sg_list, wr->num_sge, max_sge);
+	const struct arbel_sge *sge = wr->sg_list;
+	struct arbel_data *end;
 
+	if (likely(wr->num_sge == 1) && likely(arbel_length_fits(sge->length)) &&
+	    likely(max_sge > 1)) {
+		arbel_put_end_of_list(arbel_put_pointer(first, sge->addr, sge->length, sge->lkey));
+		return true;
+	}
+	end = arbel_put_list(first, sge, wr->num_sge, max_sge);
 	if (unlikely(!end))
 		return false;
 	if (end < first + max_sge)

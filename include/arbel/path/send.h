@@ -207,25 +207,24 @@ static __always_inline u32 arbel_sq_max_sge(const struct arbel_wq *sq, enum arbe
 	return sq->max_sge - (opcode > ARBEL_OP_READ);
 }
 
-static __always_inline void *arbel_put_fetch(void *seg, const struct arbel_wq *sq,
-					     const struct arbel_send_wr *wr,
-					     enum arbel_wqe_opcode opcode)
+static __always_inline void *arbel_put_atomic_wr(void *seg, const struct arbel_wq *sq,
+						 const struct arbel_send_wr *wr,
+						 enum arbel_wqe_opcode opcode)
 {
-	if (unlikely(wr->send_flags & ARBEL_VERBS(SEND_INLINE)))
-		return NULL;
-	if (opcode == ARBEL_OP_READ) {
-		seg = arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr,
-				       arbel_rdma_wr(wr)->rkey);
-	} else {
-		u64 compare_add = arbel_atomic_wr(wr)->compare_add;
-		bool swap = opcode == ARBEL_OP_COMPARE_SWAP;
+	u64 compare_add = arbel_atomic_wr(wr)->compare_add;
+	bool swap = opcode == ARBEL_OP_COMPARE_SWAP;
 
-		seg = arbel_put_remote(seg, arbel_atomic_wr(wr)->remote_addr,
-				       arbel_atomic_wr(wr)->rkey);
-		seg = arbel_put_atomic(seg, swap ? arbel_atomic_wr(wr)->swap : compare_add,
-				       swap ? compare_add : 0);
-	}
+	seg = arbel_put_remote(seg, arbel_atomic_wr(wr)->remote_addr, arbel_atomic_wr(wr)->rkey);
+	seg = arbel_put_atomic(seg, swap ? arbel_atomic_wr(wr)->swap : compare_add,
+			       swap ? compare_add : 0);
 	return arbel_put_list(seg, wr->sg_list, wr->num_sge, arbel_sq_max_sge(sq, opcode));
+}
+
+/* Writes and reads are tested as one, which saves a mispredicted branch where they are mixed. */
+static __always_inline bool arbel_opcode_is_rdma(unsigned int opcode)
+{
+	return (1 << ARBEL_VERBS(WR_RDMA_WRITE) | 1 << ARBEL_VERBS(WR_RDMA_WRITE_WITH_IMM) |
+		1 << ARBEL_VERBS(WR_RDMA_READ)) >> opcode & 1;
 }
 
 /*
@@ -252,13 +251,17 @@ static __always_inline int arbel_sq_build_as(struct arbel_sq_batch *batch,
 		seg = arbel_put_datagram(seg, av, arbel_ud_wr(wr)->remote_qpn,
 					 arbel_ud_wr(wr)->remote_qkey);
 		seg = arbel_put_payload(seg, sq, wr);
-	} else if (opcode >= ARBEL_VERBS(WR_RDMA_READ)) {
-		seg = arbel_put_fetch(seg, sq, wr, arbel_opcode_of(opcode));
-	} else {
-		if (opcode <= ARBEL_VERBS(WR_RDMA_WRITE_WITH_IMM))
-			seg = arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr,
-					       arbel_rdma_wr(wr)->rkey);
+	} else if (flags & ARBEL_VERBS(SEND_INLINE) &&
+		   unlikely(arbel_opcode_fetches(arbel_opcode_of(opcode)))) {
+		return -EINVAL;
+	} else if (arbel_opcode_is_rdma(opcode)) {
+		seg = arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr,
+				       arbel_rdma_wr(wr)->rkey);
 		seg = arbel_put_payload(seg, sq, wr);
+	} else if (opcode <= ARBEL_VERBS(WR_SEND_WITH_IMM)) {
+		seg = arbel_put_payload(seg, sq, wr);
+	} else {
+		seg = arbel_put_atomic_wr(seg, sq, wr, arbel_opcode_of(opcode));
 	}
 	if (unlikely(!seg))
 		return -EINVAL;

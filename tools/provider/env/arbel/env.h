@@ -74,14 +74,15 @@ static __always_inline void arbel_wc_set_pkey_index(struct ibv_wc *wc, u16 pkey_
  * just been stored one by one, and a wide load would have to wait for them.
  */
 #define ARBEL_ENV_VECTORS
-#define ARBEL_16_BYTES		u8 __attribute__((vector_size(16)))
+#define ARBEL_16_BYTES		char __attribute__((vector_size(16)))
 
+/* A negative index gives zero. */
 static __always_inline void arbel_shuffle(void *to, const void *from, ARBEL_16_BYTES order)
 {
 	ARBEL_16_BYTES bytes;
 
 	memcpy(&bytes, from, sizeof(bytes));
-	bytes = __builtin_shuffle(bytes, (ARBEL_16_BYTES){}, order);
+	bytes = __builtin_ia32_pshufb128(bytes, order);
 	memcpy(to, &bytes, sizeof(bytes));
 }
 
@@ -94,7 +95,7 @@ static __always_inline void arbel_put_sge(void *seg, const struct ibv_sge *sge)
 
 static __always_inline void arbel_put_rdma_wr(void *seg, const struct ibv_send_wr *wr)
 {
-	const ARBEL_16_BYTES order = { 7, 6, 5, 4, 3, 2, 1, 0, 11, 10, 9, 8, 16, 16, 16, 16 };
+	const ARBEL_16_BYTES order = { 7, 6, 5, 4, 3, 2, 1, 0, 11, 10, 9, 8, -1, -1, -1, -1 };
 
 	arbel_shuffle(seg, &wr->wr, order);
 }
