@@ -290,11 +290,22 @@ static __always_inline void arbel_put_rdma_wr(void *seg, const struct arbel_send
 }
 #endif
 
-/* Whether @wr has @opcode, one pointer, and no flag that its neighbour in the ring must know of. */
-static __always_inline bool arbel_wr_is_plain(const struct arbel_send_wr *wr, unsigned int opcode)
+/* The number of pointers and the opcode, which lie side by side, to compare in one go. */
+static __always_inline u64 arbel_wr_shape(const struct arbel_send_wr *wr)
 {
-	return likely(wr->opcode == opcode) && likely(wr->num_sge == 1) &&
-	       likely(!(wr->send_flags & (ARBEL_VERBS(SEND_INLINE) | ARBEL_VERBS(SEND_FENCE)))) &&
+	const size_t first = offsetof(struct arbel_send_wr, num_sge);
+	u64 shape;
+
+	_Static_assert(offsetof(struct arbel_send_wr, send_flags) ==
+		       offsetof(struct arbel_send_wr, num_sge) + sizeof(shape), "verbs changed");
+	__builtin_memcpy(&shape, (const u8 *)wr + first, sizeof(shape));
+	return shape;
+}
+
+/* Whether a request with one pointer is not empty, and has no flag that changes its description. */
+static __always_inline bool arbel_wr_is_plain(const struct arbel_send_wr *wr)
+{
+	return likely(!(wr->send_flags & (ARBEL_VERBS(SEND_INLINE) | ARBEL_VERBS(SEND_FENCE)))) &&
 	       likely(arbel_length_fits(wr->sg_list->length));
 }
 
@@ -310,11 +321,12 @@ arbel_sq_hold_run_of(struct arbel_wq *sq, const struct arbel_send_wr *wr, bool r
 	u64 description = arbel_description(address, arbel_opcode_of(opcode), false, bytes);
 	u64 *wrid = &sq->wrid[index];
 	u32 left = arbel_mem_span(address, sq->shift, room);
+	const u64 shape = arbel_wr_shape(wr);
 	const size_t stride = 1U << sq->shift;
 	const u64 step = 1ULL << 32 << sq->shift;
 	void *last, *wqe;
 
-	if (unlikely(!left || !arbel_wr_is_plain(wr, opcode)))
+	if (unlikely(!left || wr->num_sge != 1 || !arbel_wr_is_plain(wr)))
 		return wr;
 	last = arbel_wq_wqe(sq, next - 1);
 	wqe = arbel_mem_at(sq->mem, address);
@@ -333,7 +345,8 @@ arbel_sq_hold_run_of(struct arbel_wq *sq, const struct arbel_send_wr *wr, bool r
 		wqe = (u8 *)wqe + stride;
 		description += step;
 		wr = wr->next;
-	} while (likely(--left) && likely(wr) && arbel_wr_is_plain(wr, opcode));
+	} while (likely(--left) && likely(wr) && likely(arbel_wr_shape(wr) == shape) &&
+		 arbel_wr_is_plain(wr));
 	sq->held -= left;
 	return wr;
 }
@@ -343,7 +356,7 @@ arbel_sq_hold_run_of(struct arbel_wq *sq, const struct arbel_send_wr *wr, bool r
  * long as they are plain and alike, so that their WQEs have one shape, and lie side by side. They
  * are held: the next batch goes on after them. Returns the rest of the chain.
  */
-static arbel_noinline __maybe_unused const struct arbel_send_wr *
+static __always_inline const struct arbel_send_wr *
 arbel_sq_hold_run(struct arbel_wq *sq, const struct arbel_send_wr *wr, enum arbel_service service)
 {
 	unsigned int opcode = wr->opcode;
