@@ -35,6 +35,20 @@ bool arbel_flush_pending(struct arbel_cq *cq)
 	return false;
 }
 
+/*
+ * The connection manager takes a flushed MAD for one that it cancelled, and tells nobody. A consumer
+ * that disconnects from a dead card, as NFS does, would wait for ever. So those sends fail instead.
+ */
+static int flush_sends(struct arbel_qp *qp, int budget, struct ib_wc *wc)
+{
+	int done = arbel_wq_flush(qp->send.wq, budget, wc);
+
+	if (qp->service == ARBEL_SERVICE_MLX && arbel_hca_dead(qp->hca))
+		for (int i = 0; i < done; i++)
+			wc[i].status = IB_WC_FATAL_ERR;
+	return done;
+}
+
 int arbel_flush_poll(struct arbel_cq *cq, int budget, struct ib_wc *wc)
 {
 	struct arbel_qp *qp;
@@ -43,7 +57,7 @@ int arbel_flush_poll(struct arbel_cq *cq, int budget, struct ib_wc *wc)
 
 	xa_for_each_marked(&cq->qps, index, qp, ARBEL_OWES_FLUSH) {
 		if (owes(&qp->send, cq))
-			done += arbel_wq_flush(qp->send.wq, budget - done, wc + done);
+			done += flush_sends(qp, budget - done, wc + done);
 		if (owes(&qp->recv, cq))
 			done += arbel_wq_flush(qp->recv.wq, budget - done, wc + done);
 		if (done == budget)
