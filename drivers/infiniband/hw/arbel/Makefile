@@ -2,7 +2,16 @@
 
 obj-$(CONFIG_INFINIBAND_ARBEL) += ib_arbel.o
 
-ib_arbel-y := $(patsubst $(src)/%.c,%.o,$(filter-out %.mod.c,$(sort $(wildcard $(src)/*.c))))
+# The card, below verbs
+ib_arbel-y := buf.o cmd.o context.o dbrec.o eq.o events.o fw.o hca.o health.o icm.o ids.o main.o \
+	      mtt.o profile.o region.o uar.o
+# The verbs device
+ib_arbel-y += ah.o device.o mad.o mcast.o mr.o mw.o pd.o port.o query.o stats.o ucontext.o
+# Its queues
+ib_arbel-y += cq.o flush.o notify.o objects.o poll.o post.o qp.o qp_context.o qp_state.o res.o \
+	      sqp.o srq.o
+# Fast registration
+ib_arbel-y += fastreg_flush.o fastreg_mr.o fastreg_qp.o
 
 ccflags-y := -I$(src) -I$(src)/env -I$(obj)
 
