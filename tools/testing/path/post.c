@@ -526,7 +526,12 @@ static void check_receives(struct arbel_srq_ring *srq)
 	assert_int_equal(post_receives(srq, (int[]){ 1 }, 1, &bad), 0);
 	assert_int_equal(bad, -1);
 	assert_words(at(64 + 16), 0x10, 0x20, 0x11223344, 0x55667700, 0, 0x100);
-	assert_int_equal(post_receives(srq, (int[]){ 0, 0, 0 }, 3, &bad), -ENOMEM);
+
+	/* An SRQ has room for one more, whose empty buffer is left out. */
+	sges[0].length = 0;
+	assert_int_equal(post_receives(srq, (int[]){ 1, 1, 1 }, 3, &bad), -ENOMEM);
+	if (srq)
+		assert_words(at(128 + 16), 0, 0x100);
 	assert_int_equal(bad, !!srq);
 	assert_words(&record, 2 + !!srq);
 	assert_int_equal(rings, 0);

@@ -345,6 +345,7 @@ void rig_open(u32 entries, u32 start, unsigned int options)
 		.find = find, .lock_srq = lock_srq, .unlock_srq = unlock_srq, .stray = stray,
 		.unusual = options & RIG_DROP_NOPS ? unusual : NULL,
 		.decode = options & RIG_SHORT_CUTS ? decode : NULL,
+		.no_vectors = !(options & RIG_SHORT_CUTS),
 		.decode_next = options & RIG_SHORT_CUTS ? decode_next : NULL,
 		.receives_may_skip = options & RIG_RECEIVES_MAY_SKIP,
 	};
