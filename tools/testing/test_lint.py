@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The linters on every file, and the type checkers on the source."""
+import hashlib
 import os
 import re
 import subprocess
@@ -7,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from arbel_lab import kernels
-from arbel_lab.common import BUILD, TOP
+from arbel_lab.common import BUILD, CACHE, TOP
 
 FILES = sorted(path.relative_to(TOP) for folder in TOP.iterdir()
                if folder.name not in ("build", ".git", "debian")
@@ -27,10 +28,18 @@ def quiet(*argv):
 
 
 def checkpatch(path):
+    """It is slow, so remember each text that it has passed."""
     user = path.parts[0] == "tools" and path.parts[1:3] != ("testing", "modules")
-    return quiet(kernels.find("debug").kdir / "scripts/checkpatch.pl", "--no-tree", "--strict",
-                 "--terse", "--quiet", "--show-types", "--file", path,
-                 *(["--ignore", ",".join(NOT_IN_USER_SPACE)] if user else []))
+    argv = [kernels.find("debug").kdir / "scripts/checkpatch.pl", "--no-tree", "--strict",
+            "--terse", "--quiet", "--no-summary", "--show-types", "--file", path,
+            *(["--ignore", ",".join(NOT_IN_USER_SPACE)] if user else [])]
+    key = hashlib.sha256(repr(argv).encode() + (TOP / path).read_bytes()).hexdigest()
+    passed = CACHE / "checkpatch" / key
+    complaints = "" if passed.exists() else quiet(*argv)
+    if not complaints:
+        passed.parent.mkdir(exist_ok=True)
+        passed.touch()
+    return complaints
 
 
 def test_checkpatch():
