@@ -293,12 +293,10 @@ static __always_inline void arbel_put_rdma_wr(void *seg, const struct arbel_send
 /* The number of pointers and the opcode, which lie side by side, to compare in one go. */
 static __always_inline u64 arbel_wr_shape(const struct arbel_send_wr *wr)
 {
-	const size_t first = offsetof(struct arbel_send_wr, num_sge);
-	u64 shape;
+	enum { FIRST = offsetof(struct arbel_send_wr, num_sge) };
+	u64 shape = ARBEL_ASSERT(offsetof(struct arbel_send_wr, opcode) == FIRST + sizeof(u32));
 
-	_Static_assert(offsetof(struct arbel_send_wr, send_flags) ==
-		       offsetof(struct arbel_send_wr, num_sge) + sizeof(shape), "verbs changed");
-	__builtin_memcpy(&shape, (const u8 *)wr + first, sizeof(shape));
+	__builtin_memcpy(&shape, (const u8 *)wr + FIRST, sizeof(shape));
 	return shape;
 }
 

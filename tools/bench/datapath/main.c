@@ -65,7 +65,7 @@ static const struct bench_case {
 	{ "instructions per send", POLL, 2, 3.5, { WORK_WRITE }, INSTRUCTIONS },
 	{ "instructions per receive", POLL, 2, 3.5, { WORK_RECV }, INSTRUCTIONS },
 
-	/* Shapes that the code is not built around. These only have to be no slower. */
+	/* Other shapes of traffic. These only have to be no slower. */
 	{ "poll, one QP, mixed", POLL, PAR, PAR, { WORK_MIXED } },
 	{ "poll, 4 QPs in bursts", POLL, PAR, PAR, { WORK_RECV, .qps = 4, .burst = 8 } },
 	{ "poll every 4th send", POLL, PAR, PAR, { WORK_WRITE, .signal_every = 4 } },
