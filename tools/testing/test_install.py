@@ -164,6 +164,15 @@ def test_our_driver_wins_in_an_initramfs_that_asks_for_stock(installed, tmp_path
     assert "/sys/module/ib_mthca" in console and "No such file" not in console, console
 
 
+@pytest.mark.long
+def test_a_kernel_without_our_module_still_gets_its_initramfs(debs):
+    files = System().run(f"""dpkg-deb -x {debs}/arbel-dkms_*.deb /
+        printf 'MODULES=list\\nCOMPRESS=gzip\\n' >/etc/initramfs-tools/conf.d/small
+        echo ib_mthca >/etc/initramfs-tools/modules
+        mkinitramfs -l 1 -o /tmp/initrd $(uname -r); lsinitramfs /tmp/initrd""")
+    assert "/ib_mthca.ko" in files and "/ib_arbel.ko" not in files
+
+
 class Host:
     """A guest as its owner's machine: none of the lab's settings, and udev under systemd."""
 
