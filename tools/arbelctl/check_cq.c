@@ -86,14 +86,33 @@ static void arming_solicited(struct rig *rig)
 	expect_event(rig, "an error");
 }
 
+/* A vector's line of /proc/interrupts, or NULL under INTx. */
+static char *interrupt_counts(const struct rig *rig, int vector)
+{
+	FILE *file = made(fopen("/proc/interrupts", "re"), "read /proc/interrupts");
+	char name[2 * WORD], *line = NULL;
+	bool found = false;
+	size_t size;
+
+	snprintf(name, sizeof(name), "arbel-comp%d@pci:%s", vector, rig->card->address);
+	while (!found && getline(&line, &size, file) > 0)
+		found = strstr(line, name);
+	fclose(file);
+	return found ? line : NULL;
+}
+
+/* The event alone proves nothing: the driver also looks for those whose interrupt was lost. */
 static void vectors(struct rig *rig)
 {
 	for (int vector = 0; vector < rig->context->num_comp_vectors; vector++) {
+		const char *before = interrupt_counts(rig, vector);
+
 		connect_with(rig, SMALL_CQ, vector);
 		arm_cq(rig, false);
 		rig_send(rig, 1, 0);
-		if (!rig_cq_event(rig, true))
-			conclude(FAIL, "no event came on vector %d", vector);
+		if (!rig_cq_event(rig, true) ||
+		    (before && !strcmp(before, interrupt_counts(rig, vector) ?: before)))
+			conclude(FAIL, "no interrupt came on vector %d", vector);
 		rig_disconnect(rig);
 	}
 }

@@ -228,7 +228,7 @@ def test_selftest_passes(lab, where):
     ("resize_spare", "20", r"cq-resize .*: cannot shrink a CQ"),
     pytest.param("arm_pending", "none", r"arm-pending .*: no event came for an entry that was",
                  marks=pytest.mark.long),
-    pytest.param("dead_vectors", "8", r"vectors .*: no event came on vector 1",
+    pytest.param("dead_vectors", "8", r"vectors .*: no interrupt came on vector 1",
                  marks=[pytest.mark.long, pytest.mark.fresh]),
 ], ids=["resize", "arm", "vector"])
 def test_selftest_names_a_broken_assumption(lab, switch, value, line):
