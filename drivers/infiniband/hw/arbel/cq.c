@@ -62,7 +62,7 @@ static int hand_to_card(struct arbel_cq *cq, u32 entries)
 	describe_memory(&cqc, &cq->memory, entries);
 	arbel_set(&cqc, ARBEL_CQC_OI, cq->ignore_overrun);
 	arbel_set(&cqc, ARBEL_CQC_USR_PAGE, cq->ctx ? cq->ctx->uar : hca->uar_index);
-	arbel_set(&cqc, ARBEL_CQC_C_EQN, arbel_comp_eqn(hca, cq->vector));
+	arbel_set(&cqc, ARBEL_CQC_C_EQN, cq->eq->eqn);
 	arbel_set(&cqc, ARBEL_CQC_PD, cq->pdn);
 	arbel_set(&cqc, ARBEL_CQC_CQN, cq->cqn);
 	arbel_set(&cqc, ARBEL_CQC_CI_DB_RECORD, cq->consumer_record.index);
@@ -71,13 +71,20 @@ static int hand_to_card(struct arbel_cq *cq, u32 entries)
 						   ARBEL_IN(&cqc) });
 }
 
+static struct arbel_eq_cqs *table_of(struct arbel_cq *cq)
+{
+	return &to_arbel_dev(cq->ib.device)->objects.cqs[cq->eq->eqn];
+}
+
 /* An event may be in its handler, or wait in an EQ until the number has a new owner. */
 static void unpublish(struct arbel_cq *cq)
 {
 	struct arbel_hca *hca = cq->hca;
 
-	xa_erase(&to_arbel_dev(cq->ib.device)->objects.cqs,
-		 arbel_context_index(hca, ARBEL_CQ, cq->cqn));
+	xa_erase(&table_of(cq)->all, arbel_context_index(hca, ARBEL_CQ, cq->cqn));
+	spin_lock_irq(&cq->eq->lock);
+	table_of(cq)->recent[cq->cqn % ARBEL_RECENT_CQS] = NULL;
+	spin_unlock_irq(&cq->eq->lock);
 	arbel_sync_completions(hca, cq->vector);
 	arbel_sync_events(hca);
 	arbel_notifier_mute(&cq->ib);
@@ -112,6 +119,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	cq->ctx = arbel_ucontext_of(udata);
 	cq->pdn = udata ? request.pdn : hca->pdn;
 	cq->vector = attr->comp_vector;
+	cq->eq = arbel_comp_eq(hca, cq->vector);
 	cq->ignore_overrun = attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
 	cq->qp_index_mask = arbel_table_size(hca, ARBEL_QP) - 1;
 	mutex_init(&cq->mutex);
@@ -142,7 +150,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 			      cq->arm_record.rec, cq->ignore_overrun);
 	if (err)
 		goto err_free_number;
-	err = xa_insert(&dev->objects.cqs, arbel_context_index(hca, ARBEL_CQ, cq->cqn), cq,
+	err = xa_insert(&table_of(cq)->all, arbel_context_index(hca, ARBEL_CQ, cq->cqn), cq,
 			GFP_KERNEL);
 	if (err)
 		goto err_free_number;
@@ -169,14 +177,15 @@ static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct arbel_cq *cq = to_arbel_cq(ibcq);
 	struct arbel_hca *hca = cq->hca;
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_HW2SW_CQ, .in_mod = cq->cqn,
+				 .out_size = sizeof(struct arbel_cqc) };
 
 	/* Where the core cannot do this first, it has stopped its poller already. */
 	arbel_notifier_mute(ibcq);
 
 	mutex_lock(&cq->mutex);
 	cq->in_card = false;
-	arbel_cmd_release(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_HW2SW_CQ, .in_mod = cq->cqn,
-						    .out_size = sizeof(struct arbel_cqc) });
+	arbel_cmd_release(hca, &cmd);
 	mutex_unlock(&cq->mutex);
 
 	unpublish(cq);
@@ -261,7 +270,7 @@ void arbel_cq_read_record(struct arbel_cq *cq, const struct arbel_record *record
 	if (cq->ctx)
 		arbel_record_read(cq->ctx, record->index, copy);
 	else
-		*copy = data_race(*record->rec);
+		*copy = data_race(*record->rec);	/* only shown */
 }
 
 const struct ib_device_ops arbel_cq_ops = {

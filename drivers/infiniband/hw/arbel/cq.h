@@ -2,8 +2,8 @@
 /*
  * Completion queues.
  *
- * Locks nest in this order: an EQ's lock, a notifier's lock, a work queue's lock, a CQ's lock, and
- * an SRQ's lock. No path holds the locks of two CQs.
+ * Locks nest in this order: an EQ's lock, a work queue's lock, a CQ's lock, and an SRQ's lock.
+ * No path holds the locks of two CQs.
  */
 #ifndef ARBEL_CQ_H
 #define ARBEL_CQ_H
@@ -17,13 +17,20 @@
 #include "region.h"
 
 struct arbel_cqc;
+struct arbel_dev;
+struct arbel_eq;
 struct arbel_mr;
 struct arbel_qp;
 struct arbel_ucontext;
 
-/* What stands between the card's completion event and the consumer's handler. */
+#define ARBEL_RECENT_QPS	8
+
+/*
+ * What stands between the card's completion event and the consumer's handler. The lock of the CQ's
+ * EQ is held across the handler, and guards all of this but for armed.
+ */
 struct arbel_notifier {
-	spinlock_t lock;	/* held across the handler; guards all below, but for armed */
+	bool direct;		/* neither muted nor moderated */
 	bool armed;		/* a kernel consumer has asked for an event, and not had it yet */
 	bool muted;
 	bool held;		/* an event waits for the count or the period */
@@ -46,6 +53,7 @@ struct arbel_cq {
 	u32 cqn;
 	u32 pdn;
 	u32 vector;
+	struct arbel_eq *eq;
 	bool ignore_overrun;
 	bool failed;			/* the card has reported an error, and writes no more */
 	struct arbel_record consumer_record, arm_record;	/* of a user's, only the indexes */
@@ -59,6 +67,7 @@ struct arbel_cq {
 	struct arbel_cq_ring ring;
 	/* The kernel QPs that complete here. No entry, however corrupt, can reach another. */
 	struct xarray qps;
+	struct arbel_qp *recent[ARBEL_RECENT_QPS];	/* of those, by QPN */
 	struct arbel_cq_memory memory;
 
 	struct arbel_notifier notifier;
@@ -75,6 +84,9 @@ static inline struct arbel_cq *to_arbel_cq(struct ib_cq *ib)
 int arbel_cq_query(struct arbel_cq *cq, struct arbel_cqc *cqc);
 void arbel_cq_read_record(struct arbel_cq *cq, const struct arbel_record *record,
 			  struct arbel_dbrec *copy);
+
+/* objects.c: for event handlers only */
+struct arbel_cq *arbel_find_cq(struct arbel_dev *dev, u32 eqn, u32 cqn);
 
 /* notify.c */
 void arbel_notifier_init(struct arbel_cq *cq);

@@ -67,7 +67,8 @@ static __always_inline u32 drain(struct arbel_eq *eq)
 		dma_rmb();
 		trace_arbel_event(eq, eqe);
 		if (likely(handlers && arbel_get(eqe, ARBEL_EQE_TYPE) == ARBEL_EVENT_COMPLETION))
-			handlers->completion(hca->handlers_data, arbel_get(eqe, ARBEL_EQE_CQN));
+			handlers->completion(hca->handlers_data, eq->eqn,
+					     arbel_get(eqe, ARBEL_EQE_CQN));
 		else if (!dispatch_rare(hca, handlers, eqe))
 			atomic64_inc(&hca->stats.dropped_events);
 		hand_back(eqe);

@@ -44,7 +44,7 @@ struct arbel_slot {
  * context, and may do so while a consumer blocks the device's registration or removal.
  */
 struct arbel_handlers {
-	void (*completion)(void *data, u32 cqn);
+	void (*completion)(void *data, u32 eqn, u32 cqn);
 	bool (*async)(void *data, const struct arbel_eqe *eqe);
 	void (*fatal)(void *data);
 };

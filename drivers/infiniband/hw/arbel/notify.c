@@ -14,7 +14,7 @@
 #define ARBEL_FIRST_LOOK_DIVISOR	8
 #define ARBEL_SOONEST_LOOK_US		32
 
-static void call_kernel_handler(struct arbel_cq *cq)
+static __always_inline void call_kernel_handler(struct arbel_cq *cq)
 {
 	/* The card is still armed after an event in software, and its own may follow unasked. */
 	if (likely(READ_ONCE(cq->notifier.armed))) {
@@ -28,16 +28,17 @@ static void call_kernel_handler(struct arbel_cq *cq)
  * The sequence number advances only here, as a provider's does when it collects the event. An arm
  * made while the event is held thus bears the old number, and that event answers it.
  */
-static void deliver(struct arbel_cq *cq)
+static __always_inline void deliver(struct arbel_cq *cq)
 {
 	if (cq->ctx) {
 		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
 		return;
 	}
 	arbel_cq_event(&cq->ring);
-	/* Pairs with arbel_req_notify_cq(): an arm that we do not see bears the new number. */
-	if (unlikely(!READ_ONCE(cq->notifier.armed)))
+	if (unlikely(!READ_ONCE(cq->notifier.armed))) {
+		/* Pairs with arbel_req_notify_cq(): an arm that we miss bears the new number. */
 		smp_mb();
+	}
 	call_kernel_handler(cq);
 }
 
@@ -64,10 +65,8 @@ static bool count_reached(struct arbel_cq *cq)
 		return false;
 	spin_lock(&cq->lock);
 	count = min_t(u32, cq->notifier.count, cq->ib.cqe);
-	if (cq->ctx)
-		reached = user_ring_holds(cq, count);
-	else
-		reached = arbel_cqe_ready(arbel_cq_entry(&cq->ring.buf, cq->ring.consumed + count - 1));
+	reached = cq->ctx ? user_ring_holds(cq, count) :
+		  arbel_cqe_ready(arbel_cq_entry(&cq->ring.buf, cq->ring.consumed + count - 1));
 	spin_unlock(&cq->lock);
 	return reached;
 }
@@ -90,7 +89,7 @@ static void review(struct arbel_cq *cq)
 	hrtimer_start(&notifier->timer, ktime_add_us(notifier->held_since, next), HRTIMER_MODE_ABS);
 }
 
-static noinline void hold(struct arbel_cq *cq)
+static void hold(struct arbel_cq *cq)
 {
 	struct arbel_notifier *notifier = &cq->notifier;
 
@@ -104,25 +103,30 @@ static noinline void hold(struct arbel_cq *cq)
 		atomic64_inc(&to_arbel_dev(cq->ib.device)->objects.stats.moderated_events);
 }
 
-void arbel_cq_completion(void *context, u32 cqn)
+static noinline void complete_slowly(struct arbel_dev *dev, u32 eqn, u32 cqn)
 {
-	struct arbel_dev *dev = context;
-	struct arbel_cq *cq;
+	struct arbel_cq *cq = arbel_find_cq(dev, eqn, cqn);
 
-	cq = xa_load(&dev->objects.cqs, arbel_context_index(dev->hca, ARBEL_CQ, cqn));
-	if (unlikely(!cq || cq->cqn != cqn)) {
+	if (!cq) {
 		atomic64_inc(&dev->hca->stats.dropped_events);
 		return;
 	}
+	dev->objects.cqs[eqn].recent[cqn % ARBEL_RECENT_CQS] = cq;
+	if (cq->notifier.direct)
+		deliver(cq);
+	else if (!cq->notifier.muted)
+		hold(cq);
+}
 
-	spin_lock(&cq->notifier.lock);
-	if (likely(!cq->notifier.muted)) {
-		if (cq->notifier.period)
-			hold(cq);
-		else
-			deliver(cq);
-	}
-	spin_unlock(&cq->notifier.lock);
+void arbel_cq_completion(void *context, u32 eqn, u32 cqn)
+{
+	struct arbel_dev *dev = context;
+	struct arbel_cq *cq = dev->objects.cqs[eqn].recent[cqn % ARBEL_RECENT_CQS];
+
+	if (likely(cq && cq->cqn == cqn && cq->notifier.direct))
+		deliver(cq);
+	else
+		complete_slowly(dev, eqn, cqn);
 }
 
 static bool has_work(struct arbel_cq *cq)
@@ -141,12 +145,12 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 	struct arbel_cq *cq = container_of(timer, struct arbel_cq, notifier.timer);
 	unsigned long flags;
 
-	spin_lock_irqsave(&cq->notifier.lock, flags);
+	spin_lock_irqsave(&cq->eq->lock, flags);
 	if (cq->notifier.held)
 		review(cq);
 	else if (!cq->notifier.muted && READ_ONCE(cq->flushing) && has_work(cq))
 		call_kernel_handler(cq);
-	spin_unlock_irqrestore(&cq->notifier.lock, flags);
+	spin_unlock_irqrestore(&cq->eq->lock, flags);
 	return HRTIMER_NORESTART;
 }
 
@@ -165,7 +169,7 @@ int arbel_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 	if (unlikely(cq->ignore_overrun))
 		return -EINVAL;
 
-	/* Ordered before the doorbell, and before the look at flushing: see arbel_flush_posted(). */
+	/* Before the doorbell, and before the look at flushing: see arbel_flush_posted(). */
 	smp_store_mb(cq->notifier.armed, true);
 	trace_arbel_cq_arm(cq->hca, cq->cqn, solicited, READ_ONCE(cq->ring.consumed));
 	if (likely(!arbel_hca_dead(cq->hca)))
@@ -179,36 +183,40 @@ int arbel_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 /* A count of 0 leaves the period alone in charge. A count of 1 or a period of 0 holds nothing. */
 int arbel_modify_cq(struct ib_cq *ibcq, u16 count, u16 period)
 {
-	struct arbel_notifier *notifier = &to_arbel_cq(ibcq)->notifier;
+	struct arbel_cq *cq = to_arbel_cq(ibcq);
+	struct arbel_notifier *notifier = &cq->notifier;
 	unsigned long flags;
 
-	spin_lock_irqsave(&notifier->lock, flags);
+	spin_lock_irqsave(&cq->eq->lock, flags);
 	notifier->count = count;
 	notifier->period = count == 1 ? 0 : period;
+	notifier->direct = !notifier->period && !notifier->muted;
 	/* An event that is held under the old setting goes now. */
 	if (notifier->held) {
 		notifier->held_since = 0;
 		hrtimer_start(&notifier->timer, ktime_get(), HRTIMER_MODE_ABS);
 	}
-	spin_unlock_irqrestore(&notifier->lock, flags);
+	spin_unlock_irqrestore(&cq->eq->lock, flags);
 	return 0;
 }
 
 /* No completion handler runs once this returns. */
 int arbel_notifier_mute(struct ib_cq *ibcq)
 {
-	struct arbel_notifier *notifier = &to_arbel_cq(ibcq)->notifier;
+	struct arbel_cq *cq = to_arbel_cq(ibcq);
+	struct arbel_notifier *notifier = &cq->notifier;
 
-	spin_lock_irq(&notifier->lock);
+	spin_lock_irq(&cq->eq->lock);
 	notifier->muted = true;
+	notifier->direct = false;
 	notifier->held = false;
-	spin_unlock_irq(&notifier->lock);
+	spin_unlock_irq(&cq->eq->lock);
 	hrtimer_cancel(&notifier->timer);
 	return 0;
 }
 
 void arbel_notifier_init(struct arbel_cq *cq)
 {
-	spin_lock_init(&cq->notifier.lock);
+	cq->notifier.direct = true;
 	hrtimer_setup(&cq->notifier.timer, timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 }

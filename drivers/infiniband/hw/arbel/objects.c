@@ -9,7 +9,8 @@
 
 void arbel_objects_init(struct arbel_objects *objects)
 {
-	xa_init(&objects->cqs);
+	for (int eqn = 0; eqn < ARBEL_MAX_EQS; eqn++)
+		xa_init(&objects->cqs[eqn].all);
 	xa_init(&objects->qps);
 	xa_init(&objects->srqs);
 	mutex_init(&objects->qps_mutex);
@@ -17,18 +18,30 @@ void arbel_objects_init(struct arbel_objects *objects)
 
 void arbel_objects_cleanup(struct arbel_objects *objects)
 {
-	WARN_ON(!xa_empty(&objects->cqs) || !xa_empty(&objects->qps) || !xa_empty(&objects->srqs));
+	for (int eqn = 0; eqn < ARBEL_MAX_EQS; eqn++)
+		WARN_ON(!xa_empty(&objects->cqs[eqn].all));
+	WARN_ON(!xa_empty(&objects->qps) || !xa_empty(&objects->srqs));
 	mutex_destroy(&objects->qps_mutex);
+}
+
+struct arbel_cq *arbel_find_cq(struct arbel_dev *dev, u32 eqn, u32 cqn)
+{
+	u32 index = arbel_context_index(dev->hca, ARBEL_CQ, cqn);
+	struct arbel_cq *cq = xa_load(&dev->objects.cqs[eqn].all, index);
+
+	return cq && cq->cqn == cqn ? cq : NULL;
 }
 
 static bool cq_error(struct arbel_dev *dev, u32 cqn, u32 syndrome)
 {
-	struct arbel_cq *cq = xa_load(&dev->objects.cqs, arbel_context_index(dev->hca, ARBEL_CQ, cqn));
 	struct ib_event event = { .device = &dev->ib, .event = IB_EVENT_CQ_ERR };
 	struct arbel_queue_stats *stats = &dev->objects.stats;
 	bool overrun = syndrome == ARBEL_CQ_ERROR_OVERRUN;
+	struct arbel_cq *cq = NULL;
 
-	if (!cq || cq->cqn != cqn)
+	for (int eqn = 0; eqn < ARBEL_MAX_EQS && !cq; eqn++)
+		cq = arbel_find_cq(dev, eqn, cqn);
+	if (!cq)
 		return false;
 	/* A CQ fails once, though the card may say so for each entry that it loses. */
 	if (cq->failed)
@@ -60,8 +73,9 @@ void arbel_qp_report(struct arbel_qp *qp, enum ib_event_type type)
 
 static bool qp_event(struct arbel_dev *dev, u32 qpn, enum ib_event_type type)
 {
-	struct arbel_qp *qp = xa_load(&dev->objects.qps, arbel_context_index(dev->hca, ARBEL_QP, qpn));
+	struct arbel_qp *qp;
 
+	qp = xa_load(&dev->objects.qps, arbel_context_index(dev->hca, ARBEL_QP, qpn));
 	if (!qp || qp->qpn != qpn)
 		return false;
 

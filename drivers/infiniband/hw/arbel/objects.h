@@ -7,8 +7,10 @@
 #include <linux/xarray.h>
 #include <rdma/ib_verbs.h>
 
+#include "eq.h"
+
+struct arbel_cq;
 struct arbel_dev;
-struct arbel_eqe;
 struct arbel_hca;
 struct arbel_wqe_limits;
 
@@ -22,12 +24,21 @@ struct arbel_queue_stats {
 	atomic64_t moderated_events;
 };
 
+#define ARBEL_RECENT_CQS	16
+
+/* The CQs that report to one EQ. An event on any other cannot reach them. */
+struct arbel_eq_cqs {
+	struct xarray all;
+	struct arbel_cq *recent[ARBEL_RECENT_CQS];	/* by CQN, under the EQ's lock */
+};
+
 /*
  * The tables are indexed by the low bits of a queue's number. Event handlers read them with no
  * lock or reference: whoever erases an entry waits the handlers out before freeing the queue.
  */
 struct arbel_objects {
-	struct xarray cqs, qps, srqs;
+	struct arbel_eq_cqs cqs[ARBEL_MAX_EQS];
+	struct xarray qps, srqs;
 	/* Held to walk the QPs, and to erase one. Taken outside every lock of a queue. */
 	struct mutex qps_mutex;
 	struct arbel_queue_stats stats;
@@ -43,7 +54,7 @@ void arbel_qp_limits(const struct arbel_hca *hca, struct arbel_wqe_limits *limit
 void arbel_srq_limits(const struct arbel_hca *hca, struct arbel_wqe_limits *limits);
 
 /* For struct arbel_handlers, whose context must be the struct arbel_dev. */
-void arbel_cq_completion(void *context, u32 cqn);
+void arbel_cq_completion(void *context, u32 eqn, u32 cqn);
 /* False if the event is not about a queue, or names none that exists. */
 bool arbel_queue_event(struct arbel_dev *dev, const struct arbel_eqe *eqe);
 /* Once DMA has stopped: completes the kernel's requests in software, from now on. May sleep. */

@@ -17,11 +17,15 @@ static struct arbel_queue_stats *stats_of(struct arbel_cq *cq)
 	return &to_arbel_dev(cq->ib.device)->objects.stats;
 }
 
-static struct arbel_queues *find_queues(struct arbel_cq_ring *ring, u32 qpn)
+static __always_inline struct arbel_queues *find_queues(struct arbel_cq_ring *ring, u32 qpn)
 {
 	struct arbel_cq *cq = cq_of(ring);
-	struct arbel_qp *qp = xa_load(&cq->qps, qpn & cq->qp_index_mask);
+	struct arbel_qp *qp = cq->recent[qpn % ARBEL_RECENT_QPS];
 
+	if (unlikely(!qp || qp->qpn != qpn)) {
+		qp = xa_load(&cq->qps, qpn & cq->qp_index_mask);
+		cq->recent[qpn % ARBEL_RECENT_QPS] = qp;
+	}
 	return qp ? &qp->queues : NULL;
 }
 
@@ -67,6 +71,7 @@ static const struct arbel_poll_ops poll_ops = {
 	.unlock_srq = unlock_srq,
 	.stray = stray,
 	.unusual = unusual,
+	.no_vectors = true,
 };
 
 int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
@@ -76,7 +81,10 @@ int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 	int done;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	done = arbel_cq_poll(&cq->ring, budget, wc, &poll_ops);
+	if (budget == 1 && arbel_cq_poll_one(&cq->ring, wc, &poll_ops))
+		done = 1;
+	else
+		done = arbel_cq_poll(&cq->ring, budget, wc, &poll_ops);
 	if (unlikely(cq->flushing) && done < budget)
 		done += arbel_flush_poll(cq, budget - done, wc + done);
 	spin_unlock_irqrestore(&cq->lock, flags);
@@ -86,5 +94,6 @@ int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 void arbel_cq_forget(struct arbel_cq *cq, struct arbel_qp *qp)
 {
 	lockdep_assert_held(&cq->lock);
+	cq->recent[qp->qpn % ARBEL_RECENT_QPS] = NULL;
 	arbel_cq_clean(&cq->ring, qp->qpn, qp->queues.srq, &poll_ops);
 }

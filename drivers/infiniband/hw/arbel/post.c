@@ -41,6 +41,8 @@ static __always_inline int post_send(struct arbel_qp *qp, const struct ib_send_w
 	int err;
 
 	spin_lock_irqsave(&qp->send.lock, flags);
+	if (service == ARBEL_SERVICE_RC && !emulate && wr)
+		wr = arbel_sq_hold_run(&qp->queues.sq, wr, service);
 	arbel_sq_begin(&batch, &qp->queues.sq);
 	err = build_chain(qp, &batch, wr, bad, service, emulate);
 	if (likely(!qp->send.taken_over)) {
@@ -59,10 +61,50 @@ static __always_inline int post_send(struct arbel_qp *qp, const struct ib_send_w
 	return err;
 }
 
+/* Each is a function of its own, so that none pays for the registers and stack of another. */
+static noinline int post_rc(struct arbel_qp *qp, const struct ib_send_wr *wr,
+			    const struct ib_send_wr **bad)
+{
+	return post_send(qp, wr, bad, ARBEL_SERVICE_RC, false);
+}
+
+/* A lone request on a working RC QP, which holds nothing back. */
+static noinline int post_one_rc(struct arbel_qp *qp, const struct ib_send_wr *wr,
+				const struct ib_send_wr **bad)
+{
+	struct arbel_wq *sq = &qp->queues.sq;
+	struct arbel_sq_batch batch;
+	unsigned long flags;
+	bool posted;
+
+	spin_lock_irqsave(&qp->send.lock, flags);
+	arbel_sq_begin(&batch, sq);
+	posted = likely(!qp->send.taken_over) &&
+		 likely(!arbel_sq_build(&batch, wr, ARBEL_SERVICE_RC, NULL));
+	if (posted)
+		arbel_sq_doorbell(sq, &qp->hca->uar, 1);
+	spin_unlock_irqrestore(&qp->send.lock, flags);
+	return posted ? 0 : post_rc(qp, wr, bad);
+}
+
+static noinline int post_ud(struct arbel_qp *qp, const struct ib_send_wr *wr,
+			    const struct ib_send_wr **bad)
+{
+	return post_send(qp, wr, bad, ARBEL_SERVICE_UD, false);
+}
+
 static noinline int post_emulating(struct arbel_qp *qp, const struct ib_send_wr *wr,
 				   const struct ib_send_wr **bad)
 {
 	return post_send(qp, wr, bad, ARBEL_SERVICE_RC, true);
+}
+
+static noinline int post_other(struct arbel_qp *qp, const struct ib_send_wr *wr,
+			       const struct ib_send_wr **bad)
+{
+	if (qp->service == ARBEL_SERVICE_UC)
+		return post_send(qp, wr, bad, ARBEL_SERVICE_UC, false);
+	return post_send(qp, wr, bad, ARBEL_SERVICE_MLX, false);
 }
 
 int arbel_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct ib_send_wr **bad)
@@ -72,17 +114,15 @@ int arbel_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struc
 	if (unlikely(qp->fastreg))
 		return post_emulating(qp, wr, bad);
 	if (qp->service == ARBEL_SERVICE_RC)
-		return post_send(qp, wr, bad, ARBEL_SERVICE_RC, false);
+		return wr && !wr->next ? post_one_rc(qp, wr, bad) : post_rc(qp, wr, bad);
 	if (qp->service == ARBEL_SERVICE_UD)
-		return post_send(qp, wr, bad, ARBEL_SERVICE_UD, false);
-	if (qp->service == ARBEL_SERVICE_UC)
-		return post_send(qp, wr, bad, ARBEL_SERVICE_UC, false);
-	return post_send(qp, wr, bad, ARBEL_SERVICE_MLX, false);
+		return post_ud(qp, wr, bad);
+	return post_other(qp, wr, bad);
 }
 
-int arbel_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad)
+static noinline int post_receives(struct arbel_qp *qp, const struct ib_recv_wr *wr,
+				  const struct ib_recv_wr **bad)
 {
-	struct arbel_qp *qp = to_arbel_qp(ibqp);
 	unsigned long flags;
 	bool taken_over;
 	int err;
@@ -97,5 +137,37 @@ int arbel_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struc
 	else if (unlikely(READ_ONCE(qp->suspect)))
 		arbel_flush_suspect(qp);
 	/* A QP with an SRQ has a receive queue of no slots, which is wrong rather than full. */
-	return unlikely(err) && ibqp->srq ? -EINVAL : err;
+	return unlikely(err) && qp->ib.srq ? -EINVAL : err;
+}
+
+/* What most consumers post: one request with one buffer. False changes nothing. */
+static __always_inline bool post_one_receive(struct arbel_qp *qp, const struct ib_recv_wr *wr)
+{
+	struct arbel_wq *rq = &qp->queues.rq;
+	struct ib_recv_wr one = { .num_sge = 1 };
+	unsigned long flags;
+	bool posted;
+	u32 head;
+
+	spin_lock_irqsave(&qp->recv.lock, flags);
+	one.sg_list = wr->sg_list;
+	head = rq->head;
+	posted = likely(!qp->recv.taken_over) && likely(!READ_ONCE(qp->suspect)) &&
+		 likely(!arbel_wq_full(rq, head)) &&
+		 likely(arbel_recv_build(arbel_wq_wqe(rq, head), &one, rq->max_sge));
+	if (posted) {
+		rq->wrid[head & rq->mask] = wr->wr_id;
+		arbel_wq_publish(rq, head + 1);
+	}
+	spin_unlock_irqrestore(&qp->recv.lock, flags);
+	return posted;
+}
+
+int arbel_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad)
+{
+	struct arbel_qp *qp = to_arbel_qp(ibqp);
+
+	if (likely(wr && !wr->next && wr->num_sge == 1) && likely(post_one_receive(qp, wr)))
+		return 0;
+	return post_receives(qp, wr, bad);
 }

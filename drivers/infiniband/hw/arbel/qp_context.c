@@ -69,7 +69,8 @@ static bool attributes_valid(const struct arbel_caps *caps, const struct ib_qp_a
 		{ IB_QP_ALT_PATH, attr->alt_port_num, 1, caps->num_ports },
 		{ IB_QP_ALT_PATH, attr->alt_timeout, 0, largest(ARBEL_AV_ACK_TIMEOUT) },
 		{ IB_QP_DEST_QPN, attr->dest_qp_num, 0, largest(ARBEL_QPC_REMOTE_QPN) },
-		{ IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0, caps->max_responder_depth },
+		{ IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0,
+		  caps->max_responder_depth },
 		{ IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0, caps->max_initiator_depth },
 		{ IB_QP_MIN_RNR_TIMER, attr->min_rnr_timer, 0, largest(ARBEL_QPC_MIN_RNR_NAK) },
 		{ IB_QP_PATH_MIG_STATE, attr->path_mig_state, 0, ARRAY_SIZE(card_migrations) - 1 },
@@ -103,7 +104,8 @@ static void put_queues(struct arbel_qp *qp, struct arbel_qpc *qpc)
 	arbel_set(qpc, ARBEL_QPC_LOCAL_QPN, qp->qpn);
 	arbel_set(qpc, ARBEL_QPC_PD, to_arbel_pd(qp->ib.pd)->pdn);
 	arbel_set(qpc, ARBEL_QPC_USR_PAGE, qp->ctx ? qp->ctx->uar : qp->hca->uar_index);
-	arbel_set(qpc, ARBEL_QPC_WQE_LKEY, qp->ctx ? qp->user_ring->region.key : qp->ring.region.key);
+	arbel_set(qpc, ARBEL_QPC_WQE_LKEY,
+		  qp->ctx ? qp->user_ring->region.key : qp->ring.region.key);
 
 	arbel_set(qpc, ARBEL_QPC_LOG_SQ_SIZE, order_base_2(sq->size));
 	arbel_set(qpc, ARBEL_QPC_LOG_SQ_STRIDE, sq->shift - ARBEL_LOG_STRIDE_BASE);
@@ -201,7 +203,8 @@ static void put_requester(const struct ib_qp_attr *attr, int mask, struct arbel_
 static void put_responder(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mask,
 			  struct arbel_qpc *qpc)
 {
-	u32 depth = mask & IB_QP_MAX_DEST_RD_ATOMIC ? attr->max_dest_rd_atomic : qp->responder_depth;
+	u32 depth = mask & IB_QP_MAX_DEST_RD_ATOMIC ? attr->max_dest_rd_atomic :
+						      qp->responder_depth;
 	int access = mask & IB_QP_ACCESS_FLAGS ? attr->qp_access_flags : qp->access;
 
 	/* The depth is a logarithm, so none at all is said by taking the rights away. */

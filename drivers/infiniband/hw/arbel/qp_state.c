@@ -166,13 +166,13 @@ void arbel_qp_stop(struct arbel_qp *qp)
 
 int arbel_qp_read(struct arbel_qp *qp, struct arbel_qp_mailbox *mailbox)
 {
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_QUERY_QP, .in_mod = qp->qpn, ARBEL_OUT(mailbox) };
 	int err;
 
 	lockdep_assert_held(&qp->mutex);
 	if (qp->state == IB_QPS_RESET)
 		return -ENODATA;
-	err = arbel_cmd(qp->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_QUERY_QP, .in_mod = qp->qpn,
-						      ARBEL_OUT(mailbox) });
+	err = arbel_cmd(qp->hca, &cmd);
 	if (!err)
 		qp->state = arbel_qpc_state(&mailbox->qpc);
 	return err;

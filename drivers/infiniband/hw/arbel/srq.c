@@ -144,9 +144,10 @@ static int destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	struct arbel_srq *srq = to_arbel_srq(ibsrq);
 	struct arbel_hca *hca = srq->hca;
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_HW2SW_SRQ, .in_mod = srq->srqn,
+				 .out_size = sizeof(struct arbel_srqc) };
 
-	arbel_cmd_release(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_HW2SW_SRQ, .in_mod = srq->srqn,
-						    .out_size = sizeof(struct arbel_srqc) });
+	arbel_cmd_release(hca, &cmd);
 	unpublish(srq);
 	arbel_context_free(hca, ARBEL_SRQ, srq->srqn);
 	if (!srq->ctx)
@@ -169,7 +170,8 @@ static int modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_sr
 		return 0;
 	if (attr->srq_limit >= srq->layout.size)
 		return -EINVAL;
-	return arbel_cmd(srq->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_ARM_SRQ, .in_mod = srq->srqn,
+	return arbel_cmd(srq->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_ARM_SRQ,
+							.in_mod = srq->srqn,
 							.in_imm = attr->srq_limit });
 }
 
@@ -177,10 +179,11 @@ static int query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 {
 	struct arbel_srq *srq = to_arbel_srq(ibsrq);
 	struct arbel_srqc srqc;
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_QUERY_SRQ, .in_mod = srq->srqn,
+				 ARBEL_OUT(&srqc) };
 	int err;
 
-	err = arbel_cmd(srq->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_QUERY_SRQ,
-						       .in_mod = srq->srqn, ARBEL_OUT(&srqc) });
+	err = arbel_cmd(srq->hca, &cmd);
 	if (err)
 		return err;
 	attr->srq_limit = arbel_get(&srqc, ARBEL_SRQC_LWM);
