@@ -178,7 +178,8 @@ static void drain_failed_cq(struct rig *rig)
 	await(rig, atomic_read(&cq->errors));
 	loop_move(loop, IB_QPS_ERR);
 	loop_send(loop, 1, 1, 0);
-	await(rig, rig_poll(cq, 64) >= 0 && !lane_pending(&loop->send) && !lane_pending(loop->recv));
+	await(rig, rig_poll(cq, 64) >= 0 &&
+	      !lane_pending(&loop->send) && !lane_pending(loop->recv));
 	expect_equal(rig, loop->send.good + loop->recv->good, 3);
 }
 

@@ -70,8 +70,7 @@ static void cost_batch(struct rig *rig)
 		loop_prepare_recv(loop, receives, batch);
 		expect_equal(rig, measure(&post_recv, ib_post_recv(loop->ib, receives, NULL)), 0);
 		loop_prepare(loop, batch, 1, 0);
-		expect_equal(rig, measure(&post_send, ib_post_send(loop->ib, &loop->chain->wr, NULL)),
-			     0);
+		expect(rig, !measure(&post_send, ib_post_send(loop->ib, &loop->chain->wr, NULL)));
 		loop->send.posted += batch;
 
 		/* One message more tells, without a poll, that the batch has arrived. */

@@ -24,7 +24,8 @@ static void resize_work(struct work_struct *work)
 
 	WRITE_ONCE(resizer->started, true);
 	do {
-		resize_to(resizer->cq, sizes[resizer->resizes % ARRAY_SIZE(sizes)], resizer->result);
+		resize_to(resizer->cq, sizes[resizer->resizes % ARRAY_SIZE(sizes)],
+			  resizer->result);
 		WRITE_ONCE(resizer->resizes, resizer->resizes + 1);
 	} while (!READ_ONCE(resizer->stop) && !READ_ONCE(resizer->cq->rig->failed));
 }

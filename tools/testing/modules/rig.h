@@ -57,7 +57,7 @@ struct lane {
 	u32 size, posted, done;
 	u32 good, flushed, bad;
 	enum ib_wc_status first_error;
-	u32 salt;		/* of the immediate data, to tell one QP's messages from another's */
+	u32 salt;		/* of the immediate data, to tell the QPs' messages apart */
 	u32 last_length;
 	const struct ib_qp *qp;	/* that completions must name, if there is only one */
 	bool unordered;
