@@ -194,7 +194,8 @@ static void bounds(struct keys *k)
 static void rights(struct keys *k)
 {
 	static const int cases[] = {
-		IB_ACCESS_REMOTE_READ, IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE, 0, READ_WRITE,
+		IB_ACCESS_REMOTE_READ, IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE, 0,
+		READ_WRITE,
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -309,7 +310,8 @@ static void bad_mappings(struct keys *k)
 	struct scatterlist sg[2];
 	unsigned int offset = 0;
 
-	expect_equal(k->rig, PTR_ERR(ib_alloc_mr(k->rig->pd, IB_MR_TYPE_MEM_REG, most + 1)), -EINVAL);
+	expect_equal(k->rig, PTR_ERR(ib_alloc_mr(k->rig->pd, IB_MR_TYPE_MEM_REG, most + 1)),
+		     -EINVAL);
 	expect_equal(k->rig, PTR_ERR(ib_alloc_mr(k->rig->pd, IB_MR_TYPE_SG_GAPS, 1)), -EOPNOTSUPP);
 
 	/* Mapping stops at a gap, and where the region is full. */

@@ -11,11 +11,12 @@
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
-#if __has_include(<rdma/iter.h>)
-#include <rdma/iter.h>
-#endif
 
 #include "probed.h"
+
+#ifdef ARBEL_HAVE_ITER_HEADER
+#include <rdma/iter.h>
+#endif
 
 #ifndef PCI_IRQ_INTX
 #define PCI_IRQ_INTX PCI_IRQ_LEGACY
@@ -65,7 +66,7 @@ static inline struct ib_udata *arbel_create_cq_udata(struct ib_udata *udata)
  * An operation that this kernel lacks becomes an initialiser that ib_set_device_ops() ignores.
  * Use at most one in a table.
  */
-#define ARBEL_ABSENT_OP(fn)		.driver_id = RDMA_DRIVER_UNKNOWN * sizeof(&(fn))
+#define ARBEL_ABSENT_OP(fn)		.driver_id = RDMA_DRIVER_UNKNOWN * sizeof(typeof(fn) *)
 
 #ifdef ARBEL_HAVE_PRE_DESTROY_CQ
 #define ARBEL_PRE_DESTROY_CQ_OP(fn)	.pre_destroy_cq = (fn)

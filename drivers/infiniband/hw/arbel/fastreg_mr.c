@@ -64,7 +64,7 @@ static void install(struct arbel_fast_mr *fmr)
 	       (arbel_word(&mpt, ARBEL_MPT_LKEY) - &mpt.word[1]) * sizeof(__be32));
 	arbel_set(fmr->entry, ARBEL_MPT_LKEY, arbel_key_to_hw(mr->region.key));
 
-	/* The translations and bounds before the status, or the card could use a mix of two lives. */
+	/* Translations and bounds before the status, or the card could use a mix of two lives. */
 	dma_wmb();
 	set_status(fmr, ARBEL_MPT_STATUS_HW);
 }

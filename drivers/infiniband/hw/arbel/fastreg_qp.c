@@ -110,8 +110,8 @@ static int emulate(struct arbel_qp *qp, struct arbel_sq_batch *batch, const stru
 	qp->fastreg->step[arbel_sq_index(batch)] = step;
 	seg = arbel_put_ctrl(wqe, wr->send_flags & IB_SEND_SIGNALED, 0);
 	/*
-	 * A bad request must fail in its turn and take the QP with it. The card does just that for a
-	 * send from outside a region, here the queue's own ring, and no packet leaves.
+	 * A bad request must fail in its turn and take the QP with it. The card does just that for
+	 * a send from outside a region, here the queue's own ring, and no packet leaves.
 	 */
 	if (step == ARBEL_STEP_FAIL) {
 		seg = arbel_put_data(seg, BIT_ULL(32), 1, qp->ring.region.key);

@@ -36,8 +36,8 @@ bool arbel_flush_pending(struct arbel_cq *cq)
 }
 
 /*
- * The connection manager takes a flushed MAD for one that it cancelled, and tells nobody. A consumer
- * that disconnects from a dead card, as NFS does, would wait for ever. So those sends fail instead.
+ * The connection manager takes a flushed MAD for one that it cancelled, and tells nobody. A
+ * consumer that disconnects from a dead card, as NFS does, would wait for ever. So such sends fail.
  */
 static int flush_sends(struct arbel_qp *qp, int budget, struct ib_wc *wc)
 {

@@ -33,7 +33,7 @@ int arbel_smp_get(struct arbel_dev *dev, u32 port, __be16 attribute, u32 modifie
 	if (err)
 		return err;
 
-	/* Firmware may decline a table before its port has been opened. That must not fail a probe. */
+	/* Firmware may decline a table before its port is open. That must not fail a probe. */
 	if (smp.status)
 		memset(data, 0, size);
 	else

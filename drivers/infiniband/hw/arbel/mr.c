@@ -297,7 +297,7 @@ static struct ib_mr *arbel_rereg_user_mr(struct ib_mr *ib, int what, u64 start, 
 		start = mr->umem->address;
 	}
 
-	/* Pages that were pinned for reading may be shared with others: they must be pinned anew. */
+	/* Pages pinned for reading may be shared with others, so they must be pinned anew. */
 	if (what & IB_MR_REREG_TRANS || (ib_access_writable(access) && !mr->umem->writable)) {
 		umem = pin(mr, start, access, &attr, &mtt);
 		if (IS_ERR(umem))

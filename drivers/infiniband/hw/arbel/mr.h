@@ -18,7 +18,7 @@ struct arbel_mr {
 	bool fast;			/* fastreg_mr.c looks after the entry */
 	struct ib_umem *umem;
 	struct arbel_ucontext *ring_of;	/* set while the region may serve as a ring */
-	u32 claims;			/* queues that live in it; under the lock of ring_of->rings */
+	u32 claims;			/* queues in it; under the lock of ring_of->rings */
 };
 
 extern const struct ib_device_ops arbel_mr_ops, arbel_mw_ops;

@@ -61,8 +61,8 @@ static int tell_card(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mas
 		return err;
 
 	/*
-	 * A dead card has stopped every QP, and the kernel's consumers must be able to drain. The MAD
-	 * layer restarts its QP after each failed send, and would log every refusal.
+	 * A dead card has stopped every QP, and the kernel's consumers must be able to drain. The
+	 * MAD layer restarts its QP after each failed send, and would log every refusal.
 	 */
 	if (to == IB_QPS_ERR || to == IB_QPS_RESET ||
 	    (qp->service == ARBEL_SERVICE_MLX && from == IB_QPS_SQE))

@@ -7,32 +7,36 @@
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 
-#define OP(name)	(((struct ib_device_ops *)NULL)->name)
-#define EXISTS(thing)	static_assert(sizeof(&(thing)))
+#define EXISTS(thing)	static_assert(sizeof(typeof(thing) *))
+#define OPS		((const struct ib_device_ops *)NULL)
 
 #ifdef PROBE_CREATE_CQ_BUNDLE
-static_assert(__same_type(OP(create_cq), int (*)(struct ib_cq *, const struct ib_cq_init_attr *,
-						 struct uverbs_attr_bundle *)));
+static_assert(__same_type(OPS->create_cq, int (*)(struct ib_cq *, const struct ib_cq_init_attr *,
+						  struct uverbs_attr_bundle *)));
 #endif
 
 #ifdef PROBE_IB_RESIZE_CQ
-EXISTS(OP(resize_cq));
+EXISTS(OPS->resize_cq);
 #endif
 
 #ifdef PROBE_PRE_DESTROY_CQ
-EXISTS(OP(pre_destroy_cq));
+EXISTS(OPS->pre_destroy_cq);
 #endif
 
 #ifdef PROBE_VECTOR_AFFINITY
-EXISTS(OP(get_vector_affinity));
+EXISTS(OPS->get_vector_affinity);
 #endif
 
 #ifdef PROBE_DMA_HANDLE
-EXISTS(OP(alloc_dmah));
+EXISTS(OPS->alloc_dmah);
 #endif
 
 #ifdef PROBE_UMEM_GET_VA
 EXISTS(ib_umem_get_va);
+#endif
+
+#ifdef PROBE_ITER_HEADER
+#include <rdma/iter.h>
 #endif
 
 #ifdef PROBE_HRTIMER_SETUP
