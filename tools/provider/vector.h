@@ -87,7 +87,7 @@ static __always_inline void vector_decode_next(struct ibv_wc *wc, const struct i
 
 	/* The immediate data and the byte count lie side by side. */
 	memcpy(&message, arbel_word(cqe, ARBEL_CQE_IMMEDIATE), sizeof(message));
-	words = (WORDS)(PAIRS){ message, message, message, message };
+	words = (WORDS)((PAIRS) { message, message, message, message });
 	words = (WORDS)__builtin_shuffle((BYTES)words, order);
 	memcpy((u8 *)wc + offsetof(struct ibv_wc, status), &like->status, 2 * sizeof(u32));
 	vector_in(wc)->words = __builtin_shuffle(vector_in((struct ibv_wc *)like)->words, words,

@@ -7,7 +7,7 @@
 
 /* The unit of the firmware's memory, whatever the host's page size. */
 #define ARBEL_PAGE_SHIFT	12
-#define ARBEL_PAGE_SIZE		(1U << ARBEL_PAGE_SHIFT)
+#define ARBEL_PAGE_SIZE		4096U
 
 /* QUERY_FW. The addresses are bus addresses within BAR0. */
 struct arbel_fw {

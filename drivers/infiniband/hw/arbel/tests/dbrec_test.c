@@ -53,6 +53,7 @@ static const struct group_case {
 	{ "receive", ARBEL_DBREC_RQ, 32767, 32766, BIT_ULL(63) },
 	{ "srq", ARBEL_DBREC_SRQ, 32767, 32766, BIT_ULL(63) },
 };
+
 KUNIT_ARRAY_PARAM_DESC(group, group_cases, name);
 
 static void each_type_grows_from_its_end(struct kunit *test)
@@ -137,4 +138,5 @@ static struct kunit_suite suite = {
 	.exit = check_all_given_back,
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);

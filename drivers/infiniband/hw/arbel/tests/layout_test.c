@@ -7,11 +7,16 @@
 #include <arbel/path/layout.h>
 #include <kunit/test.h>
 
-static const u8 cq_context[64] =
-	"\x90\x02\x06\x00" "\x01\x23\x45\x67" "\x89\xab\xcd\xe0" "\x11\xab\xcd\xef"
-	"\x00\x00\x00\x00" "\x00\x00\x00\x1f" "\x00\x76\x54\x32" "\xde\xad\xbe\xef"
-	"\x10\x20\x30\x40" "\x11\x21\x31\x41" "\xff\xff\xff\xfe" "\x80\x00\x00\x01"
-	"\x00\xc0\xff\xee" "\x00\x00\x7f\xff" "\x00\x00\x02\x01" "\x00\x00\x00\x00";
+static const u8 cq_context[64] = {
+	0x90, 0x02, 0x06, 0x00,  0x01, 0x23, 0x45, 0x67,
+	0x89, 0xab, 0xcd, 0xe0,  0x11, 0xab, 0xcd, 0xef,
+	0x00, 0x00, 0x00, 0x00,  0x00, 0x00, 0x00, 0x1f,
+	0x00, 0x76, 0x54, 0x32,  0xde, 0xad, 0xbe, 0xef,
+	0x10, 0x20, 0x30, 0x40,  0x11, 0x21, 0x31, 0x41,
+	0xff, 0xff, 0xff, 0xfe,  0x80, 0x00, 0x00, 0x01,
+	0x00, 0xc0, 0xff, 0xee,  0x00, 0x00, 0x7f, 0xff,
+	0x00, 0x00, 0x02, 0x01,  0x00, 0x00, 0x00, 0x00,
+};
 
 static void every_field_of_the_cq_context(struct kunit *test)
 {
@@ -52,6 +57,7 @@ static const struct width_case {
 	{ "cqn", ARBEL_BITS(ARBEL_CQC_CQN), 0xffffff },
 	{ "producer_counter", ARBEL_BITS(ARBEL_CQC_PRODUCER_COUNTER), 0xffffffff },
 };
+
 KUNIT_ARRAY_PARAM_DESC(width, width_cases, name);
 
 static void reading_ignores_reserved_bits(struct kunit *test)
@@ -72,12 +78,18 @@ static void a_value_too_wide_spares_its_neighbours(struct kunit *test)
 	KUNIT_EXPECT_MEMEQ(test, (u8 *)&cqc + 0x0c, "\x05\x00\x00\x01", 4);
 }
 
+static const u8 command_event[32] = {
+	0x00, 0x0a, 0x00, 0x00,  0x00, 0x00, 0x12, 0x34,
+	0x00, 0x00, 0x00, 0x00,  0x00, 0x00, 0x00, 0x22,
+	0x00, 0x00, 0x00, 0x01,  0x00, 0x00, 0x01, 0x36,
+	0x00, 0x00, 0x00, 0x00,  0x00, 0x00, 0x00, 0x7f,
+};
+
 static void a_command_event_is_read(struct kunit *test)
 {
 	struct arbel_eqe eqe;
 
-	memcpy(&eqe, "\x00\x0a\x00\x00" "\x00\x00\x12\x34" "\x00\x00\x00\x00" "\x00\x00\x00\x22"
-	       "\x00\x00\x00\x01" "\x00\x00\x01\x36" "\x00\x00\x00\x00" "\x00\x00\x00\x7f", 32);
+	memcpy(&eqe, command_event, sizeof(eqe));
 	KUNIT_EXPECT_EQ(test, arbel_get(&eqe, ARBEL_EQE_TYPE), ARBEL_EVENT_COMMAND);
 	KUNIT_EXPECT_EQ(test, arbel_get(&eqe, ARBEL_EQE_CMD_TOKEN), 0x1234);
 	KUNIT_EXPECT_EQ(test, arbel_get(&eqe, ARBEL_EQE_CMD_STATUS), 0x22);
@@ -117,6 +129,7 @@ static const struct geometry_case {
 	{ "datagram", ARBEL_SERVICE_UD, { 100, 500, 1, 4 }, 7, 7, 65536, 81920 },
 	{ "inline", ARBEL_SERVICE_UC, { 2, 0, 1, 0, 221 }, 6, 9, 0, 1024 },
 };
+
 KUNIT_ARRAY_PARAM_DESC(geometry, geometry_cases, name);
 
 static void queue_geometry(struct kunit *test)

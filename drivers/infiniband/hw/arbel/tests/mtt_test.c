@@ -48,8 +48,9 @@ static void runs_are_aligned_and_fill_gaps(struct kunit *test)
 
 static void freed_neighbours_make_one_run(struct kunit *test)
 {
-	struct arbel_mtt low = take(test, 256), middle = take(test, 256), high = take(test, 256), big;
+	struct arbel_mtt low = take(test, 256), middle = take(test, 256), high = take(test, 256);
 	struct fake_card *card = test->priv;
+	struct arbel_mtt big;
 
 	KUNIT_EXPECT_EQ(test, low.first, 256);
 	arbel_mtt_free(&card->hca, &high);
@@ -86,4 +87,5 @@ static struct kunit_suite suite = {
 	.exit = clean_up,
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);

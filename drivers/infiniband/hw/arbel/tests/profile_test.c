@@ -31,6 +31,7 @@ static const struct ram_case {
 	{ "48 GiB", 3 * SZ_16G, 1 << 17, 1 << 18, 4 * SZ_32G },
 	{ "64 TiB", SZ_64T, 1 << 20, 1 << 21, 2 * SZ_1T },
 };
+
 KUNIT_ARRAY_PARAM_DESC(ram, ram_cases, name);
 
 static void tables_grow_with_memory_and_never_overlap(struct kunit *test)
@@ -65,6 +66,7 @@ static const struct nonsense_case {
 	{ "a CQ context of 96 bytes", 0x88, 0x00400060 },
 	{ "an MPT entry smaller than its layout", 0x90, 0x00080020 },
 };
+
 KUNIT_ARRAY_PARAM_DESC(nonsense, nonsense_cases, name);
 
 static void nonsense_is_refused(struct kunit *test)
@@ -87,4 +89,5 @@ static struct kunit_suite suite = {
 	.init = fake_card_init,
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);

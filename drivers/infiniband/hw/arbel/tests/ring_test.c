@@ -102,6 +102,7 @@ static void name_start(const u32 *start, char *text)
 {
 	snprintf(text, KUNIT_PARAM_DESC_SIZE, "from %#x", *start);
 }
+
 KUNIT_ARRAY_PARAM(start, starts, name_start);
 
 static struct rig *make_rig(struct kunit *test)
@@ -220,7 +221,9 @@ static void one_completion_retires_the_unsignalled(struct kunit *test)
 	struct rig *rig = make_rig(test);
 	struct arbel_wq *sq = &rig->qp[0].queues.sq;
 	struct ib_sge sge = { .addr = 0x1000, .length = 8, .lkey = 0x2200 };
-	struct ib_rdma_wr wr = { .wr = { .opcode = IB_WR_RDMA_WRITE, .sg_list = &sge, .num_sge = 1 } };
+	struct ib_rdma_wr wr = {
+		.wr = { .opcode = IB_WR_RDMA_WRITE, .sg_list = &sge, .num_sge = 1 },
+	};
 	struct arbel_sq_batch batch;
 
 	arbel_sq_begin(&batch, sq);
