@@ -52,11 +52,6 @@ def _apt_options() -> str:
                       'APT::Sandbox::User "root";', ""])
 
 
-def _write_apt_options() -> None:
-    _APT_OPTIONS.touch(0o600)   # a proxy's address may hold a password
-    _APT_OPTIONS.write_text(_apt_options())
-
-
 def _require_host() -> None:
     if platform.machine() != "x86_64":
         raise LabError(f"the lab needs an x86-64 host, and this is {platform.machine()}")
@@ -70,14 +65,13 @@ def _bootstrap() -> None:
     _require_host()
     if SYSROOT.exists():
         shutil.rmtree(SYSROOT)
-    _write_apt_options()
     with staged(SYSROOT) as root:
         # By way of tar, so that an ordinary user owns the result and can delete it.
         step(f"making the Debian {SUITE} sysroot in {SYSROOT}",
              ["bash", "-o", "pipefail", "-c",
               'mmdebstrap --variant=apt --include=ca-certificates,fakeroot --aptopt="$1" "$2" - |'
               ' tar -x --exclude="./dev/*" --no-same-owner -C "$3"',
-              "-", str(_APT_OPTIONS), SUITE, str(root)])
+              "-", _apt_options(), SUITE, str(root)])
         (root / "etc/apt/apt.conf.d/99mmdebstrap").unlink()
         (root / "etc/apt/apt.conf.d/99lab").symlink_to(f"/cache/{_APT_OPTIONS.name}")
         (root / "etc/apt/preferences.d/lab").write_text(_PINS)
@@ -130,7 +124,8 @@ class Sysroot:
         (SYSROOT / "etc/apt/sources.list.d/lab.list").write_text(
             f"deb {mirror} {BACKPORTS} main\ndeb-src {mirror} {SUITE} main\n" +
             (f"deb {mirror} {OLD_SUITE} main\n" if suite == OLD_SUITE else ""))
-        _write_apt_options()
+        _APT_OPTIONS.touch(0o600)   # a proxy's address may hold a password
+        _APT_OPTIONS.write_text(_apt_options())
         _admin("fetching the package lists", ["apt-get", "update", "--error-on=any"])
         self._updated = True
 
