@@ -50,6 +50,7 @@ static void free_context(struct ibv_context *ibv)
 		munmap(context->uar.page, getpagesize());
 	verbs_uninit_context(&context->verbs);
 	arbel_records_cleanup(&context->records);
+	arbel_slab_put(context->slab);
 	free(context->qps);
 	free(context);
 }
@@ -86,6 +87,7 @@ static int open_context(struct arbel_context *context)
 	if (!context->qps)
 		return ENOMEM;
 	pthread_mutex_init(&context->qps_mutex, NULL);
+	pthread_mutex_init(&context->slab_mutex, NULL);
 	pthread_cond_init(&context->qp_left, NULL);
 
 	err = arbel_records_init(&context->records, resp.driver.uarc_size);

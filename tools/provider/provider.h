@@ -58,6 +58,8 @@ struct arbel_context {
 	u32 qp_mask;
 	pthread_mutex_t qps_mutex;
 	pthread_cond_t qp_left;
+	struct arbel_slab *slab;	/* that small rings now come from */
+	pthread_mutex_t slab_mutex;
 };
 
 struct arbel_td {
@@ -79,6 +81,7 @@ struct arbel_ring {
 	size_t bytes;
 	struct ibv_mr *mr;
 	struct arbel_pd *source;	/* the domain that it was made for, if any */
+	struct arbel_slab *slab;	/* that it is part of, if any */
 	bool borrowed;			/* from that domain's allocator */
 };
 
@@ -201,6 +204,7 @@ u64 arbel_record_page(const struct arbel_record *record);
 
 /* ring.c */
 void *arbel_map_pages(size_t bytes);
+void arbel_slab_put(struct arbel_slab *slab);
 int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, int access,
 		     struct arbel_pd *source);
 /* Does nothing to a zeroed @ring. */
