@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Each native benchmark runs and gives right results. Its figures are not judged here."""
+"""Each benchmark runs and gives right results. Its figures are not judged here."""
 import runpy
 import subprocess
 from xml.etree import ElementTree
@@ -18,6 +18,13 @@ def test_benchmark_runs(name):
                             timeout=600)
     assert result.returncode == 0, result.stdout + result.stderr
     assert any(line.endswith((" met", " missed")) for line in result.stdout.splitlines())
+
+
+@pytest.mark.long
+def test_guest_benchmark_runs():
+    report = subprocess.check_output(["python3", TOP / "tools/bench/guest/compare.py", "--quick"],
+                                     text=True, timeout=1800)
+    assert report.rstrip().endswith((" met", " missed"))
 
 
 def test_chart_shows_the_timed_goals_at_batch_16():
