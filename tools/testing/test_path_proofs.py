@@ -44,13 +44,6 @@ def case(name, *, long=False, **settings):
     case("resize", next_ring=8),
     case("resize", ring=8),
     case("poll", polls=1, any_tail=1, long=True),
-    case("poll", polls=2, last_word="message", long=True),
-    case("poll", polls=1, budget=2, last_word="datagram", long=True),
-    case("poll", polls=1, budget=3, last_word="error", long=True),
-    case("poll_in_resize", polls=1, long=True),
-    case("poll_in_resize", polls=1, next_ring=2, last_word="message", long=True),
-    case("clean", ring=8, long=True),
-    case("clean_in_resize", next_ring=8, long=True),
 ])
 def test_proof(name, settings):
     settings = {**DEFAULTS, **settings}

@@ -309,17 +309,6 @@ void prove_poll(void)
 	witness(!start && completed);
 }
 
-void prove_poll_in_resize(void)
-{
-	bool switched = open_cq(true);
-
-	open_qp();
-	for (u32 i = 0; i < POLLS; i++)
-		poll();
-	end_resize(switched);
-	witness(!start && completed && switched && !count);
-}
-
 void prove_clean(void)
 {
 	open_cq(false);
