@@ -242,9 +242,9 @@ def test_packages_in_a_guest(debs, installed, lab):
     host.boot()
     host.expect_stock()
 
-    # DKMS takes a module from this tarball rather than compile it.
+    # DKMS takes a module from this tarball rather than compile it. man-db is spared its index.
     host.run("install -D -t /usr/share/arbel-dkms /share/arbel-*.dkms.tar.gz; "
-             f"dpkg -i {debs}/*.deb")
+             f"rm -f /var/lib/man-db/auto-update; dpkg -i {debs}/*.deb")
     assert host.stack()[:2] == ["ibp1s0", "ib_mthca"]
     host.boot()
     host.use_ours("/usr/bin/arbelctl")
