@@ -32,8 +32,8 @@ struct arbel_cmd {
 	u8 status;			/* enum arbel_status, once the firmware has answered */
 };
 
-#define ARBEL_IN(p)	.in = (p), .in_size = sizeof(*(p))
-#define ARBEL_OUT(p)	.out = (p), .out_size = sizeof(*(p))
+#define ARBEL_IN(p)	.in = (p), .in_size = sizeof((p)[0])
+#define ARBEL_OUT(p)	.out = (p), .out_size = sizeof((p)[0])
 
 struct arbel_cmd_slot {
 	struct arbel_cmd *waiting;	/* for the event that bears @token */

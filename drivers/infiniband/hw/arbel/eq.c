@@ -91,12 +91,11 @@ static void check_overflow(struct arbel_eq *eq)
 {
 	struct arbel_hca *hca = eq->hca;
 	struct arbel_eqc eqc;
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_QUERY_EQ, .in_mod = eq->eqn, ARBEL_OUT(&eqc) };
 
 	if (eq == &hca->eq[ARBEL_EQ_COMMANDS] || !READ_ONCE(hca->handlers))
 		return;
-	if (!arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_QUERY_EQ, .in_mod = eq->eqn,
-						 ARBEL_OUT(&eqc) }) &&
-	    arbel_get(&eqc, ARBEL_EQC_STATUS))
+	if (!arbel_cmd(hca, &cmd) && arbel_get(&eqc, ARBEL_EQC_STATUS))
 		arbel_hca_fail(hca, "an event queue overflowed");
 }
 
@@ -211,6 +210,7 @@ void arbel_eq_sync(struct arbel_eq *eq)
 int arbel_eq_create(struct arbel_hca *hca, struct arbel_eq *eq, u32 eqn, u32 entries, u8 interrupt)
 {
 	struct arbel_eqc eqc = {};
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_SW2HW_EQ, .in_mod = eqn, ARBEL_IN(&eqc) };
 	int err;
 
 	spin_lock_init(&eq->lock);
@@ -233,8 +233,7 @@ int arbel_eq_create(struct arbel_hca *hca, struct arbel_eq *eq, u32 eqn, u32 ent
 	arbel_set(&eqc, ARBEL_EQC_INTR, interrupt);
 	arbel_set(&eqc, ARBEL_EQC_PD, hca->pdn);
 	arbel_set(&eqc, ARBEL_EQC_L_KEY, eq->ring.region.key);
-	err = arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_SW2HW_EQ, .in_mod = eqn,
-						  ARBEL_IN(&eqc) });
+	err = arbel_cmd(hca, &cmd);
 	if (err)
 		arbel_ring_free(hca, &eq->ring);
 	return err;
@@ -243,9 +242,11 @@ int arbel_eq_create(struct arbel_hca *hca, struct arbel_eq *eq, u32 eqn, u32 ent
 /* The EQ's interrupt is gone by now. */
 void arbel_eq_destroy(struct arbel_eq *eq)
 {
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_HW2SW_EQ, .in_mod = eq->eqn,
+				 .out_size = sizeof(struct arbel_eqc) };
+
 	cancel_work_sync(&eq->work);
-	arbel_cmd_release(eq->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_HW2SW_EQ, .in_mod = eq->eqn,
-							.out_size = sizeof(struct arbel_eqc) });
+	arbel_cmd_release(eq->hca, &cmd);
 	arbel_ring_free(eq->hca, &eq->ring);
 }
 

@@ -133,8 +133,10 @@ static int route(struct arbel_hca *hca, u64 events, u32 i)
 
 static void unroute(struct arbel_hca *hca, u64 events, u32 i)
 {
-	arbel_cmd_release(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_MAP_EQ, .in_imm = events,
-						    .in_mod = MAP_EQ_UNMAP | hca->eq[i].eqn });
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_MAP_EQ, .in_imm = events,
+				 .in_mod = MAP_EQ_UNMAP | hca->eq[i].eqn };
+
+	arbel_cmd_release(hca, &cmd);
 }
 
 /* Sends the commands' events to an EQ, and waits for one there. */

@@ -6,7 +6,8 @@
 #include "fw.h"
 #include "hca.h"
 
-#define FW_VERSION(major, minor, subminor)	((u64)(major) << 32 | (u64)(minor) << 16 | (subminor))
+#define FW_VERSION(major, minor, subminor) \
+	((u64)(major) << 32 | (u64)(minor) << 16 | (subminor))
 
 /* The last releases. */
 #define ARBEL_CURRENT_FW	FW_VERSION(5, 3, 0)
@@ -170,7 +171,8 @@ int arbel_query_adapter(struct arbel_hca *hca)
 	hca->caps.inta_pin = arbel_get(&out, ARBEL_ADAPTER_INTA_PIN);
 	if (arbel_get(&out, ARBEL_ADAPTER_VSD_HEAD) == ARBEL_VSD_TOPSPIN &&
 	    arbel_get(&out, ARBEL_ADAPTER_VSD_TAIL) == ARBEL_VSD_TOPSPIN) {
-		memcpy(board, (u8 *)&out + ARBEL_TOPSPIN_BOARD_OFFSET, sizeof(hca->caps.board_id) - 1);
+		memcpy(board, (u8 *)&out + ARBEL_TOPSPIN_BOARD_OFFSET,
+		       sizeof(hca->caps.board_id) - 1);
 	} else {
 		/* The characters of each word come last to first. */
 		for (u32 i = 0; i < ARBEL_MELLANOX_BOARD_WORDS * sizeof(u32); i++)

@@ -35,7 +35,8 @@ static void close_hca(struct arbel_hca *hca)
 /* The modifier picks QP0 or QP1. The number is port 1's, and 0 undoes it. */
 static struct arbel_cmd special_qp_cmd(u8 which, u32 qpn)
 {
-	return (struct arbel_cmd){ .op = ARBEL_CMD_CONF_SPECIAL_QP, .op_mod = which, .in_mod = qpn };
+	return (struct arbel_cmd){ .op = ARBEL_CMD_CONF_SPECIAL_QP, .op_mod = which,
+				   .in_mod = qpn };
 }
 
 static int name_special_qps(struct arbel_hca *hca)

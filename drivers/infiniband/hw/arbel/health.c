@@ -129,7 +129,8 @@ static void watch(struct work_struct *work)
 	/* An interrupt that was lost then delays an event, and does not lose it. */
 	for (u32 i = 0; i < hca->num_eqs; i++)
 		arbel_eq_rescue(&hca->eq[i]);
-	queue_delayed_work(system_long_wq, &hca->health.watch, round_jiffies_relative(WATCH_PERIOD));
+	queue_delayed_work(system_long_wq, &hca->health.watch,
+			   round_jiffies_relative(WATCH_PERIOD));
 }
 
 int arbel_health_watch(struct arbel_hca *hca)

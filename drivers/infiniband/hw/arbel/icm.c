@@ -89,8 +89,9 @@ int arbel_icm_map_page(struct arbel_hca *hca, u64 address, dma_addr_t dma)
 
 void arbel_icm_unmap(struct arbel_hca *hca, u64 address, u32 pages)
 {
-	arbel_cmd_release(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_UNMAP_ICM, .in_imm = address,
-						    .in_mod = pages });
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_UNMAP_ICM, .in_imm = address, .in_mod = pages };
+
+	arbel_cmd_release(hca, &cmd);
 }
 
 static u32 chunk_of(const struct arbel_icm_table *table, u32 index)
