@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Event queues that never empty, or that hold nonsense. */
+#include "card.h"
+#include "stream.h"
+
+#define NO_SUCH_NUMBER 0xabcdef
+#define STORM_EVENTS 5000
+
+static void weather_storm(int eqn, uint32_t cqn)
+{
+	int vectors = near_port()->ctx->num_comp_vectors;
+	uint64_t events = card_stat(0, "events");
+	struct stream same = open_stream(near_port(), near_port(), 0);
+	struct stream other = open_stream(near_port(), near_port(), vectors - 1);
+
+	model("fault 0 storm %d %u", eqn, cqn);
+	other.resize = true;
+	for (int i = 0; i < 2; i++) {
+		run_round(&same);
+		run_round(&other);
+	}
+	await(card_stat(0, "events") > events + STORM_EVENTS);
+	model("fault 0 clear");
+	run_round(&same);
+}
+
+static void weather_storms(bool on_every_eq)
+{
+	unsigned long life = card_life(0);
+	uint32_t cqn;
+
+	model_note_cqs(near_port());
+	new_cq(near_port(), 1);
+	cqn = model_new_cqn(near_port());
+	weather_storm(completion_eq(), cqn);
+	if (on_every_eq) {
+		weather_storm(eq_number("command"), NO_SUCH_NUMBER);
+		weather_storm(eq_number("async"), NO_SUCH_NUMBER);
+
+		/* Destroying a queue waits for its EQs, but not until they are empty. */
+		model("fault 0 storm %d %u", completion_eq(), cqn);
+		churn_once();
+		model("fault 0 clear");
+	}
+	assert_int_equal(card_life(0), life);
+}
+
+SCENARIO(storm_on_one_vector_stops_nothing, 0)
+{
+	weather_storms(false);
+}
+
+SCENARIO(storm_on_any_eq_stops_nothing, LONG)
+{
+	weather_storms(true);
+}
+
+#define EQE_TYPE(type) ((type) << 16)
+
+SCENARIO(nonsense_events_are_dropped_and_counted, 0)
+{
+	/* The first four words of each. */
+	static const uint32_t entries[][4] = {
+		{ EQE_TYPE(0x00), NO_SUCH_NUMBER },		/* completion */
+		{ EQE_TYPE(0x01), NO_SUCH_NUMBER },		/* path migrated */
+		{ EQE_TYPE(0x04), NO_SUCH_NUMBER, 0, 1 },	/* CQ error */
+		{ EQE_TYPE(0x05), UINT32_MAX },			/* QP fatal */
+		{ EQE_TYPE(0x06), 1 },				/* of reliable datagrams */
+		{ EQE_TYPE(0x09) | 4, 0, 0, 0 << 28 },		/* port change */
+		{ EQE_TYPE(0x09) | 1, 0, 0, 3 << 28 },
+		{ EQE_TYPE(0x0a), 0xffff },			/* command */
+		{ EQE_TYPE(0x13), 0 },				/* last WQE */
+		{ EQE_TYPE(0x14), NO_SUCH_NUMBER },		/* SRQ limit */
+		{ EQE_TYPE(0x3f) },
+		{ UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX },
+	};
+	const int eqns[] = { eq_number("command"), eq_number("async"), completion_eq() };
+	struct stream stream = open_stream(near_port(), far_port(), 0);
+	unsigned long expected = counter("dropped_events");
+
+	for (size_t i = 0; i < ARRAY_SIZE(eqns); i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(entries); j++, expected++)
+			model("fault 0 eqe %d %u %u %u %u", eqns[i], entries[j][0], entries[j][1],
+			      entries[j][2], entries[j][3]);
+		run_round(&stream);
+	}
+	await(counter("dropped_events") >= expected);
+	assert_int_equal(counter("dropped_events"), expected);
+	assert_false(readable_within(near_port()->ctx->async_fd, QUIET_MS));
+}
+
+SCENARIO(lost_interrupt_only_delays_its_event, 0)
+{
+	struct stream stream = open_stream(near_port(), near_port(), 0);
+
+	model("set 0 dead_vectors %u", UINT32_MAX);
+	assert_ok(ibv_req_notify_cq(stream.pair.rx->cq, 0));
+	deliver(stream.pair, 0, 1);
+	expect_cq_event(stream.pair.rx->cq);
+	query(stream.pair.rx);
+	model("set 0 dead_vectors 0");
+}

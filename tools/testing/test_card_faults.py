@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Nothing that the card does, and no way of taking it away, harms the host."""
+import time
+
+import pytest
+
+from arbel_lab import qemu
+from scenarios import assert_no_leak, cases, command, play, within
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def in_labs(*names):
+    return pytest.mark.parametrize("where", [within(name) for name in names])
+
+
+@cases(["allocation_fails_in_each_verb_at_some_points", "allocation_is_not_needed_to_destroy",
+        "allocation_fails_in_probe_twice", "command_fails_in_two_verbs",
+        "command_fails_in_probe_twice"],
+       long=["allocation_fails_in_probe_at_every_point",
+             "command_fails_in_probe_and_removal_at_every_point"])
+def test_sweep(lab, where, case):
+    play(lab, case, timeout=3600)
+
+
+@in_labs("iommu")
+@pytest.mark.parametrize("what", ["allocation", "command"])
+def test_sweep_of_verbs_behind_an_iommu(lab, where, what):
+    play(lab, f"{what}_fails_in_each_verb_at_every_point", timeout=3600)
+
+
+@cases(["command_that_is_merely_slow_succeeds", "command_that_ends_too_late_leads_to_recovery"],
+       long=["command_that_never_ends_leads_to_recovery",
+             "command_register_that_sticks_leads_to_recovery"], also=["iommu"])
+def test_unanswered_commands(lab, where, case):
+    play(lab, case)
+
+
+@cases(["storm_on_one_vector_stops_nothing", "nonsense_events_are_dropped_and_counted"],
+       long=["storm_on_any_eq_stops_nothing", "overflow_of_an_eq_leads_to_recovery",
+             "overflow_that_kills_the_card_leads_to_recovery",
+             "overflow_in_silence_leads_to_recovery"], also=["intx"])
+def test_bad_events(lab, where, case):
+    play(lab, case)
+
+
+@cases(["catastrophic_error_leads_to_recovery"], also=["subnet", "iommu", "oldest", "newest"])
+def test_catastrophic_error(lab, where, case):
+    play(lab, case)
+
+
+@cases(long=["catastrophic_error_with_an_event_leads_to_recovery",
+             "catastrophic_error_outlasts_two_failed_recoveries"])
+def test_other_catastrophes(lab, where, case):
+    play(lab, case)
+
+
+@cases(["unbinding_waits_for_no_process"],
+       long=["surprise_removal_is_noticed", "surprise_removal_that_the_slot_reports_first",
+             "removal_from_the_bus_waits_for_no_process", "unloading_waits_for_no_process"],
+       also=["subnet"])
+def test_removal(lab, where, case):
+    play(lab, case)
+
+
+@in_labs("slot")
+def test_hot_unplug(lab, where):
+    node = lab.nodes[0]
+    job = node.start(command("hot_unplug_waits_for_no_process"))
+    eventually(lambda: "\nunplug\n" in job.stdout or job.ended.is_set())
+    node.qmp("device_del", id="card0")
+    eventually(lambda: "\nplug\n" in job.stdout or job.ended.is_set())
+    eventually(lambda: "card0" not in str(node.qmp("qom-list", path="/machine/peripheral")))
+    node.qmp("device_add", **qemu.card_device(lab.model, 0))
+    print(node.wait(job).stdout)
+
+
+@cases(["lossy_cable_delivers_everything_intact", "lossy_or_unready_peer_gives_the_right_status"])
+def test_lost_packets(lab, where, case):
+    play(lab, case)
+
+
+@in_labs("subnet")
+@pytest.mark.parametrize("case", ["link_flap_loses_no_rc_message",
+                                  "new_subnet_manager_disturbs_no_traffic"])
+def test_subnet_trouble(lab, where, case):
+    play(lab, case)
+
+
+@in_labs("subnet", "iommu")
+@pytest.mark.parametrize("cause", ["suspend", "a_pci_reset", "a_fatal_pci_error",
+                                   "a_lesser_pci_error"])
+def test_device_returns(lab, where, cause):
+    play(lab, f"device_returns_after_{cause}")
+
+
+@in_labs("iommu")
+@pytest.mark.fresh
+def test_no_dma_after_shutdown(lab, where):
+    def accesses_in_a_second():
+        before = int(lab.model.ask("stats 0")["dma"])
+        time.sleep(1)
+        return int(lab.model.ask("stats 0")["dma"]) - before
+
+    node = lab.nodes[0]
+    job = node.start(command("traffic_that_never_ends"))
+    eventually(lambda: "running" in job.stdout)
+    eventually(accesses_in_a_second)
+    node.start("busybox halt -nf")
+    eventually(lambda: "System halted" in node.console.read_text(errors="replace"))
+    assert accesses_in_a_second() == 0
+    node.qmp("quit")
+
+
+@in_labs("leaks")
+def test_nothing_leaks(lab, where):
+    for case in ("malformed_create_calls_pin_nothing", "killed_process_gives_all_back",
+                 "allocation_fails_in_each_verb_at_every_point", "allocation_fails_in_probe_twice",
+                 "command_fails_in_probe_twice", "command_fails_in_two_verbs",
+                 "catastrophic_error_leads_to_recovery", "hundred_loads_leak_nothing"):
+        play(lab, case, timeout=3600)
+    assert_no_leak(lab)
+
+
+@cases(["unknown_behaviours_of_queues", "lost_interrupt_only_delays_its_event"],
+       long=["unknown_firmware", "dead_vectors_lead_to_three_and_then_to_intx",
+             "parameters_take_effect_at_the_next_start"])
+def test_unknown_hardware(lab, where, case):
+    play(lab, case)
