@@ -18,6 +18,7 @@ ON = {"params": ("fast_reg=1",)}
 SERVER = "192.0.2.1"
 PROTOCOLS = ["nfs", "nvme", "iser", "srp"]
 GID = "cat /sys/class/infiniband/mthca0/ports/1/gids/0"
+DMA_REPORTS = "/sys/kernel/debug/dma-api/num_errors"
 REVOCATIONS = ["revoked_by_invalidation", "revoked_by_deregistration", "revoked_before_next",
                "revoked_in_a_chain"]
 KEY_CASES = [*REVOCATIONS, "bounds", "rights", "bad_requests", "bad_mappings", "queue_order",
@@ -50,7 +51,13 @@ class Disk:
         return self.client.run(f"tools/testing/storage/initiator {verb} {self.protocol} "
                                f"{self.target}", timeout=300).stdout.strip()
 
+    def _report_dma_errors(self, count):
+        """ib_isert syncs each send descriptor before it first maps it, on any device."""
+        if self.protocol == "iser":
+            self.server.run(f"test ! -e {DMA_REPORTS} || echo {count} >{DMA_REPORTS}")
+
     def attach(self):
+        self._report_dma_errors(0)
         # After a reset, the server refuses once each QP number that it still takes for connected.
         for _ in range(4):
             with contextlib.suppress(LabError):
@@ -60,6 +67,7 @@ class Disk:
 
     def detach(self):
         self._initiator("detach")
+        self._report_dma_errors(1)
 
     def start(self, *options):
         return self.client.start(" ".join([
