@@ -66,14 +66,21 @@ static int time_out(struct arbel_hca *hca)
 	return -ETIMEDOUT;
 }
 
+static bool wait_is_over(struct arbel_hca *hca, u32 *control)
+{
+	*control = arbel_read(hcr_word(hca, HCR_CONTROL_WORD));
+	return !arbel_extract(ARBEL_HCR_GO, *control) || *control == U32_MAX || arbel_hca_dead(hca);
+}
+
 /* Waits for the go bit to fall, and gives the word that holds it. */
 static int await_register(struct arbel_hca *hca, unsigned int timeout_ms, u32 *control)
 {
-	if (read_poll_timeout(arbel_read, *control,
-			      !arbel_extract(ARBEL_HCR_GO, *control) || *control == U32_MAX ||
-			      arbel_hca_dead(hca),
-			      POLL_INTERVAL_US, (u64)timeout_ms * USEC_PER_MSEC, false,
-			      hcr_word(hca, HCR_CONTROL_WORD)))
+	bool over;
+
+	/* The register is nearly always free, so look before reading any clock. */
+	if (!wait_is_over(hca, control) &&
+	    read_poll_timeout(wait_is_over, over, over, POLL_INTERVAL_US,
+			      (u64)timeout_ms * USEC_PER_MSEC, false, hca, control))
 		return time_out(hca);
 	if (*control == U32_MAX)
 		arbel_hca_fail(hca, "it no longer answers on the bus");
@@ -178,23 +185,19 @@ bool arbel_cmd_event(struct arbel_hca *hca, u16 token, u8 status, u64 out)
 static u16 take_slot(struct arbel_commands *commands)
 {
 	u32 slot;
-	u16 token;
 
+	/* The semaphore sees to it that a slot is free at every moment of the search. */
 	down(&commands->free_slots);
-	spin_lock_irq(&commands->lock);
-	slot = ffz(commands->busy);
-	__set_bit(slot, &commands->busy);
+	do {
+		slot = ffz(READ_ONCE(commands->busy));
+	} while (test_and_set_bit_lock(slot, &commands->busy));
 	commands->slot[slot].token += ARBEL_CMD_SLOTS;
-	token = commands->slot[slot].token;
-	spin_unlock_irq(&commands->lock);
-	return token;
+	return commands->slot[slot].token;
 }
 
 static void give_slot(struct arbel_commands *commands, u16 token)
 {
-	spin_lock_irq(&commands->lock);
-	__clear_bit(TOKEN_SLOT(token), &commands->busy);
-	spin_unlock_irq(&commands->lock);
+	clear_bit_unlock(TOKEN_SLOT(token), &commands->busy);
 	up(&commands->free_slots);
 }
 

@@ -43,7 +43,7 @@ struct arbel_cmd_slot {
 struct arbel_commands {
 	struct mutex hcr_lock;		/* the register; when polling, until the command ends */
 	struct semaphore free_slots;
-	spinlock_t lock;		/* @busy and @slot; nests inside an EQ's lock */
+	spinlock_t lock;		/* each slot's @waiting; nests inside an EQ's lock */
 	unsigned long busy;
 	struct arbel_cmd_slot slot[ARBEL_CMD_SLOTS];
 	wait_queue_head_t wait;

@@ -33,6 +33,7 @@ static int take_block(struct arbel_mtt_pool *pool, u32 order, u32 *segment)
 	if (found + size <= pool->segments) {
 		bitmap_set(pool->used, found, size);
 		pool->lowest[order] = found + size;
+		__set_bit(order, &pool->orders_used);
 		*segment = found;
 		err = 0;
 	}
@@ -42,9 +43,11 @@ static int take_block(struct arbel_mtt_pool *pool, u32 order, u32 *segment)
 
 static void give_block(struct arbel_mtt_pool *pool, u32 order, u32 segment)
 {
+	u32 i;
+
 	mutex_lock(&pool->lock);
 	bitmap_clear(pool->used, segment, 1U << order);
-	for (u32 i = 0; i < ARRAY_SIZE(pool->lowest); i++)
+	for_each_set_bit(i, &pool->orders_used, ARRAY_SIZE(pool->lowest))
 		pool->lowest[i] = min(pool->lowest[i], round_down(segment, 1U << i));
 	mutex_unlock(&pool->lock);
 }

@@ -14,10 +14,11 @@ struct arbel_mtt {
 };
 
 struct arbel_mtt_pool {
-	struct mutex lock;	/* @used and @lowest */
+	struct mutex lock;	/* all that follows */
 	unsigned long *used;	/* a bit for each segment */
 	u32 segments;
 	u32 lowest[32];		/* by order: no free block starts below this segment */
+	unsigned long orders_used;	/* for the others, @lowest is still 0 */
 };
 
 int arbel_mtt_init(struct arbel_hca *hca);
