@@ -93,28 +93,49 @@ def test_subnet_trouble(lab, where, case):
 
 
 @in_labs("subnet", "iommu")
-@pytest.mark.parametrize("cause", ["suspend", "a_pci_reset", "a_fatal_pci_error",
-                                   "a_lesser_pci_error"])
+@pytest.mark.parametrize("cause", ["a_pci_reset", "a_fatal_pci_error", "a_lesser_pci_error"])
 def test_device_returns(lab, where, cause):
     play(lab, f"device_returns_after_{cause}")
+
+
+def accesses_in_a_second(lab):
+    before = int(lab.model.ask("stats 0")["dma"])
+    time.sleep(1)
+    return int(lab.model.ask("stats 0")["dma"]) - before
+
+
+def last_command_under_traffic(lab, text, console_says):
+    """The guest answers nothing after this, so only its console and the model can tell more."""
+    node = lab.nodes[0]
+    job = node.start(command("traffic_that_never_ends"))
+    eventually(lambda: "running" in job.stdout)
+    eventually(lambda: accesses_in_a_second(lab))
+    node.start(text)
+    eventually(lambda: console_says in node.console.read_text(errors="replace"))
 
 
 @in_labs("iommu")
 @pytest.mark.fresh
 def test_no_dma_after_shutdown(lab, where):
-    def accesses_in_a_second():
-        before = int(lab.model.ask("stats 0")["dma"])
-        time.sleep(1)
-        return int(lab.model.ask("stats 0")["dma"]) - before
+    last_command_under_traffic(lab, "busybox halt -nf", "System halted")
+    assert accesses_in_a_second(lab) == 0
+    lab.nodes[0].qmp("quit")
 
-    node = lab.nodes[0]
-    job = node.start(command("traffic_that_never_ends"))
-    eventually(lambda: "running" in job.stdout)
-    eventually(accesses_in_a_second)
-    node.start("busybox halt -nf")
-    eventually(lambda: "System halted" in node.console.read_text(errors="replace"))
-    assert accesses_in_a_second() == 0
-    node.qmp("quit")
+
+@in_labs("iommu")
+@pytest.mark.fresh
+def test_device_returns_after_suspend(lab, where):
+    """The kernel suspends every device and wakes by itself. The guest's virtio ones stay dead."""
+    before = lab.model.ask("stats 0")
+    last_command_under_traffic(lab, "dmesg -n 7 && "
+                               "echo 0 >/sys/module/suspend/parameters/pm_test_delay && "
+                               "echo platform >/sys/power/pm_test && "
+                               "echo freeze >/sys/power/state", "PM: suspend exit")
+    after = lab.model.ask("stats 0")
+    assert int(after["resets"]) > int(before["resets"])
+    for figure in "state", "qps", "cqs", "eqs", "regions", "icm_pages":
+        assert after[figure] == before[figure]
+    lab.nodes[0].qmp("quit")
 
 
 @in_labs("leaks")

@@ -18,9 +18,16 @@ def test_bad_requests(lab, where, case):
     play(lab, case)
 
 
-@cases(["wrecked_rings_and_records_harm_no_other_process",
-        "wrecking_by_a_forked_child_leaves_its_parent_running"], also=["iommu"])
+@cases(["wrecked_rings_and_records_harm_no_other_process"], also=["iommu"])
 def test_wrecked_memory(lab, where, case):
+    play(lab, case)
+
+
+# After a fork with a doorbell page mapped, lockdep reports the next removal of any device for
+# ib_uverbs' disassociation_lock. It cannot see that hw_destroy_rwsem keeps the two paths apart.
+@pytest.mark.fresh
+@cases(["wrecking_by_a_forked_child_leaves_its_parent_running"])
+def test_fork_under_traffic(lab, where, case):
     play(lab, case)
 
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The host takes the card away: unbinding, unplugging, resets, PCI errors, sleep and unloading. */
+/* The host takes the card away: unbinding, unplugging, resets, PCI errors and unloading. */
 #include <fcntl.h>
 
 #include "card.h"
@@ -134,19 +134,6 @@ SCENARIO(device_returns_after_a_lesser_pci_error, BY_NAME)
 	lose_device(inject_lesser_error, NULL);
 }
 
-/* Every device is suspended, the card into D3hot, and the kernel then wakes by itself. */
-static void suspend(void)
-{
-	write_text("0", "/sys/module/suspend/parameters/pm_test_delay");
-	write_text("platform", "/sys/power/pm_test");
-	write_text("freeze", "/sys/power/state");
-}
-
-SCENARIO(device_returns_after_suspend, BY_NAME)
-{
-	lose_device(suspend, NULL);
-}
-
 static void unload(void)
 {
 	shell("rmmod ib_arbel");
@@ -176,7 +163,7 @@ SCENARIO(hundred_loads_leak_nothing, BY_NAME)
 	activate_ports();
 }
 
-/* For a test that halts the guest: the card goes on reading memory with no help from a CPU. */
+/* For tests that stop the guest: the card goes on reading memory with no help from a CPU. */
 CASE(traffic_that_never_ends, BY_NAME)
 {
 	survey_cards();
