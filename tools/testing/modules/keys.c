@@ -366,6 +366,10 @@ static void queue_in_error(struct keys *k)
 	u32 key = grant(k);
 
 	loop_move(k->owner, IB_QPS_ERR);
+	/* It takes effect, so unless it is signalled nothing is heard of it. */
+	invalidation(k, key)->send_flags = 0;
+	k->inv.wr_id = 5;
+	post(k, k->owner, &k->inv);
 	run(k, invalidation(k, key), IB_WC_WR_FLUSH_ERR);
 	run(k, map(k, 0, READ_WRITE), IB_WC_WR_FLUSH_ERR);
 	expect_dead(k, k->reg.key);

@@ -75,8 +75,8 @@ void arbel_fastreg_qp_settle(struct arbel_qp *qp);
 int arbel_fastreg_build(struct arbel_qp *qp, struct arbel_sq_batch *batch,
 			const struct ib_send_wr *wr);
 void arbel_fastreg_ring(struct arbel_qp *qp, struct arbel_sq_batch *batch);
-/* For the completion of a NOP or of a failed request, from slot @slot of the send queue. */
-void arbel_fastreg_complete(struct arbel_qp *qp, u32 slot, struct ib_wc *wc);
+/* For the completion of a NOP or of a failed request in the send queue. False: drop it. */
+bool arbel_fastreg_complete(struct arbel_qp *qp, u32 slot, struct ib_wc *wc);
 void arbel_fastreg_release(struct arbel_fastreg *fr);
 
 #endif

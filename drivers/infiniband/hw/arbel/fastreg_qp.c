@@ -9,7 +9,13 @@
 #include "device.h"
 #include "qp.h"
 
-enum arbel_step { ARBEL_STEP_NONE, ARBEL_STEP_REGISTER, ARBEL_STEP_INVALIDATE, ARBEL_STEP_FAIL };
+enum arbel_step {
+	ARBEL_STEP_NONE,
+	ARBEL_STEP_REGISTER,
+	ARBEL_STEP_INVALIDATE,
+	ARBEL_STEP_SILENT,		/* either of those, performed and not signalled */
+	ARBEL_STEP_FAIL,
+};
 
 struct arbel_gate {
 	u64 flush;
@@ -81,19 +87,25 @@ static enum arbel_step perform(struct arbel_qp *qp, const struct ib_send_wr *wr,
 	struct arbel_fastreg *fr = fastreg_of(qp);
 	bool invalidate = wr->opcode == IB_WR_LOCAL_INV;
 	u64 flush = 0;
-	bool good = true;
+	bool good;
+
+	/* A registration that is bound to be flushed must expose nothing. */
+	if (!invalidate &&
+	    (queue->failed || qp->send.taken_over || READ_ONCE(qp->state) == IB_QPS_ERR))
+		return ARBEL_STEP_REGISTER;
 
 	spin_lock(&fr->lock);
 	if (invalidate)
 		good = arbel_fast_mr_invalidate(qp->ib.pd, wr->ex.invalidate_rkey, &flush);
-	/* A registration that is bound to be flushed must expose nothing. */
-	else if (!queue->failed && !qp->send.taken_over && READ_ONCE(qp->state) != IB_QPS_ERR)
+	else
 		good = arbel_fast_mr_register(qp->ib.pd, reg_wr(wr), &flush);
 	add_gate(fr, queue, flush, counter);
 	spin_unlock(&fr->lock);
 
 	if (!good)
 		return ARBEL_STEP_FAIL;
+	if (!qp->signal_all && !(wr->send_flags & IB_SEND_SIGNALED))
+		return ARBEL_STEP_SILENT;
 	return invalidate ? ARBEL_STEP_INVALIDATE : ARBEL_STEP_REGISTER;
 }
 
@@ -186,7 +198,7 @@ void arbel_fastreg_release(struct arbel_fastreg *fr)
 		release_queue(fr, queue);
 }
 
-void arbel_fastreg_complete(struct arbel_qp *qp, u32 slot, struct ib_wc *wc)
+bool arbel_fastreg_complete(struct arbel_qp *qp, u32 slot, struct ib_wc *wc)
 {
 	enum arbel_step step = qp->fastreg->step[slot];
 
@@ -194,4 +206,7 @@ void arbel_fastreg_complete(struct arbel_qp *qp, u32 slot, struct ib_wc *wc)
 		wc->opcode = step == ARBEL_STEP_REGISTER ? IB_WC_REG_MR : IB_WC_LOCAL_INV;
 	else if (wc->status == IB_WC_LOC_PROT_ERR && step == ARBEL_STEP_FAIL)
 		wc->status = IB_WC_MW_BIND_ERR;
+
+	/* The request succeeded; only its NOP was flushed. ib_srp may have freed its wr_cqe. */
+	return wc->status != IB_WC_WR_FLUSH_ERR || step != ARBEL_STEP_SILENT;
 }

@@ -41,11 +41,19 @@ bool arbel_flush_pending(struct arbel_cq *cq)
  */
 static int flush_sends(struct arbel_qp *qp, int budget, struct ib_wc *wc)
 {
-	int done = arbel_wq_flush(qp->send.wq, budget, wc);
+	struct arbel_wq *sq = qp->send.wq;
+	int done = 0;
 
-	if (qp->service == ARBEL_SERVICE_MLX && arbel_hca_dead(qp->hca))
-		for (int i = 0; i < done; i++)
-			wc[i].status = IB_WC_FATAL_ERR;
+	while (done < budget) {
+		u32 slot = sq->tail & sq->mask;
+		struct ib_wc *next = &wc[done];
+
+		if (!arbel_wq_flush(sq, 1, next))
+			break;
+		if (qp->service == ARBEL_SERVICE_MLX && arbel_hca_dead(qp->hca))
+			next->status = IB_WC_FATAL_ERR;
+		done += !qp->fastreg || arbel_fastreg_complete(qp, slot, next);
+	}
 	return done;
 }
 

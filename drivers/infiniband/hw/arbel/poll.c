@@ -61,7 +61,7 @@ static noinline bool unusual(struct arbel_cq_ring *ring, struct ib_wc *wc, struc
 		arbel_flush_suspect(qp);
 	}
 	if (qp->fastreg && wq == &qp->queues.sq)
-		arbel_fastreg_complete(qp, slot, wc);
+		return arbel_fastreg_complete(qp, slot, wc);
 	return true;
 }
 
