@@ -9,7 +9,7 @@ from arbel_lab import kernels
 from arbel_lab.common import BUILD
 from stacks import on
 
-SUITES = ["layouts", "records", "rings", "numbers", "translations", "profile"]
+SUITES = ["layouts", "records", "rings", "events", "numbers", "translations", "profile"]
 
 
 @on("debug")

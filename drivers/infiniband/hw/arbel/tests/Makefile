@@ -4,7 +4,7 @@
 
 obj-m += ib_arbel_test.o
 
-ib_arbel_test-y := fake.o dbrec_test.o ids_test.o layout_test.o mtt_test.o profile_test.o \
-		   ring_test.o
+ib_arbel_test-y := fake.o dbrec_test.o eq_test.o ids_test.o layout_test.o mtt_test.o \
+		   profile_test.o ring_test.o
 
 ccflags-y := -I$(src)/.. -I$(src)/../env

@@ -23,6 +23,17 @@ int fake_card_init(struct kunit *test)
 	return 0;
 }
 
+const void *fake_counter_gen_params(const void *previous, char *description)
+{
+	static const u32 counters[] = { 0, 0xfffe, 0xfffffd, 0x7ffffffe, 0xfffffffd };
+	const u32 *next = previous ? (const u32 *)previous + 1 : counters;
+
+	if (next == counters + ARRAY_SIZE(counters))
+		return NULL;
+	snprintf(description, KUNIT_PARAM_DESC_SIZE, "from %#x", *next);
+	return next;
+}
+
 struct fake_page {
 	void *cpu;
 	dma_addr_t dma;
@@ -75,6 +86,38 @@ void arbel_icm_put(struct arbel_icm_table *table, u32 first, u32 count)
 void *arbel_icm_entry(struct arbel_icm_table *table, u32 index)
 {
 	return NULL;
+}
+
+/* A test that needs a ring brings its memory. */
+int arbel_ring_alloc(struct arbel_hca *hca, struct arbel_ring *ring, size_t bytes, u32 pdn)
+{
+	return 0;
+}
+
+void arbel_ring_free(struct arbel_hca *hca, struct arbel_ring *ring)
+{
+}
+
+/* Every command succeeds at once, with an output of zeros. */
+int arbel_cmd(struct arbel_hca *hca, struct arbel_cmd *cmd)
+{
+	if (cmd->out)
+		memset(cmd->out, 0, cmd->out_size);
+	return 0;
+}
+
+void arbel_cmd_release(struct arbel_hca *hca, struct arbel_cmd *cmd)
+{
+}
+
+bool arbel_cmd_event(struct arbel_hca *hca, u16 token, u8 status, u64 out)
+{
+	return false;
+}
+
+void arbel_hca_fail(struct arbel_hca *hca, const char *why)
+{
+	hca->health.dead = true;
 }
 
 MODULE_DESCRIPTION("KUnit suites of the InfiniHost III driver");

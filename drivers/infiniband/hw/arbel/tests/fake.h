@@ -17,4 +17,7 @@ struct fake_card {
 
 int fake_card_init(struct kunit *test);
 
+/* Test parameters: u32 counters at 0, and just short of 2^16, 2^24, 2^31 and 2^32. */
+const void *fake_counter_gen_params(const void *previous, char *description);
+
 #endif

@@ -3,7 +3,8 @@
 #include <arbel/path/poll.h>
 #include <arbel/path/recv.h>
 #include <arbel/path/send.h>
-#include <kunit/test.h>
+
+#include "fake.h"
 
 #define CQN		0x123456
 #define FIRST_QPN	0x010408
@@ -95,15 +96,6 @@ static void make_qp(struct kunit *test, struct rig *rig, u32 place)
 		KUNIT_ASSERT_EQ(test, arbel_rq_post(&qp->queues.rq, &wr, &bad), 0);
 	}
 }
-
-static const u32 starts[] = { 0, 0xfffe, 0xfffffd, 0x7ffffffe, 0xfffffffd };
-
-static void name_start(const u32 *start, char *text)
-{
-	snprintf(text, KUNIT_PARAM_DESC_SIZE, "from %#x", *start);
-}
-
-KUNIT_ARRAY_PARAM(start, starts, name_start);
 
 static struct rig *make_rig(struct kunit *test)
 {
@@ -241,9 +233,9 @@ static void one_completion_retires_the_unsignalled(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE_PARAM(polling_keeps_order, start_gen_params),
-	KUNIT_CASE_PARAM(cleaning_spares_the_others, start_gen_params),
-	KUNIT_CASE_PARAM(resizing_joins_both_rings, start_gen_params),
+	KUNIT_CASE_PARAM(polling_keeps_order, fake_counter_gen_params),
+	KUNIT_CASE_PARAM(cleaning_spares_the_others, fake_counter_gen_params),
+	KUNIT_CASE_PARAM(resizing_joins_both_rings, fake_counter_gen_params),
 	KUNIT_CASE(strays_are_skipped_and_errors_named),
 	KUNIT_CASE(the_sequence_moves_with_events_not_arms),
 	KUNIT_CASE(one_completion_retires_the_unsignalled),
