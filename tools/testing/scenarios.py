@@ -12,6 +12,7 @@ _DEBUG = {"kernel": "debug", "connect": False, "kernel_args": ("kmemleak=off", "
 
 LABS = {
     "twins": {**_DEBUG, "chip": "sinai"},
+    "forks": _DEBUG,
     "iommu": {**_DEBUG, "iommu": True},
     "intx": {**_DEBUG, "intx": True},
     # QEMU 11.1 aborts when a vfio-user device that has MSI-X is unplugged.

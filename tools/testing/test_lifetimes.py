@@ -23,12 +23,11 @@ def test_wrecked_memory(lab, where, case):
     play(lab, case)
 
 
-# After a fork with a doorbell page mapped, lockdep reports the next removal of any device for
-# ib_uverbs' disassociation_lock. It cannot see that hw_destroy_rwsem keeps the two paths apart.
-@pytest.mark.fresh
-@cases(["wrecking_by_a_forked_child_leaves_its_parent_running"])
-def test_fork_under_traffic(lab, where, case):
-    play(lab, case)
+# If one boot sees both a fork with a doorbell page mapped and a removal, lockdep reports ib_uverbs'
+# disassociation_lock. It cannot see that hw_destroy_rwsem keeps the two paths apart.
+@pytest.mark.parametrize("where", [within("forks", long=False)])
+def test_fork_under_traffic(lab, where):
+    play(lab, "wrecking_by_a_forked_child_leaves_its_parent_running")
 
 
 @cases(["lone_queues_stay_flat_over_100_cycles"], long=["lone_queues_stay_flat_over_10000_cycles"])
