@@ -52,8 +52,8 @@ static void refused(void *arg, const struct ibv_send_wr *wr, int error)
 
 int main(int argc, char **argv)
 {
-	/* The send queue is far shorter than the burst: the dispatcher feeds it. */
-	struct ibv_qp_init_attr init = { .cap = { 16, MESSAGES, 1, 1, 0 }, .sq_sig_all = 1 };
+	/* librdmacm sizes each CQ as its queue, and a CQ needs room for the whole burst. */
+	struct ibv_qp_init_attr init = { .cap = { MESSAGES, MESSAGES, 1, 1, 0 }, .sq_sig_all = 1 };
 	struct arbel_dispatch_cq_attr urgent = { .handler = completed, .priority = 1 };
 	struct arbel_dispatch_cq_attr bulk = { .handler = completed };
 	struct arbel_dispatch_qp_attr sends = { .refused = refused, .depth = 2 * MESSAGES };
