@@ -7,6 +7,7 @@ ARBEL_TEST_KERNEL=stable runs them several times faster, with no sanitizers.
 import contextlib
 import json
 import os
+import re
 import time
 
 import pytest
@@ -150,6 +151,7 @@ def test_one_flush_serves_eight_ios_at_depth_32(lab, protocol):
     assert 0 < 8 * flushes <= ios
 
 
+@pytest.mark.fresh
 @pytest.mark.lab(nodes=2, **ON)
 def test_rds_passes_messages(lab):
     server, client = lab.nodes
@@ -159,6 +161,11 @@ def test_rds_passes_messages(lab):
         assert not echo.ended.wait(0.5), echo.stderr
     assert client.run(f"python3 tools/testing/storage/rds.py 192.0.2.2 {SERVER}").stdout == "ok\n"
     server.wait(echo)
+    # lockdep reports a cycle between RDS and rdma_cm, with no driver in it. Allow that one alone.
+    before, _, report = server.new_console().partition("WARNING: possible circular locking")
+    assert not report or "rds_trans_sem --> &id_priv->handler_mutex" in report, report
+    assert not re.search(r"WARNING:|BUG:|UBSAN:|DMA-API: .*device driver", before + report)
+    assert "[ib_arbel]" not in report, report
 
 
 def flap(lab):
