@@ -54,7 +54,7 @@ $(KBUILD_TREE)/built$(TESTS): $(shell find $(KERNEL_PARTS) Makefile)
 	@find $(KERNEL_PARTS) -type f \( -name '*.[ch]' -o -name Kbuild -o -name Makefile \) \
 		! -name '*.mod.c' | while read -r file; do mkdir -p "$(@D)/$$(dirname $$file)" && \
 		ln -s "$(CURDIR)/$$file" "$(@D)/$$file"; done
-	@$(MAKE) -C $(KDIR) M=$(@D) ARBEL_TESTS=$(TESTS) $(if $(WERROR),KCFLAGS=-Werror) modules
+	@$(MAKE) -C $(KDIR) M=$(@D) ARBEL_TESTS=$(TESTS) modules
 	@find $(@D) -name '*.ko' -exec cp -p {} $(MODULE_DIR) \;
 	@touch $@
 

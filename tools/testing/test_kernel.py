@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from arbel_lab import kernels
+from arbel_lab.build import KBUILD_FLAGS
 from arbel_lab.common import BUILD
 from stacks import on
 
@@ -34,7 +35,7 @@ def test_load_traffic_and_unload_leave_nothing(lab):
 
 
 def test_sparse_and_extra_warnings():
-    result = subprocess.run(["make", "-s", "-j2", "module", "W=1", "C=1", "WERROR=1",
+    result = subprocess.run(["make", "-s", "-j2", "module", "W=1", "C=1", *KBUILD_FLAGS,
                              "CF=-D__CHECK_ENDIAN__ -Wsparse-error",
                              f"KDIR={kernels.find('debug').kdir}", f"MODULE_DIR={BUILD}/sparse"],
                             text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from arbel_lab import kernels
+from arbel_lab.build import KBUILD_FLAGS
 from arbel_lab.common import TOP
 from stacks import on
 
@@ -25,7 +26,8 @@ def test_the_demo_shows_perftest_and_a_moving_cq():
 def test_the_commands_for_a_real_card(lab):
     commands = re.search(r"With a card.*?```sh\n(.*?)```", (TOP / "README.md").read_text(), re.S)[1]
     # Compile beforehand: the guest's own make then has to agree, but not to emulate a compiler.
-    subprocess.run(["make", "-s", "-j2", f"KDIR={kernels.find('stable').kdir}"], check=True)
+    subprocess.run(["make", "-s", "-j2", *KBUILD_FLAGS, f"KDIR={kernels.find('stable').kdir}"],
+                   check=True)
 
     report = lab.run("set -e; unset ARBEL_PROVIDER; kill $(pidof opensm); sudo() { \"$@\"; }\n"
                      f"{commands}lab-model exceptions 0 none; lab-stack; lab-connect; "

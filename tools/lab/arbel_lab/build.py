@@ -10,6 +10,9 @@ import sys
 from . import kernels
 from .common import BUILD, LabError, locked
 
+# Debug information would slow the build, and each load in a guest.
+KBUILD_FLAGS = ("KCFLAGS=-Werror -g0", "CONFIG_DEBUG_INFO_BTF_MODULES=")
+
 
 @functools.lru_cache(maxsize=None)
 def make(*arguments: str) -> None:
@@ -27,5 +30,5 @@ def programs() -> None:
 
 def modules(kernel: str) -> None:
     """The driver and the test modules."""
-    make("module", "TESTS=1", f"KDIR={kernels.find(kernel).kdir}",
+    make("module", "TESTS=1", *KBUILD_FLAGS, f"KDIR={kernels.find(kernel).kdir}",
          f"MODULE_DIR={BUILD / 'modules' / kernel}")
