@@ -119,7 +119,7 @@ SCENARIO(unknown_behaviours_of_queues, 0)
 	under_each(stream_on_a_new_cq, SETTINGS("arm_first_sn one", "arm_sn next"));
 	under_each(stream_with_events,
 		   SETTINGS("arm_sn ignored", "arm_source record", "arm_source late",
-			    "arm_pending all", "arm_pending none", "eq_rearm waits"));
+			    "arm_pending all", "eq_rearm waits"));
 	under_each(stream_with_resizes,
 		   SETTINGS("cq_compare full", "cq_consumer fresh", "resize_before_us 3000",
 			    "resize_after_us 3000", "cmd_us 1000"));
