@@ -120,7 +120,7 @@ static struct ibv_cq *create_cq(struct ibv_context *context, int cqe,
 
 static int destroy_cq(struct ibv_cq *cq)
 {
-	int err = ibv_cmd_destroy_cq(cq);
+	int err = to_cq(cq)->users ? EBUSY : ibv_cmd_destroy_cq(cq);
 
 	if (!err)
 		free_cq(to_context(cq->context), to_cq(cq));

@@ -100,6 +100,8 @@ struct arbel_cq {
 	pthread_mutex_t resize_mutex;	/* guards memory; nests outside lock */
 	struct arbel_ring memory;
 	struct arbel_record ci, arm;
+	/* The QPs that point here. The kernel counts them too, but not once its device has gone. */
+	atomic_uint users;
 };
 
 struct arbel_srq {
@@ -110,6 +112,7 @@ struct arbel_srq {
 	struct rt_mutex *free_held;
 	struct arbel_ring memory;
 	struct arbel_record record;
+	atomic_uint users;		/* as a CQ's */
 };
 
 /* An open ibv_wr_start(), and the request that it is building. */

@@ -99,6 +99,14 @@ static void set_table_entry(struct arbel_context *context, u32 qpn, struct arbel
 	pthread_mutex_unlock(&context->qps_mutex);
 }
 
+static void count_as_user(struct ibv_qp *qp, int change)
+{
+	to_cq(qp->send_cq)->users += change;
+	to_cq(qp->recv_cq)->users += change;
+	if (qp->srq)
+		to_srq(qp->srq)->users += change;
+}
+
 static void note_state(struct arbel_qp *qp, enum ibv_qp_state state)
 {
 	/* libmthca takes receives in RESET, and they work. It has no extended QPs. */
@@ -149,6 +157,7 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *ibv, struct ibv_qp_init_a
 	if (attr_ex->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
 		ARBEL_BEST(arbel_qp_set_wr_ops)(qp);
 	note_state(qp, IBV_QPS_RESET);
+	count_as_user(&qp->verbs.qp, 1);
 	set_table_entry(context, qp->verbs.qp.qp_num, &qp->queues);
 	attr_ex->cap = attr.cap;
 	return &qp->verbs.qp;
@@ -221,6 +230,7 @@ static int destroy_qp(struct ibv_qp *ibv)
 		return err;
 	forget_completions(to_qp(ibv));
 	set_table_entry(context, ibv->qp_num, NULL);
+	count_as_user(ibv, -1);
 	free_qp(context, to_qp(ibv));
 	return 0;
 }

@@ -101,7 +101,7 @@ static int query_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr)
 
 static int destroy_srq(struct ibv_srq *srq)
 {
-	int err = ibv_cmd_destroy_srq(srq);
+	int err = to_srq(srq)->users ? EBUSY : ibv_cmd_destroy_srq(srq);
 
 	if (!err)
 		free_srq(to_context(srq->context), to_srq(srq));

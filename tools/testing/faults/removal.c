@@ -33,11 +33,12 @@ static void await_fatal_event(struct ibv_context *ctx)
 static void witness(void)
 {
 	struct ibv_cq *cq = new_event_cq(near_port(), 8, 0);
+	struct ibv_srq *srq = new_srq(near_port(), 4, 1);
 	struct pair pair = feeder_of(cq, 4);
 	struct ibv_port_attr attr;
 	pthread_t waiter;
 
-	new_srq(near_port(), 4, 1);
+	new_end(near_port(), SHAPE(.cq = cq, .srq = srq));
 	own(KIND_MW, ibv_alloc_mw(near_port()->pd, IBV_MW_TYPE_1));
 	assert_ok(ibv_req_notify_cq(cq, 0));
 	/* It finds no receive, and so keeps the card reading this process's memory. */
@@ -57,6 +58,11 @@ static void witness(void)
 	post(pair.tx, IBV_WR_SEND, 1, 64);
 	assert_ok(ibv_req_notify_cq(cq, 0));
 	assert_empty(cq);
+
+	/* The kernel no longer knows that QPs use these. */
+	assert_int_equal(ibv_destroy_cq(cq), EBUSY);
+	assert_int_equal(ibv_destroy_srq(srq), EBUSY);
+	assert_int_equal(ibv_dealloc_pd(near_port()->pd), EBUSY);
 }
 
 static void stream_once(void)
