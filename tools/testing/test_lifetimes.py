@@ -18,6 +18,14 @@ def test_bad_requests(lab, where, case):
     play(lab, case)
 
 
+# Sinai's keys are a little harder to guess.
+@pytest.mark.parametrize("where, case", [
+    within("forks", case, long=False)
+    for case in ("guessed_key_is_no_ring_yet", "window_on_a_guessed_key_is_revoked")])
+def test_guessed_keys(lab, where, case):
+    play(lab, case)
+
+
 @cases(["wrecked_rings_and_records_harm_no_other_process"], also=["iommu"])
 def test_wrecked_memory(lab, where, case):
     play(lab, case)

@@ -81,22 +81,37 @@ struct raw_pd raw_alloc_pd(const struct raw *raw)
 	return (struct raw_pd){ reply.word[0], reply.word[1] };
 }
 
-int raw_register(const struct raw *raw, void *start, size_t bytes, uint64_t iova, int rights,
-		 struct raw_mr *mr)
+static int register_into(struct ib_uverbs_reg_mr_resp *reply, const struct raw *raw, void *start,
+			 size_t bytes, uint64_t iova, int rights)
 {
-	struct ib_uverbs_reg_mr_resp reply = {};
 	struct ib_uverbs_reg_mr request = {
-		.response = (uintptr_t)&reply,
+		.response = (uintptr_t)reply,
 		.start = (uintptr_t)start,
 		.length = bytes,
 		.hca_va = iova,
 		.pd_handle = raw->pd.handle,
 		.access_flags = rights,
 	};
-	int err = call(raw, IB_USER_VERBS_CMD_REG_MR, PART(&request), NO_PART, sizeof(reply));
+
+	return call(raw, IB_USER_VERBS_CMD_REG_MR, PART(&request), NO_PART, sizeof(*reply));
+}
+
+int raw_register(const struct raw *raw, void *start, size_t bytes, uint64_t iova, int rights,
+		 struct raw_mr *mr)
+{
+	struct ib_uverbs_reg_mr_resp reply = {};
+	int err = register_into(&reply, raw, start, bytes, iova, rights);
 
 	*mr = (struct raw_mr){ reply.mr_handle, reply.lkey };
 	return err;
+}
+
+int raw_register_unanswered(const struct raw *raw, void *start, size_t bytes, int rights)
+{
+	static const struct ib_uverbs_reg_mr_resp read_only;
+
+	return register_into((struct ib_uverbs_reg_mr_resp *)&read_only, raw, start, bytes, 0,
+			     rights);
 }
 
 struct raw_mr raw_ring(const struct raw *raw, size_t bytes, uint64_t iova, int rights)

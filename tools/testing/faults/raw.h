@@ -49,6 +49,8 @@ void raw_close(struct raw *raw);
 struct raw_pd raw_alloc_pd(const struct raw *raw);
 int raw_register(const struct raw *raw, void *start, size_t bytes, uint64_t iova, int rights,
 		 struct raw_mr *mr);
+/* As if into a reply buffer that cannot be written. */
+int raw_register_unanswered(const struct raw *raw, void *start, size_t bytes, int rights);
 /* Fresh memory, at I/O address @iova. */
 struct raw_mr raw_ring(const struct raw *raw, size_t bytes, uint64_t iova, int rights);
 int raw_deregister(const struct raw *raw, struct raw_mr mr);

@@ -25,6 +25,17 @@ u32 arbel_mr_flags(struct arbel_hca *hca, int access)
 	       arbel_prep(ARBEL_MPT_BIND, bind);
 }
 
+/*
+ * Until the core has given a user the handle, it may still undo the registration, and then it takes
+ * no refusal. So no ring or window may hold on to the region, though its key can be guessed.
+ */
+static bool is_handed_out(struct arbel_mr *mr)
+{
+	struct ib_uobject *uobject = READ_ONCE(mr->ib.uobject);
+
+	return uobject && !list_empty(&uobject->list);
+}
+
 static int withdraw_ring(struct arbel_mr *mr)
 {
 	struct arbel_ucontext *ctx = mr->ring_of;
@@ -50,7 +61,8 @@ struct arbel_mr *arbel_claim_ring(struct arbel_ucontext *ctx, u32 lkey, u32 pdn,
 
 	xa_lock(&ctx->rings);
 	mr = xa_load(&ctx->rings, arbel_key_index(to_arbel_dev(ctx->ib.device)->hca, lkey));
-	if (mr && mr->region.key == lkey && mr->attr.pdn == pdn && mr->attr.length >= bytes &&
+	if (mr && is_handed_out(mr) && mr->region.key == lkey && mr->attr.pdn == pdn &&
+	    mr->attr.length >= bytes &&
 	    (!writable || arbel_extract(ARBEL_MPT_LOCAL_WRITE, mr->attr.flags)))
 		mr->claims++;
 	else
@@ -137,7 +149,21 @@ static int enable_ring(struct arbel_mr *mr, struct arbel_ucontext *ctx)
 	return 0;
 }
 
-/* Fails only while windows are bound to the region. */
+static int take_from_card(struct arbel_mr *mr, struct arbel_pd *pd)
+{
+	int err = arbel_region_disable(hca_of(mr), &mr->region);
+
+	lockdep_assert_held(&pd->window_lock);
+	/* If we believed the card here, the region could never be freed. */
+	if (err && list_empty(&pd->windows)) {
+		arbel_hca_stop(hca_of(mr), "a region is said to have windows, and none exist");
+		err = 0;
+	}
+	mr->enabled = err;
+	return err;
+}
+
+/* Fails only while windows are bound to a region that its user knows of. */
 static int disable(struct arbel_mr *mr, struct arbel_pd *pd)
 {
 	int err;
@@ -146,15 +172,15 @@ static int disable(struct arbel_mr *mr, struct arbel_pd *pd)
 		return 0;
 
 	down_read(&pd->window_lock);
-	err = arbel_region_disable(hca_of(mr), &mr->region);
-	/* If we believed the card here, the region could never be freed. */
-	if (err && !pd->windows) {
-		arbel_hca_stop(hca_of(mr), "a region is said to have windows, and none exist");
-		err = 0;
-	}
+	err = take_from_card(mr, pd);
 	up_read(&pd->window_lock);
+	if (!err || is_handed_out(mr))
+		return err;
 
-	mr->enabled = err;
+	down_write(&pd->window_lock);
+	arbel_revoke_windows(pd);
+	err = take_from_card(mr, pd);
+	up_write(&pd->window_lock);
 	return err;
 }
 

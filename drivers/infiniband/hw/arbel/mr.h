@@ -8,6 +8,7 @@
 #include "context.h"
 #include "region.h"
 
+struct arbel_pd;
 struct arbel_ucontext;
 
 struct arbel_mr {
@@ -50,5 +51,8 @@ void arbel_unclaim_ring(struct arbel_mr *ring);
 
 /* Any context. What the ring holds is untrusted. */
 int arbel_ring_read(struct arbel_mr *ring, size_t offset, void *to, size_t bytes);
+
+/* Takes every window of @pd from the card, for good. */
+void arbel_revoke_windows(struct arbel_pd *pd);
 
 #endif

@@ -7,6 +7,7 @@
 struct arbel_mw {
 	struct ib_mw ib;
 	struct arbel_region region;
+	struct list_head link;		/* in the PD's windows */
 };
 
 static struct arbel_mw *to_arbel_mw(struct ib_mw *ib)
@@ -14,11 +15,22 @@ static struct arbel_mw *to_arbel_mw(struct ib_mw *ib)
 	return container_of(ib, struct arbel_mw, ib);
 }
 
-static void count_window(struct arbel_pd *pd, int change)
+static void revoke(struct arbel_mw *mw)
 {
-	down_write(&pd->window_lock);
-	pd->windows += change;
-	up_write(&pd->window_lock);
+	struct arbel_hca *hca = to_arbel_dev(mw->ib.device)->hca;
+
+	if (arbel_region_disable(hca, &mw->region))
+		arbel_hca_stop(hca, "a window is said to have windows");
+	list_del_init(&mw->link);
+}
+
+void arbel_revoke_windows(struct arbel_pd *pd)
+{
+	struct arbel_mw *mw, *next;
+
+	lockdep_assert_held_write(&pd->window_lock);
+	list_for_each_entry_safe(mw, next, &pd->windows, link)
+		revoke(mw);
 }
 
 static int arbel_alloc_mw(struct ib_mw *ib, struct ib_udata *udata)
@@ -36,11 +48,13 @@ static int arbel_alloc_mw(struct ib_mw *ib, struct ib_udata *udata)
 	if (err)
 		return err;
 
-	/* Counted first: the window can be bound as soon as the card has it. */
-	count_window(pd, 1);
+	/* The window can be bound as soon as the card has it. */
+	down_write(&pd->window_lock);
 	err = arbel_region_enable(hca, &mw->region, &attr);
+	if (!err)
+		list_add(&mw->link, &pd->windows);
+	up_write(&pd->window_lock);
 	if (err) {
-		count_window(pd, -1);
 		arbel_region_free(hca, &mw->region);
 		return err;
 	}
@@ -50,13 +64,14 @@ static int arbel_alloc_mw(struct ib_mw *ib, struct ib_udata *udata)
 
 static int arbel_dealloc_mw(struct ib_mw *ib)
 {
-	struct arbel_hca *hca = to_arbel_dev(ib->device)->hca;
+	struct arbel_pd *pd = to_arbel_pd(ib->pd);
 	struct arbel_mw *mw = to_arbel_mw(ib);
 
-	if (arbel_region_disable(hca, &mw->region))
-		arbel_hca_stop(hca, "a window is said to have windows");
-	count_window(to_arbel_pd(ib->pd), -1);
-	arbel_region_free(hca, &mw->region);
+	down_write(&pd->window_lock);
+	if (!list_empty(&mw->link))
+		revoke(mw);
+	up_write(&pd->window_lock);
+	arbel_region_free(to_arbel_dev(ib->device)->hca, &mw->region);
 	return 0;
 }
 

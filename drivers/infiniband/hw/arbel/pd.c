@@ -20,6 +20,7 @@ static int arbel_alloc_pd(struct ib_pd *ib, struct ib_udata *udata)
 	int err;
 
 	init_rwsem(&pd->window_lock);
+	INIT_LIST_HEAD(&pd->windows);
 	err = arbel_context_alloc(to_arbel_dev(ib->device)->hca, ARBEL_PD, &pd->pdn);
 	if (err || !udata)
 		return err;

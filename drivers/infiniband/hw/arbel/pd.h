@@ -10,7 +10,7 @@ struct arbel_pd {
 	struct ib_pd ib;
 	u32 pdn;
 	struct rw_semaphore window_lock;	/* guards windows */
-	u32 windows;
+	struct list_head windows;		/* that the card has */
 };
 
 extern const struct ib_device_ops arbel_pd_ops;
