@@ -130,7 +130,7 @@ def test_resize_at_rest(cases, case):
 
 
 def test_polling_goes_on_while_the_card_resizes(cases):
-    cases.switch(resize_before_us=500000, resize_after_us=500000)
+    cases.switch(resize_before_us=1500000, resize_after_us=1500000)
     cases.run("resize_slowly", context="softirq")
 
 
@@ -258,6 +258,7 @@ def test_ethtool_moderates_ipoib(lab):
 
 def test_a_failed_cq_does_not_stop_draining(cases):
     cases.run("drain_failed_cq")
+    cases.run("drain_after_cq_fails")
 
 
 @pytest.mark.long

@@ -183,6 +183,23 @@ static void drain_failed_cq(struct rig *rig)
 	expect_equal(rig, loop->send.good + loop->recv->good, 3);
 }
 
+/* A QP that failed long before its CQ did gets no event of its own. */
+static void drain_after_cq_fails(struct rig *rig)
+{
+	struct rig_cq *cq = rig_manual_cq(rig, 3);
+	struct loop *early = rig_loop(rig, cq, cq, NULL, 8, 0);
+	struct loop *flood = rig_loop(rig, cq, cq, NULL, 8, 0);
+
+	loop_move(early, IB_QPS_ERR);
+	msleep(300);
+	loop_recv(flood, 8);
+	loop_send(flood, 6, 1, 0);
+	await(rig, atomic_read(&cq->errors));
+	loop_send(early, 1, 1, 0);
+	await(rig, rig_poll(cq, 64) >= 0 && !lane_pending(&early->send));
+	expect_equal(rig, early->send.flushed, 1);
+}
+
 enum { TOO_MANY_SGES, HUGE_INLINE, BAD_OPCODE, FULL_QUEUE };
 
 /* A chain with a request that must be refused. NUMBER says for which of the reasons above. */
@@ -291,6 +308,7 @@ const struct rig_case completion_cases[] = {
 	{ "failure", failure },
 	{ "drain", drain },
 	{ "drain_failed_cq", drain_failed_cq },
+	{ "drain_after_cq_fails", drain_after_cq_fails },
 	{ "bad_request", bad_request },
 	{ "empty", empty },
 	{ "empty_write", empty_write },

@@ -151,6 +151,17 @@ void arbel_flush_suspect(struct arbel_qp *qp)
 	schedule_delayed_work(&qp->takeover, msecs_to_jiffies(ARBEL_FLUSH_GRACE_MS));
 }
 
+void arbel_flush_cq_failed(struct arbel_cq *cq)
+{
+	struct arbel_qp *qp;
+	unsigned long index;
+
+	spin_lock(&cq->lock);
+	xa_for_each(&cq->qps, index, qp)
+		arbel_flush_suspect(qp);
+	spin_unlock(&cq->lock);
+}
+
 void arbel_flush_init(struct arbel_qp *qp)
 {
 	INIT_DELAYED_WORK(&qp->takeover, takeover_work);

@@ -50,9 +50,11 @@ static bool cq_error(struct arbel_dev *dev, u32 cqn, u32 syndrome)
 	atomic64_inc(overrun ? &stats->cq_overruns : &stats->cq_access_errors);
 
 	/* ib_core's own CQs have no event handler, so nobody else would tell. */
-	if (!cq->ctx)
+	if (!cq->ctx) {
 		dev_err_ratelimited(&dev->ib.dev, "CQ %#x has failed: %s\n", cqn,
 				    overrun ? "overrun" : "access error");
+		arbel_flush_cq_failed(cq);
+	}
 	event.element.cq = &cq->ib;
 	if (cq->ib.event_handler)
 		cq->ib.event_handler(&event, cq->ib.cq_context);
