@@ -89,6 +89,82 @@ SCENARIO(nonsense_events_are_dropped_and_counted, 0)
 	assert_false(readable_within(near_port()->ctx->async_fd, QUIET_MS));
 }
 
+#define FLAPS 100
+
+/* Each event that the core is given costs it memory and a command. */
+SCENARIO(port_events_in_a_burst_are_merged, 0)
+{
+	struct ibv_context *ctx = near_port()->ctx;
+	struct ibv_async_event event = {};
+	int eqn = eq_number("async"), events = 0, downs = 0;
+
+	model("fault 0 hold-events");
+	model("set 0 cmd_us 50000");
+	for (int i = 0; i < 2 * FLAPS; i++)
+		model("fault 0 eqe %d %u 0 0 %u", eqn, EQE_TYPE(0x09) | (i % 2 ? 4 : 1), 1 << 28);
+	model("fault 0 release-events");
+	while (readable_within(ctx->async_fd, event.event_type == IBV_EVENT_PORT_ACTIVE ?
+					      QUIET_MS : PATIENCE_MS)) {
+		assert_ok(ibv_get_async_event(ctx, &event));
+		ibv_ack_async_event(&event);
+		downs += event.event_type == IBV_EVENT_PORT_ERR;
+		events++;
+	}
+	model("set 0 cmd_us default");
+	assert_int_equal(event.event_type, IBV_EVENT_PORT_ACTIVE);
+	assert_true(downs);
+	assert_in_range(events, 2, FLAPS);
+}
+
+#define RANDOM_EVENTS 3000
+#define FIRST_SRQ 64
+
+/* Any type that does not declare the card dead, with a number that is often a live queue's. */
+static void send_random_event(int eqn, const uint32_t *live, size_t count)
+{
+	uint32_t type, number = lrand48() % 2 ? live[lrand48() % count] : mrand48();
+
+	do {
+		type = lrand48() % (lrand48() % 4 ? 0x15 : 0x100);
+	} while (type == 0x08 || type == 0x0f);
+	model("fault 0 eqe %d %u %u %u %u %u %u", eqn,
+	      (uint32_t)(mrand48() & ~EQE_TYPE(0xff)) | EQE_TYPE(type), number, (uint32_t)mrand48(),
+	      (uint32_t)mrand48(), (uint32_t)mrand48(), (uint32_t)mrand48());
+}
+
+/* The queues that are named may be told anything. Others carry on, and all can be destroyed. */
+SCENARIO(random_events_harm_nothing, BY_NAME)
+{
+	const int eqns[] = { eq_number("command"), eq_number("async"), completion_eq() };
+	struct stream stream = open_stream(near_port(), far_port(), 0);
+	unsigned long life = card_life(0), seed = number_setting("FAULTS_SEED");
+
+	printf("FAULTS_SEED=%lu\n", seed);
+	srand48(seed);
+	for (int sent = 0; sent < RANDOM_EVENTS;) {
+		struct ibv_srq *srq = new_srq(near_port(), 4, 1);
+		struct ibv_cq *cq;
+		struct end *end;
+		uint32_t live[3];
+
+		model_note_cqs(near_port());
+		cq = new_cq(near_port(), 8);
+		live[0] = model_new_cqn(near_port());
+		end = new_end(near_port(), SHAPE(.cq = cq, .srq = srq));
+		live[1] = end->qp->qp_num;
+		do {
+			/* Nothing tells an SRQ's number, but only SRQs have these. */
+			live[2] = FIRST_SRQ + lrand48() % FIRST_SRQ;
+			send_random_event(eqns[lrand48() % 3], live, ARRAY_SIZE(live));
+		} while (++sent % 100);
+		discard(end);
+		destroy(srq);
+		destroy(cq);
+		run_round(&stream);
+	}
+	assert_int_equal(card_life(0), life);
+}
+
 SCENARIO(lost_interrupt_only_delays_its_event, 0)
 {
 	struct stream stream = open_stream(near_port(), near_port(), 0);

@@ -12,6 +12,9 @@
 #include "ucontext.h"
 #include "verbs.h"
 
+#define WENT_DOWN	BIT(0)
+#define IS_ACTIVE	BIT(1)
+
 void arbel_dispatch(struct arbel_dev *dev, u32 port, enum ib_event_type type)
 {
 	struct ib_event event = { .device = &dev->ib, .element.port_num = port, .event = type };
@@ -22,10 +25,29 @@ void arbel_dispatch(struct arbel_dev *dev, u32 port, enum ib_event_type type)
 		ib_dispatch_event(&event);
 }
 
+/*
+ * The core spends memory and a command on each event of a port. So it gets the next only when it
+ * has dealt with the last, and those that come meanwhile are merged.
+ */
+static void report_links(struct work_struct *work)
+{
+	struct arbel_dev *dev = container_of(work, struct arbel_dev, link_work);
+	u32 port;
+
+	rdma_for_each_port(&dev->ib, port) {
+		int news = atomic_xchg(&dev->link_news[port - 1], 0);
+
+		if (news & WENT_DOWN)
+			arbel_dispatch(dev, port, IB_EVENT_PORT_ERR);
+		if (news & IS_ACTIVE)
+			arbel_dispatch(dev, port, IB_EVENT_PORT_ACTIVE);
+	}
+	flush_workqueue(ib_wq);
+}
+
 static bool async_event(void *context, const struct arbel_eqe *eqe)
 {
 	struct arbel_dev *dev = context;
-	bool active;
 	u32 port;
 
 	if (arbel_get(eqe, ARBEL_EQE_TYPE) != ARBEL_EVENT_PORT_CHANGE)
@@ -35,8 +57,11 @@ static bool async_event(void *context, const struct arbel_eqe *eqe)
 	if (!rdma_is_port_valid(&dev->ib, port))
 		return false;
 
-	active = arbel_get(eqe, ARBEL_EQE_SUBTYPE) == ARBEL_PORT_CHANGE_ACTIVE;
-	arbel_dispatch(dev, port, active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR);
+	if (arbel_get(eqe, ARBEL_EQE_SUBTYPE) == ARBEL_PORT_CHANGE_ACTIVE)
+		atomic_or(IS_ACTIVE, &dev->link_news[port - 1]);
+	else
+		atomic_set(&dev->link_news[port - 1], WENT_DOWN);
+	queue_work(system_long_wq, &dev->link_work);
 	return true;
 }
 
@@ -109,13 +134,15 @@ static int read_identity(struct arbel_dev *dev)
 static void unregister(struct arbel_dev *dev)
 {
 	WRITE_ONCE(dev->audience, ARBEL_DEVICE_EVENTS);
-	arbel_sync_events(dev->hca);
+	/* Any later run finds the audience gone. */
+	flush_work(&dev->link_work);
 	ib_unregister_device(&dev->ib);
 }
 
 static void release(struct arbel_dev *dev)
 {
 	arbel_set_handlers(dev->hca, NULL, NULL);
+	cancel_work_sync(&dev->link_work);
 	/* The core queues events with no reference to the device. */
 	flush_workqueue(ib_wq);
 
@@ -139,6 +166,7 @@ struct arbel_dev *arbel_verbs_add(struct arbel_hca *hca)
 	dev->ib.node_type = RDMA_NODE_IB_CA;
 	dev->ib.phys_port_cnt = hca->caps.num_ports;
 	dev->ib.num_comp_vectors = hca->num_comp_vectors;
+	INIT_WORK(&dev->link_work, report_links);
 	mutex_init(&dev->desc_lock);
 	mutex_init(&dev->ports.lock);
 	mutex_init(&dev->agents.lock);

@@ -33,6 +33,8 @@ struct arbel_dev {
 	struct ib_node_info node;
 	struct mutex desc_lock;		/* guards ib.node_desc */
 	enum arbel_audience audience;
+	atomic_t link_news[ARBEL_MAX_PORTS];	/* that link_work has yet to report */
+	struct work_struct link_work;
 };
 
 extern const struct ib_device_ops arbel_query_ops;
