@@ -93,7 +93,8 @@ static int try_start(struct arbel_card *card)
 	if (tune_pci && pcie_set_readrq(card->slot.pdev, SZ_4K))
 		pci_warn(card->slot.pdev, "cannot raise the read request size\n");
 	pci_set_master(card->slot.pdev);
-	hca = arbel_hca_create(&card->slot);
+	/* Either arbel_shutdown() undoes that, or we see that it may have run. */
+	hca = system_state > SYSTEM_RUNNING ? ERR_PTR(-ENODEV) : arbel_hca_create(&card->slot);
 	if (IS_ERR(hca)) {
 		pci_clear_master(card->slot.pdev);
 		return PTR_ERR(hca);
@@ -230,12 +231,18 @@ static void arbel_remove(struct pci_dev *pdev)
 	release_card(pci_get_drvdata(pdev));
 }
 
-/* Consumers may still be busy, and waiting for them could hang the reboot. Just end the DMA. */
+/*
+ * Consumers may still be busy, and waiting for them, or for a recovery that does, could hang the
+ * reboot. Just end the DMA.
+ */
 static void arbel_shutdown(struct pci_dev *pdev)
 {
 	struct arbel_card *card = pci_get_drvdata(pdev);
 
-	mutex_lock(&card->lock);
+	if (!mutex_trylock(&card->lock)) {
+		pci_clear_master(pdev);
+		return;
+	}
 	if (card->hca)
 		arbel_hca_stop(card->hca, NULL);
 	mutex_unlock(&card->lock);
