@@ -200,7 +200,10 @@ static void drain_backlog(struct work_struct *work)
 	arbel_eq_arm(eq);
 }
 
-/* Handles every entry that the EQ held on entry, and waits out a handler on another CPU. */
+/*
+ * Handles every entry that the EQ held on entry, and waits out a handler on another CPU. Only verbs
+ * that destroy call this. They may sleep, so their callers hold no lock that a handler could want.
+ */
 void arbel_eq_sync(struct arbel_eq *eq)
 {
 	for (u32 seen = 0; seen <= eq->mask && drain_from_task(eq); seen += BUDGET)

@@ -10,7 +10,7 @@
 /* HW2SW_MPT */
 #define OP_MOD_NO_OUTPUT	1
 
-u32 arbel_region_index(const struct arbel_hca *hca, const struct arbel_region *region)
+static u32 index_of(const struct arbel_hca *hca, const struct arbel_region *region)
 {
 	return arbel_context_index(hca, ARBEL_MPT, arbel_key_to_hw(region->key));
 }
@@ -59,7 +59,7 @@ void arbel_region_describe(const struct arbel_hca *hca, const struct arbel_regio
 
 struct arbel_mpt *arbel_region_entry(struct arbel_hca *hca, const struct arbel_region *region)
 {
-	return arbel_icm_entry(&hca->icm.table[ARBEL_ICM_MPT], arbel_region_index(hca, region));
+	return arbel_icm_entry(&hca->icm.table[ARBEL_ICM_MPT], index_of(hca, region));
 }
 
 int arbel_region_enable(struct arbel_hca *hca, const struct arbel_region *region,
@@ -69,7 +69,7 @@ int arbel_region_enable(struct arbel_hca *hca, const struct arbel_region *region
 
 	arbel_region_describe(hca, region, attr, &mpt);
 	return arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_SW2HW_MPT, ARBEL_IN(&mpt),
-						   .in_mod = arbel_region_index(hca, region) });
+						   .in_mod = index_of(hca, region) });
 }
 
 /* Returns -EBUSY while windows are bound to the region. Otherwise the key is dead on return. */
@@ -78,7 +78,7 @@ int arbel_region_disable(struct arbel_hca *hca, const struct arbel_region *regio
 	struct arbel_cmd cmd = {
 		.op = ARBEL_CMD_HW2SW_MPT,
 		.op_mod = OP_MOD_NO_OUTPUT,
-		.in_mod = arbel_region_index(hca, region),
+		.in_mod = index_of(hca, region),
 	};
 
 	if (!arbel_cmd(hca, &cmd))

@@ -27,7 +27,6 @@ int arbel_region_enable(struct arbel_hca *hca, const struct arbel_region *region
 			const struct arbel_region_attr *attr);
 int arbel_region_disable(struct arbel_hca *hca, const struct arbel_region *region);
 
-u32 arbel_region_index(const struct arbel_hca *hca, const struct arbel_region *region);
 void arbel_region_describe(const struct arbel_hca *hca, const struct arbel_region *region,
 			   const struct arbel_region_attr *attr, struct arbel_mpt *mpt);
 struct arbel_mpt *arbel_region_entry(struct arbel_hca *hca, const struct arbel_region *region);

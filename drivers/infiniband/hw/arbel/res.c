@@ -158,7 +158,6 @@ static int fill_qp(struct sk_buff *msg, struct ib_qp *ibqp)
 static int fill_mr(struct sk_buff *msg, struct ib_mr *ibmr)
 {
 	struct nlattr *table = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
-	struct arbel_hca *hca = to_arbel_dev(ibmr->device)->hca;
 	struct arbel_mr *mr = to_arbel_mr(ibmr);
 	u32 flags = mr->attr.flags;
 	char rights[] = {
@@ -171,8 +170,6 @@ static int fill_mr(struct sk_buff *msg, struct ib_mr *ibmr)
 	};
 
 	return end_table(msg, table,
-			 rdma_nl_put_driver_u32(msg, "mpt_index",
-						arbel_region_index(hca, &mr->region)) ||
 			 rdma_nl_put_driver_u32(msg, "pd", mr->attr.pdn) ||
 			 rdma_nl_put_driver_string(msg, "rights", rights) ||
 			 rdma_nl_put_driver_u32(msg, "page_shift", mr->attr.page_shift) ||
