@@ -12,12 +12,6 @@ subdir-ccflags-y := -I$(src)/include -I$(src)/include/uapi
 obj-m := $(driver)/
 
 ifneq ($(ARBEL_TESTS),)
-tests := tools/testing/modules $(if $(CONFIG_KUNIT),$(driver)/tests)
-tests := $(foreach dir,$(tests),$(if $(wildcard $(src)/$(dir)),$(dir)))
-
-obj-m += $(addsuffix /,$(tests))
-subdir-ccflags-y += -I$(src)/$(driver) -I$(src)/$(driver)/env -I$(obj)/$(driver)
-
-# compat.h needs the header that the driver's folder generates.
-$(addprefix $(obj)/,$(tests)): $(obj)/$(driver)
+export CONFIG_INFINIBAND_ARBEL_KUNIT_TEST := $(if $(CONFIG_KUNIT),m)
+obj-m += tools/testing/modules/
 endif

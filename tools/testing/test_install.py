@@ -104,6 +104,7 @@ def built(origin):
     ("PKG_CONFIG_LIBDIR=/nowhere", "as root, run: apt-get install libnl-3-dev"),
     ("module O='/tmp/a b'", "cannot build in a path with a space"),
     ("install PREFIX=here DESTDIR=/tmp/unused", "PREFIX must be an absolute path"),
+    ("install LIBDIR=lib64 DESTDIR=/tmp/unused", "LIBDIR must be an absolute path"),
 ])
 def test_make_stops_with_one_line(tmp_path, arguments, line):
     result = subprocess.run(f"env -u MAKEFLAGS -u MAKELEVEL make O={tmp_path} {arguments}",
@@ -311,9 +312,11 @@ def test_in_a_kernel_tree(origin):
         cd /tmp/linux; export KBUILD_OUTPUT=/tmp/objects
         make -s tinyconfig >/dev/null
         for option in 64BIT SMP PCI PCI_MSI NET INET INFINIBAND INFINIBAND_USER_ACCESS \\
-            INFINIBAND_ARBEL; do scripts/config --file /tmp/objects/.config -e $option; done
+            INFINIBAND_ARBEL MODULES KUNIT INFINIBAND_ARBEL_KUNIT_TEST
+        do scripts/config --file /tmp/objects/.config -e $option; done
         make -s olddefconfig; make -s -j2 prepare
         echo DRIVER
         make -s -j2 W=1 C=1 CF=-D__CHECK_ENDIAN__ drivers/infiniband/hw/arbel/
-        nm /tmp/objects/drivers/infiniband/hw/arbel/built-in.a | grep -c ' arbel_probe$'""")
+        cd /tmp/objects/drivers/infiniband/hw/arbel; test -s tests/ib_arbel_test.o
+        nm built-in.a | grep -c ' arbel_probe$'""")
     assert output.split("DRIVER\n")[1] == "1\n", output

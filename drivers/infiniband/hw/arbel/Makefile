@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
 obj-$(CONFIG_INFINIBAND_ARBEL) += ib_arbel.o
+obj-$(CONFIG_INFINIBAND_ARBEL_KUNIT_TEST) += tests/
 
 # The card, below verbs
 ib_arbel-y := buf.o cmd.o context.o dbrec.o eq.o events.o fw.o hca.o health.o icm.o ids.o main.o \
@@ -33,4 +34,4 @@ targets += probed.h
 $(obj)/probed.h: $(src)/compat/probe.c FORCE
 	$(call if_changed,probe)
 
-$(addprefix $(obj)/,$(ib_arbel-y)): $(obj)/probed.h
+$(addprefix $(obj)/,$(ib_arbel-y) tests): $(obj)/probed.h
