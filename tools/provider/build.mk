@@ -15,7 +15,9 @@ else
 
 RDMA_CORE := $(abspath $(RDMA_CORE_SRC))
 RDMA_CORE_ABI := $(shell sed -n 's/^set(IBVERBS_PABI_VERSION "\(.*\)")/\1/p' $(RDMA_CORE)/CMakeLists.txt)
-RDMA_CORE_INCLUDE := $O/include-rdma-core-$(firstword $(shell cksum $(RDMA_CORE)/libibverbs/driver.h))
+# In the names of folders, so that nothing built for one tree is linked for another.
+RDMA_CORE_ID := $(RDMA_CORE_ABI)-$(firstword $(shell cksum $(RDMA_CORE)/libibverbs/driver.h))
+RDMA_CORE_INCLUDE := $O/include-rdma-core-$(RDMA_CORE_ID)
 
 # What CMake would have laid out. compat.h uses the two HAVE_ lines that come from driver.h.
 $(RDMA_CORE_INCLUDE)/config.h:
@@ -35,13 +37,20 @@ PATH_FLAGS := -I$(TOP)/include -Iprovider/env -fno-strict-aliasing
 PROVIDER_FLAGS := $(PATH_FLAGS) -I$(TOP)/include/uapi $(RUNTIME_FLAGS) -isystem $(RDMA_CORE_INCLUDE) \
 	-fvisibility=hidden
 PROVIDER := $O/lib/libarbel-rdmav$(RDMA_CORE_ABI).so
-PROVIDER_OBJS := $(call objects,provider,$(wildcard provider/*.c),$(PROVIDER_FLAGS),$(RDMA_CORE_INCLUDE)/config.h)
+PROVIDER_OBJS := $(call objects,provider-$(RDMA_CORE_ID),$(wildcard provider/*.c), \
+	$(PROVIDER_FLAGS),$(RDMA_CORE_INCLUDE)/config.h)
 
 # See variant.h.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-PROVIDER_OBJS += $(call objects,provider-avx2,provider/poll.c provider/post.c provider/wr.c, \
+PROVIDER_OBJS += $(call objects,provider-avx2-$(RDMA_CORE_ID),provider/poll.c provider/post.c provider/wr.c, \
 	$(PROVIDER_FLAGS) -DARBEL_AVX2 -mavx2 -mbmi -mbmi2 -mmovbe,$(RDMA_CORE_INCLUDE)/config.h)
 endif
 $(call link,provider,lib/$(notdir $(PROVIDER)),$(PROVIDER_OBJS) $(RUNTIME_MUTEX_OBJS),-shared -libverbs)
+
+# Two trees may give the same name, and "make install" takes the newest file.
+$(PROVIDER): $O/rdma-core-in-use
+$O/rdma-core-in-use: FORCE
+	@mkdir -p $(@D) && { echo $(RDMA_CORE_ID) | cmp -s - $@ || echo $(RDMA_CORE_ID) >$@; }
+.PHONY: FORCE
 
 endif

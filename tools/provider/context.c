@@ -43,8 +43,8 @@ static void free_context(struct ibv_context *ibv)
 {
 	struct arbel_context *context = to_context(ibv);
 
-	/* If the card is gone, closing the file releases the PD. */
-	if (context->cq_pd && arbel_domain_ops.dealloc_pd(context->cq_pd))
+	/* The kernel's part goes with the file, which a parent of fork() may still be using. */
+	if (context->cq_pd)
 		free(to_pd(context->cq_pd));
 	if (context->uar.page)
 		munmap(context->uar.page, getpagesize());
@@ -86,9 +86,7 @@ static int open_context(struct arbel_context *context)
 	context->qps = calloc(qps, sizeof(*context->qps));
 	if (!context->qps)
 		return ENOMEM;
-	pthread_mutex_init(&context->qps_mutex, NULL);
 	pthread_mutex_init(&context->slab_mutex, NULL);
-	pthread_cond_init(&context->qp_left, NULL);
 
 	err = arbel_records_init(&context->records, resp.driver.uarc_size);
 	if (err)

@@ -6,10 +6,15 @@
 #define BIND_ACCESS (IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC | \
 		     IBV_ACCESS_LOCAL_WRITE)
 
+/* IBV_WR_FLUSH and IBV_WR_ATOMIC_WRITE, which the older releases of rdma-core do not name. */
+#define WR_FLUSH	14
+#define WR_ATOMIC_WRITE	15
+
 /* Callers fall back on EOPNOTSUPP, so it is for the verbs that these cards lack. */
 static int send_errno(const struct ibv_send_wr *wr, int err)
 {
-	bool absent = wr->opcode >= IBV_WR_LOCAL_INV && wr->opcode <= IBV_WR_TSO;
+	bool absent = (wr->opcode >= IBV_WR_LOCAL_INV && wr->opcode <= IBV_WR_TSO) ||
+		      (wr->opcode >= WR_FLUSH && wr->opcode <= WR_ATOMIC_WRITE);
 
 	return absent ? EOPNOTSUPP : -err;
 }

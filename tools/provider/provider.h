@@ -56,8 +56,6 @@ struct arbel_context {
 	/* By the low bits of a QPN. Pollers read it with no lock. */
 	struct arbel_queues **qps;
 	u32 qp_mask;
-	pthread_mutex_t qps_mutex;
-	pthread_cond_t qp_left;
 	struct arbel_slab *slab;	/* that small rings now come from */
 	pthread_mutex_t slab_mutex;
 };

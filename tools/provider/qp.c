@@ -82,21 +82,11 @@ static void init_queues(struct arbel_qp *qp, struct arbel_qp_layout *layout,
 	qp->queues.srq = ibv->srq ? &to_srq(ibv->srq)->ring : NULL;
 }
 
-/*
- * The kernel may hand out a number while the thread that destroyed its last holder is still
- * cleaning CQs. The new QP waits for that, so that it gets none of the old one's completions.
- */
-static void set_table_entry(struct arbel_context *context, u32 qpn, struct arbel_queues *queues)
+static struct arbel_queues **table_entry(struct ibv_qp *qp)
 {
-	struct arbel_queues **entry = &context->qps[qpn & context->qp_mask];
+	struct arbel_context *context = to_context(qp->context);
 
-	pthread_mutex_lock(&context->qps_mutex);
-	while (queues && *entry)
-		pthread_cond_wait(&context->qp_left, &context->qps_mutex);
-	arbel_store_release(entry, queues);
-	if (!queues)
-		pthread_cond_broadcast(&context->qp_left);
-	pthread_mutex_unlock(&context->qps_mutex);
+	return &context->qps[qp->qp_num & context->qp_mask];
 }
 
 static void count_as_user(struct ibv_qp *qp, int change)
@@ -114,6 +104,24 @@ static void note_state(struct arbel_qp *qp, enum ibv_qp_state state)
 
 	qp->sends_allowed = state >= IBV_QPS_RTS;
 	qp->receives_allowed = !qp->queues.srq && (lenient || state != IBV_QPS_RESET);
+}
+
+static struct ibv_qp *create_qp_ex(struct ibv_context *ibv, struct ibv_qp_init_attr_ex *attr_ex);
+
+/*
+ * The kernel may hand out a number whose last holder still has completions in CQs. The thread that
+ * is destroying that QP may be waiting for ours, to acknowledge an event, so we cannot wait for it.
+ */
+static struct ibv_qp *create_another(struct arbel_qp *unwanted, struct ibv_qp_init_attr_ex *attr)
+{
+	struct ibv_context *context = unwanted->verbs.qp.context;
+	struct ibv_qp *qp = create_qp_ex(context, attr);
+	int err = errno;
+
+	ibv_cmd_destroy_qp(&unwanted->verbs.qp);
+	free_qp(to_context(context), unwanted);
+	errno = err;
+	return qp;
 }
 
 static struct ibv_qp *create_qp_ex(struct ibv_context *ibv, struct ibv_qp_init_attr_ex *attr_ex)
@@ -157,8 +165,9 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *ibv, struct ibv_qp_init_a
 	if (attr_ex->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
 		ARBEL_BEST(arbel_qp_set_wr_ops)(qp);
 	note_state(qp, IBV_QPS_RESET);
+	if (!__sync_bool_compare_and_swap(table_entry(&qp->verbs.qp), NULL, &qp->queues))
+		return create_another(qp, attr_ex);
 	count_as_user(&qp->verbs.qp, 1);
-	set_table_entry(context, qp->verbs.qp.qp_num, &qp->queues);
 	attr_ex->cap = attr.cap;
 	return &qp->verbs.qp;
 }
@@ -201,6 +210,9 @@ static int modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
 	struct ibv_modify_qp cmd = {};
 	int err;
 
+	/* The kernel is sent only the low byte, and could take that for another state. */
+	if (mask & IBV_QP_STATE && attr->qp_state > IBV_QPS_ERR)
+		return EINVAL;
 	err = ibv_cmd_modify_qp(ibv, attr, mask, &cmd, sizeof(cmd));
 	if (err || !(mask & IBV_QP_STATE))
 		return err;
@@ -229,7 +241,7 @@ static int destroy_qp(struct ibv_qp *ibv)
 	if (err)
 		return err;
 	forget_completions(to_qp(ibv));
-	set_table_entry(context, ibv->qp_num, NULL);
+	arbel_store_release(table_entry(ibv), NULL);
 	count_as_user(ibv, -1);
 	free_qp(context, to_qp(ibv));
 	return 0;

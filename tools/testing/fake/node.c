@@ -221,5 +221,10 @@ void fake_unplug(struct ibv_context *context)
 
 unsigned int fake_live_objects(struct ibv_context *context)
 {
-	return fake_file(context->cmd_fd)->live;
+	unsigned int live;
+
+	pthread_mutex_lock(&fake_lock);
+	live = fake_file(context->cmd_fd)->live;
+	pthread_mutex_unlock(&fake_lock);
+	return live;
 }

@@ -226,6 +226,13 @@ static void a_child_does_not_inherit_the_rings(void **state)
 	expect_ids(cq, 1, 1);
 }
 
+static void a_state_is_not_cut_to_its_low_byte(void **state)
+{
+	struct ibv_qp_attr attr = { .qp_state = 0x100 | IBV_QPS_RESET };
+
+	assert_int_equal(ibv_modify_qp(new_qp(new_cq(7), 4), &attr, IBV_QP_STATE), EINVAL);
+}
+
 static void after_the_card_is_gone(void **state)
 {
 	struct ibv_cq *cq;
@@ -242,6 +249,7 @@ static void after_the_card_is_gone(void **state)
 	assert_int_equal(ibv_req_notify_cq(cq, 0), 0);
 	assert_int_equal(ibv_resize_cq(cq, 15), EIO);
 	expect_refused(ibv_create_cq(rig.context, 7, NULL, NULL, 0), EIO);
+	assert_int_equal(ibv_destroy_cq(cq), EBUSY);
 	/* main() asked libibverbs to let these succeed. The leak checker sees the rest. */
 	assert_false(ibv_destroy_qp(qp) || ibv_destroy_cq(cq) || ibv_dealloc_pd(rig.pd));
 	assert_false(ibv_destroy_comp_channel(rig.channel) || ibv_close_device(rig.context));
@@ -259,6 +267,7 @@ int main(void)
 		RIG_TEST_ON_STOCK_KERNEL(parent_domain_with_a_thread_domain_and_an_allocator),
 		RIG_TEST(reregistering_takes_the_new_key),
 		RIG_TEST(a_child_does_not_inherit_the_rings),
+		RIG_TEST(a_state_is_not_cut_to_its_low_byte),
 		cmocka_unit_test(after_the_card_is_gone),
 	};
 

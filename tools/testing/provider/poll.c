@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <stdlib.h>
 
+#include "../verbs/extended.h"
 #include "rig.h"
 
 static void counters_wrap_at_16_bits(void **state)
@@ -96,24 +97,6 @@ static void send_opcodes(void **state)
 				assert_int_equal(wc[n].byte_len, cases[i].length);
 		}
 	}
-}
-
-static struct ibv_wc read_current(struct ibv_cq_ex *cq)
-{
-	return (struct ibv_wc){
-		.wr_id = cq->wr_id,
-		.status = cq->status,
-		.opcode = ibv_wc_read_opcode(cq),
-		.vendor_err = ibv_wc_read_vendor_err(cq),
-		.byte_len = ibv_wc_read_byte_len(cq),
-		.imm_data = ibv_wc_read_imm_data(cq),
-		.qp_num = ibv_wc_read_qp_num(cq),
-		.src_qp = ibv_wc_read_src_qp(cq),
-		.wc_flags = ibv_wc_read_wc_flags(cq),
-		.slid = ibv_wc_read_slid(cq),
-		.sl = ibv_wc_read_sl(cq),
-		.dlid_path_bits = ibv_wc_read_dlid_path_bits(cq),
-	};
 }
 
 static int poll_ex(struct ibv_cq_ex *cq, int most, struct ibv_wc *wc)

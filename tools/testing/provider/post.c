@@ -3,8 +3,10 @@
 #include <endian.h>
 #include <stdlib.h>
 
+#include "../verbs/extended.h"
 #include "rig.h"
 
+#define WR_ATOMIC_WRITE 15	/* rdma-core 44 has no name for it */
 #define RC_OPS (IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM | UD_OPS | \
 		IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | \
 		IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD)
@@ -19,33 +21,6 @@ static struct ibv_qp *new_qp_of(enum ibv_qp_type type, uint32_t depth, uint32_t 
 		.cap.max_inline_data = inline_bytes,
 		.send_ops_flags = type == IBV_QPT_RC ? RC_OPS : UD_OPS,
 	});
-}
-
-static void start_request(struct ibv_qp_ex *qp, const struct ibv_send_wr *wr)
-{
-	qp->wr_id = wr->wr_id;
-	qp->wr_flags = wr->send_flags & ~IBV_SEND_INLINE;
-	switch (wr->opcode) {
-	case IBV_WR_RDMA_WRITE:
-		return ibv_wr_rdma_write(qp, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
-	case IBV_WR_RDMA_WRITE_WITH_IMM:
-		return ibv_wr_rdma_write_imm(qp, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr,
-					     wr->imm_data);
-	case IBV_WR_RDMA_READ:
-		return ibv_wr_rdma_read(qp, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
-	case IBV_WR_ATOMIC_CMP_AND_SWP:
-		return ibv_wr_atomic_cmp_swp(qp, wr->wr.atomic.rkey, wr->wr.atomic.remote_addr,
-					     wr->wr.atomic.compare_add, wr->wr.atomic.swap);
-	case IBV_WR_ATOMIC_FETCH_AND_ADD:
-		return ibv_wr_atomic_fetch_add(qp, wr->wr.atomic.rkey, wr->wr.atomic.remote_addr,
-					       wr->wr.atomic.compare_add);
-	case IBV_WR_SEND_WITH_IMM:
-		return ibv_wr_send_imm(qp, wr->imm_data);
-	case IBV_WR_SEND:
-		return ibv_wr_send(qp);
-	default:
-		return ibv_wr_local_inv(qp, 0);
-	}
 }
 
 static void set_payload(struct ibv_qp_ex *qp, const struct ibv_send_wr *wr)
@@ -284,6 +259,7 @@ static void bad_send_in_mid_chain(void **state)
 		{ .opcode = 99 },
 		{ .opcode = IBV_WR_LOCAL_INV },
 		{ .opcode = IBV_WR_SEND_WITH_INV },
+		{ .opcode = WR_ATOMIC_WRITE },
 	};
 	struct ibv_send_wr after = { .wr_id = 9 }, first = { .wr_id = 1 }, *bad;
 	struct ibv_qp *qp = new_qp_of(IBV_QPT_RC, 4, 0);
@@ -291,7 +267,8 @@ static void bad_send_in_mid_chain(void **state)
 
 	for (size_t i = 0; i < ARRAY_SIZE(wrongs); i++) {
 		bool absent = wrongs[i].opcode == IBV_WR_LOCAL_INV ||
-			      wrongs[i].opcode == IBV_WR_SEND_WITH_INV;
+			      wrongs[i].opcode == IBV_WR_SEND_WITH_INV ||
+			      wrongs[i].opcode == WR_ATOMIC_WRITE;
 
 		first.next = &wrongs[i];
 		wrongs[i].next = &after;

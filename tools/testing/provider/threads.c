@@ -157,6 +157,47 @@ static void an_open_poll_keeps_other_threads_out(void **state)
 	assert_int_equal(wrong, 0);
 }
 
+static void *destroy_the_qp(void *unused)
+{
+	wrong += ibv_destroy_qp(qp);
+	return NULL;
+}
+
+/* The fake kernel reuses a number at once. The open poll holds the destroyer up after that. */
+static void a_new_qp_waits_for_no_destroyer(void **state)
+{
+	struct ibv_pd *spare = ibv_alloc_pd(rig.context);
+	struct ibv_cq_ex *cq_ex = new_cq_ex(7, 0);
+	struct ibv_cq *other_cq = new_cq(7);
+	unsigned int objects;
+	struct ibv_qp *next;
+	pthread_t thread;
+	uint32_t qpn;
+
+	cq = ibv_cq_ex_to_cq(cq_ex);
+	qp = new_qp(cq, 4);
+	qpn = qp->qp_num;
+	rig.qps[0] = NULL;
+	receive(qp, 1);
+	receive(qp, 2);
+	assert_int_equal(ibv_start_poll(cq_ex, &(struct ibv_poll_cq_attr){}), 0);
+	objects = fake_live_objects(rig.context);
+	assert_int_equal(pthread_create(&thread, NULL, destroy_the_qp, NULL), 0);
+	while (fake_live_objects(rig.context) == objects)
+		usleep(1000);
+
+	/* Its ring's region takes the number that is free, so free a lower one for that. */
+	assert_int_equal(ibv_dealloc_pd(spare), 0);
+	next = new_qp(other_cq, 4);
+	assert_int_not_equal((uint16_t)next->qp_num, (uint16_t)qpn);
+	ibv_end_poll(cq_ex);
+	assert_int_equal(pthread_join(thread, NULL), 0);
+	expect_empty(cq);
+	receive(next, 3);
+	expect_ids(other_cq, 3, 3);
+	assert_int_equal(wrong, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -164,6 +205,7 @@ int main(void)
 		RIG_TEST(threads_share_an_srq),
 		RIG_TEST(resizing_and_cleaning_under_traffic),
 		RIG_TEST(an_open_poll_keeps_other_threads_out),
+		RIG_TEST(a_new_qp_waits_for_no_destroyer),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

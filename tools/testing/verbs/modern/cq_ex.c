@@ -2,6 +2,7 @@
 /* Extended CQs: polling by start, next and end, and the flags that they are created with. */
 #include <unistd.h>
 
+#include "extended.h"
 #include "model.h"
 #include "script.h"
 
@@ -16,20 +17,7 @@ static int poll_extended(struct ibv_cq *classic, int most, struct ibv_wc *wc)
 	int got = 0, err = start(cq);
 
 	while (!err) {
-		wc[got++] = (struct ibv_wc){
-			.wr_id = cq->wr_id,
-			.status = cq->status,
-			.opcode = ibv_wc_read_opcode(cq),
-			.vendor_err = ibv_wc_read_vendor_err(cq),
-			.byte_len = ibv_wc_read_byte_len(cq),
-			.imm_data = ibv_wc_read_imm_data(cq),
-			.qp_num = ibv_wc_read_qp_num(cq),
-			.src_qp = ibv_wc_read_src_qp(cq),
-			.wc_flags = ibv_wc_read_wc_flags(cq),
-			.slid = ibv_wc_read_slid(cq),
-			.sl = ibv_wc_read_sl(cq),
-			.dlid_path_bits = ibv_wc_read_dlid_path_bits(cq),
-		};
+		wc[got++] = read_current(cq);
 		err = got < most ? ibv_next_poll(cq) : ENOENT;
 	}
 	assert_int_equal(err, ENOENT);

@@ -1,31 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Posting through the ibv_wr_*() calls, extended SRQs, and thread and parent domains. */
+#include "extended.h"
 #include "script.h"
-
-static void add_operation(struct ibv_qp_ex *qp, const struct ibv_send_wr *wr)
-{
-	switch (wr->opcode) {
-	case IBV_WR_SEND:
-		return ibv_wr_send(qp);
-	case IBV_WR_SEND_WITH_IMM:
-		return ibv_wr_send_imm(qp, wr->imm_data);
-	case IBV_WR_RDMA_WRITE:
-		return ibv_wr_rdma_write(qp, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
-	case IBV_WR_RDMA_WRITE_WITH_IMM:
-		return ibv_wr_rdma_write_imm(qp, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr,
-					     wr->imm_data);
-	case IBV_WR_RDMA_READ:
-		return ibv_wr_rdma_read(qp, wr->wr.rdma.rkey, wr->wr.rdma.remote_addr);
-	case IBV_WR_ATOMIC_CMP_AND_SWP:
-		return ibv_wr_atomic_cmp_swp(qp, wr->wr.atomic.rkey, wr->wr.atomic.remote_addr,
-					     wr->wr.atomic.compare_add, wr->wr.atomic.swap);
-	case IBV_WR_ATOMIC_FETCH_AND_ADD:
-		return ibv_wr_atomic_fetch_add(qp, wr->wr.atomic.rkey, wr->wr.atomic.remote_addr,
-					       wr->wr.atomic.compare_add);
-	default:
-		die("no call posts opcode %d", wr->opcode);
-	}
-}
 
 static void add_data(struct ibv_qp_ex *qp, const struct ibv_send_wr *wr)
 {
@@ -58,9 +34,7 @@ static struct ibv_qp_ex *stage(struct end *end, const struct request *chain)
 	assert_non_null(qp);
 	ibv_wr_start(qp);
 	for (const struct ibv_send_wr *wr = &chain->wr; wr; wr = wr->next) {
-		qp->wr_id = wr->wr_id;
-		qp->wr_flags = wr->send_flags & ~IBV_SEND_INLINE;
-		add_operation(qp, wr);
+		start_request(qp, wr);
 		/* A datagram's two setters may come in either order. */
 		(wr->wr_id % 3 ? add_address : add_data)(qp, wr);
 		(wr->wr_id % 3 ? add_data : add_address)(qp, wr);
