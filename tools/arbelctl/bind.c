@@ -190,6 +190,12 @@ static bool move(struct card *card, const char *driver, bool force)
 	return true;
 }
 
+/* A card that is passed through to a guest is nobody's idea of "all". */
+static bool is_among_all(const struct card *card)
+{
+	return card->chip->mode == MEM_FREE && (!*card->driver || !strncmp(card->driver, "ib_", 3));
+}
+
 static int move_all(const struct request *request, const char *driver)
 {
 	int status = EXIT_SUCCESS;
@@ -203,9 +209,7 @@ static int move_all(const struct request *request, const char *driver)
 		card_refresh(card);
 		if (card->chip->mode != MEM_FREE && !request->all)
 			card_require_our_driver(card);
-		/* A card that is passed through to a guest is nobody's idea of "all". */
-		if (request->all && (card->chip->mode != MEM_FREE ||
-				     (*card->driver && strncmp(card->driver, "ib_", 3))))
+		if (request->all && !is_among_all(card))
 			continue;
 		if (!move(card, driver, request->force))
 			status = EXIT_FAILURE;
@@ -215,6 +219,13 @@ static int move_all(const struct request *request, const char *driver)
 
 int run_bind(const struct request *request)
 {
+	bool any = !request->all;
+
+	for (size_t i = 0; i < request->count; i++)
+		any |= is_among_all(&request->cards[i]);
+	if (!any)
+		errx(EXIT_FAILURE, "no card here is one that " OUR_DRIVER
+		     " can take; see: arbelctl status");
 	return move_all(request, OUR_DRIVER);
 }
 

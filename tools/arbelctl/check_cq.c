@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The self-test's checks of completion queues and their events. */
+#include <unistd.h>
+
 #include "rig.h"
 
 #define SMALL_CQ	15
@@ -102,6 +104,16 @@ static char *interrupt_counts(const struct rig *rig, int vector)
 }
 
 /* The event alone proves nothing: the driver also looks for those whose interrupt was lost. */
+static bool interrupt_comes(const struct rig *rig, int vector, const char *before)
+{
+	for (int tenths = 30; before && !strcmp(before, interrupt_counts(rig, vector) ?: before);) {
+		if (!tenths--)
+			return false;
+		usleep(100000);
+	}
+	return true;
+}
+
 static void vectors(struct rig *rig)
 {
 	for (int vector = 0; vector < rig->context->num_comp_vectors; vector++) {
@@ -110,8 +122,7 @@ static void vectors(struct rig *rig)
 		connect_with(rig, SMALL_CQ, vector);
 		arm_cq(rig, false);
 		rig_send(rig, 1, 0);
-		if (!rig_cq_event(rig, true) ||
-		    (before && !strcmp(before, interrupt_counts(rig, vector) ?: before)))
+		if (!rig_cq_event(rig, true) || !interrupt_comes(rig, vector, before))
 			conclude(FAIL, "no interrupt came on vector %d", vector);
 		rig_disconnect(rig);
 	}

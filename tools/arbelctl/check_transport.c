@@ -215,10 +215,7 @@ static void late_receive(struct rig *rig)
 	rig_connect(rig, IBV_QPT_RC);
 	rig_fail_qp(rig->receiver);
 	rig_post_receives(rig, 1);
-	for (int i = 0; i < 5; i++)
-		if (rig_poll(rig->recv_cq, &wc, false))
-			conclude(NOTE, "yes");
-	conclude(NOTE, "not within half a second");
+	conclude(NOTE, rig_poll(rig->recv_cq, &wc, true) ? "yes" : "not within several seconds");
 }
 
 static void empty_write(struct rig *rig)

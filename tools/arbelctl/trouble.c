@@ -4,14 +4,17 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "status.h"
 
 #define LOW_MEMLOCK	(256 << 20)
 #define PROVIDER_CONFIG	"/etc/libibverbs.d/arbel.driver"
 #define SECURE_BOOT	"firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+#define DKMS_KEY	"/var/lib/dkms/mok.pub"
+#define UBUNTU_DKMS_KEY	"/var/lib/shim-signed/mok/MOK.der"
 
-#define REBUILD		"build Arbel again (make clean, then make deb or make), and install it"
+#define REBUILD		"build Arbel again (make deb or make), and install it"
 
 static __printf(4, 5) void add(struct json_object *facts, const char *id, const char *remedy,
 			       const char *format, ...)
@@ -89,13 +92,16 @@ static void check_driver(struct json_object *facts, const struct card *card)
 		    "install this kernel's headers and arbel-dkms, or run make install again",
 		    OUR_DRIVER " is not installed for this kernel");
 	} else if (!loaded && wants_signed_modules()) {
+		snprintf(remedy, sizeof(remedy),
+			 "%smokutil --import %s, reboot, and confirm the key%s",
+			 is_signed ? "" : "install arbel-dkms, which signs it; then ",
+			 access(UBUNTU_DKMS_KEY, F_OK) ? DKMS_KEY : UBUNTU_DKMS_KEY,
+			 is_signed ? "" : "; or turn Secure Boot off");
 		if (is_signed)
-			add(facts, "module_key",
-			    "mokutil --import /var/lib/dkms/mok.pub, reboot, and confirm the key",
+			add(facts, "module_key", remedy,
 			    "ib_arbel is not loaded; Secure Boot refuses it unless its key is enrolled");
 		else
-			add(facts, "module_unsigned",
-			    "install arbel-dkms, which signs it, and enrol the key with mokutil --import /var/lib/dkms/mok.pub; or turn Secure Boot off",
+			add(facts, "module_unsigned", remedy,
 			    "ib_arbel is unsigned, and under Secure Boot this kernel refuses it");
 	} else {
 		snprintf(remedy, sizeof(remedy), "arbelctl bind %s", card->address);
@@ -181,7 +187,7 @@ static void check_memlock(struct json_object *facts)
 
 	if (!getrlimit(RLIMIT_MEMLOCK, &limit) && limit.rlim_cur < LOW_MEMLOCK)
 		add(facts, "low_memlock",
-		    "put \"* - memlock unlimited\" in /etc/security/limits.d/rdma.conf and log in again; give a service LimitMEMLOCK=infinity",
+		    "put the lines \"* - memlock unlimited\" and \"root - memlock unlimited\" in /etc/security/limits.d/rdma.conf and log in again; give a service LimitMEMLOCK=infinity",
 		    "the memlock limit lets an ordinary user register only %llu KiB",
 		    (unsigned long long)limit.rlim_cur >> 10);
 }

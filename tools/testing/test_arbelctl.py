@@ -135,6 +135,8 @@ def test_why_our_driver_has_no_card(machine, modinfo, secure_boot, expected):
 def test_all_leaves_other_cards_alone(machine):
     machine.add("0000:03:00.0", 0x6274, "vfio-pci")
     machine.add("0000:04:00.0", 0x6278, "ib_mthca")
+    result = machine.run("bind", "--all")
+    assert result.returncode == 1 and "no card here is one that ib_arbel can take" in result.stderr
     machine.add("0000:05:00.0", 0x6282, "ib_arbel")
     result = machine.run("bind", "--all", "--force")
     assert (result.returncode, result.stdout) == (0, "0000:05:00.0 already has ib_arbel\n")
