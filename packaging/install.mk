@@ -51,8 +51,8 @@ refresh = $(if $(DESTDIR),,export PATH="$$PATH:/usr/sbin:/sbin"; ldconfig && \
 .PHONY: install install-user install-source uninstall deb may-install
 
 may-install:
-	@test $(words $(PREFIX)) = 1 -a -n "$(filter /%,$(PREFIX))" || { echo "PREFIX must be an" \
-		"absolute path without spaces" >&2; exit 1; }
+	@$(foreach name,PREFIX LIBDIR,test $(words $($(name))) = 1 -a -n "$(filter /%,$($(name)))" || \
+		{ echo "$(name) must be an absolute path without spaces" >&2; exit 1; };)
 	@test -n "$(DESTDIR)" -o -w /etc || { echo "this changes /etc and /lib/modules: run it as" \
 		"root, or stage the files with DESTDIR=" >&2; exit 1; }
 
