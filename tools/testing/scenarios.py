@@ -8,12 +8,17 @@ PROGRAM = f"{BUILD}/tests/guest/faults"
 
 # The model notices memory that is freed too early once it is wiped, or unmapped in an IOMMU.
 # Without opensm the program activates the ports itself, and a reset costs far less.
-_DEBUG = {"kernel": "debug", "connect": False, "kernel_args": ("kmemleak=off", "init_on_free=1")}
+_QUICK = ("kmemleak=off", "init_on_free=1")
+_DEBUG = {"kernel": "debug", "connect": False, "kernel_args": _QUICK}
 
 LABS = {
     "twins": {**_DEBUG, "chip": "sinai"},
+    # The core's receives for management datagrams are otherwise most of a probe's allocations.
+    "lean": {**_DEBUG, "chip": "sinai",
+             "kernel_args": (*_QUICK, "ib_core.recv_queue_size=64")},
     "forks": _DEBUG,
     "iommu": {**_DEBUG, "iommu": True},
+    "fast-reg": {**_DEBUG, "iommu": True, "params": ("fast_reg=1",)},
     "intx": {**_DEBUG, "intx": True},
     # QEMU 11.1 aborts when a vfio-user device that has MSI-X is unplugged.
     "slot": {**_DEBUG, "switches": ("msix=off",)},
@@ -39,7 +44,7 @@ def cases(quick=(), long=(), also=()):
 
 def command(case, **settings):
     variables = [f"FAULTS_{name.upper()}={value}" for name, value in settings.items()]
-    return " ".join([*variables, PROGRAM, "--timeout 3600", case])
+    return " ".join([*variables, PROGRAM, "--timeout 86400", case])
 
 
 def play(lab, case, timeout=600, **settings):

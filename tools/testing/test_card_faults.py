@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Nothing that the card does, and no way of taking it away, harms the host."""
+import secrets
 import time
 
 import pytest
@@ -22,13 +23,20 @@ def in_labs(*names):
 @cases(["allocation_fails_in_each_verb_at_some_points", "allocation_is_not_needed_to_destroy",
         "allocation_fails_in_probe_twice", "command_fails_in_two_verbs",
         "command_fails_in_probe_twice"],
-       long=["allocation_fails_in_probe_at_every_point",
-             "command_fails_in_probe_and_removal_at_every_point"])
+       long=["command_fails_in_probe_and_removal_at_every_point"])
 def test_sweep(lab, where, case):
     play(lab, case, timeout=3600)
 
 
-@in_labs("iommu")
+@in_labs("lean")
+def test_sweep_of_allocations_in_probe(lab, where):
+    play(lab, "allocation_fails_in_probe_at_every_point", timeout=4 * 3600, first=1)
+    # The kernel warns when it removes a file of /proc/irq that it had no memory to create.
+    lab.nodes[0].check(allowed=r"WARNING: [^\n]* remove_proc_entry((?!WARNING:|BUG:).)*?"
+                               r"\] +unregister_irq_proc\+((?!WARNING:|BUG:).)*?end trace")
+
+
+@in_labs("iommu", "fast-reg")
 @pytest.mark.parametrize("what", ["allocation", "command"])
 def test_sweep_of_verbs_behind_an_iommu(lab, where, what):
     play(lab, f"{what}_fails_in_each_verb_at_every_point", timeout=3600)
@@ -41,12 +49,18 @@ def test_unanswered_commands(lab, where, case):
     play(lab, case)
 
 
-@cases(["storm_on_one_vector_stops_nothing", "nonsense_events_are_dropped_and_counted"],
+@cases(["storm_on_one_vector_stops_nothing", "nonsense_events_are_dropped_and_counted",
+        "port_events_in_a_burst_are_merged"],
        long=["storm_on_any_eq_stops_nothing", "overflow_of_an_eq_leads_to_recovery",
              "overflow_that_kills_the_card_leads_to_recovery",
              "overflow_in_silence_leads_to_recovery"], also=["intx"])
 def test_bad_events(lab, where, case):
     play(lab, case)
+
+
+@in_labs("twins", "intx")
+def test_random_events(lab, where):
+    play(lab, "random_events_harm_nothing", seed=secrets.randbits(32))
 
 
 @cases(["catastrophic_error_leads_to_recovery"], also=["subnet", "iommu", "oldest", "newest"])
@@ -73,9 +87,8 @@ def test_hot_unplug(lab, where):
     node = lab.nodes[0]
     job = node.start(command("hot_unplug_waits_for_no_process"))
     eventually(lambda: "\nunplug\n" in job.stdout or job.ended.is_set())
-    node.qmp("device_del", id="card0")
+    node.qmp("device_del", until="DEVICE_DELETED", id="card0")
     eventually(lambda: "\nplug\n" in job.stdout or job.ended.is_set())
-    eventually(lambda: "card0" not in str(node.qmp("qom-list", path="/machine/peripheral")))
     node.qmp("device_add", **qemu.card_device(lab.model, 0))
     print(node.wait(job).stdout)
 

@@ -8,19 +8,27 @@ import pytest
 
 from scenarios import LABS, play
 
-# The debug kernel's own records of stacks and locks still grow a little after the first turns.
-ALLOWED_GROWTH_KIB = 2048
+# What partly filled slabs and page tables happen to hold differs by this much from turn to turn.
+NOISE_KIB = 512
 WARM_UP_TURNS = 2
 
 
 def kernel_memory(lab):
-    """KiB that neither processes nor the page cache hold, with KASAN's quarantine emptied."""
+    """KiB that neither processes nor the page cache hold, and the objects of each slab cache.
+
+    KASAN's quarantine is emptied, and its depot of stacks, which never shrinks, is left out.
+    """
     text = lab.run("echo 3 >/proc/sys/vm/drop_caches && "
                    "echo 1 | tee /sys/kernel/slab/*/shrink >/dev/null && "
-                   "echo 1 >/proc/sys/vm/stat_refresh && cat /proc/meminfo /proc/zoneinfo", 600)
+                   "echo 1 >/proc/sys/vm/stat_refresh && cat /proc/meminfo /proc/zoneinfo "
+                   "/proc/slabinfo /sys/kernel/debug/stackdepot/stats", 600)
     info = {name: int(kib) for name, kib in re.findall(r"^(\w+): +(\d+) kB", text, re.M)}
-    free_on_cpus = 4 * sum(map(int, re.findall(r"count: +(\d+)", text)))
-    return info["MemTotal"] - info["MemFree"] - info["Cached"] - info["AnonPages"] - free_on_cpus
+    free_on_cpus = 4 * sum(map(int, re.findall(r" count: +(\d+)", text)))
+    depot = 16 * int(re.search(r"^pools: (\d+)", text, re.M)[1])
+    used = info["MemTotal"] - info["MemFree"] - info["Cached"] - info["AnonPages"] - free_on_cpus
+    print(f"soak: {used - depot} KiB of kernel memory, beside {depot} KiB of stacks")
+    return used - depot, Counter({name: int(count) for name, count in
+                                  re.findall(r"^(\S+) +(\d+) .* tunables", text, re.M)})
 
 
 @pytest.mark.long
@@ -37,8 +45,9 @@ def test_soak(lab, request):
         overhead = time.monotonic() - start - seconds
         totals.update({name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", output)})
         totals.update(resets=1, seconds_of_traffic=seconds)
-        if totals["resets"] == WARM_UP_TURNS:
+        if totals["resets"] >= WARM_UP_TURNS:
             memory.append(kernel_memory(lab))
-    memory.append(kernel_memory(lab))
-    print(f"soak: {dict(totals)}; kernel memory went from {memory[0]} to {memory[1]} KiB")
-    assert memory[1] - memory[0] < ALLOWED_GROWTH_KIB
+    (first_kib, first_objects), (last_kib, last_objects) = memory[0], memory[-1]
+    print(f"soak: {dict(totals)}; kernel memory went from {first_kib} to {last_kib} KiB; "
+          f"more objects: {dict(last_objects - first_objects)}")
+    assert last_kib - first_kib < NOISE_KIB

@@ -108,18 +108,20 @@ class Guest:
     def run(self, command: str, timeout: float = 180, check: bool = True) -> Job:
         return self.wait(self.start(command), timeout, check)
 
-    def qmp(self, command: str, **arguments: object) -> Any:
-        """Run one command of QEMU's monitor."""
+    def qmp(self, command: str, until: str = "", **arguments: object) -> Any:
+        """Run one command of QEMU's monitor, and wait for the event `until`, if one is named."""
         with socket.socket(socket.AF_UNIX) as sock:
-            sock.settimeout(60)
+            sock.settimeout(180)
             sock.connect(str(self._monitor))
             replies = (json.loads(line) for line in sock.makefile())
             for request in ({"execute": "qmp_capabilities"},
                             {"execute": command, "arguments": arguments}):
                 sock.sendall(json.dumps(request).encode())
                 reply = next(r for r in replies if "return" in r or "error" in r)
-        if "error" in reply:
-            raise LabError(f"QEMU: {command}: {reply['error']['desc']}")
+            if "error" in reply:
+                raise LabError(f"QEMU: {command}: {reply['error']['desc']}")
+            if until:
+                next(r for r in replies if r.get("event") == until)
         return reply["return"]
 
     def new_console(self) -> str:
@@ -129,9 +131,9 @@ class Guest:
         self._console_checked += len(text)
         return text.decode(errors="replace")
 
-    def check(self) -> None:
-        """Fail if the kernel has reported a fault."""
-        lines = self.new_console().splitlines()
+    def check(self, allowed: str = "") -> None:
+        """Fail if the kernel has reported a fault, outside what the pattern `allowed` matches."""
+        lines = re.sub(allowed, "", self.new_console(), flags=re.S).splitlines()
         for number, line in enumerate(lines):
             if _REPORT.search(line):
                 raise LabError(f"node {self.node}'s kernel reported a fault:\n"

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The kernel's fault injection and the model's, behind one interface. */
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/file.h>
+#include <sys/sem.h>
 
 #include "card.h"
 #include "inject.h"
@@ -31,11 +33,30 @@ static void open_injection(void)
 	assert_true(fail_nth >= 0);
 }
 
+/*
+ * DMA debugging turns itself off when it gets no node for its radix tree. Each CPU has a few spare
+ * nodes for that case, and making an IPC object fills them up.
+ */
+static void refill_spare_nodes(void)
+{
+	cpu_set_t all, one;
+
+	assert_ok(sched_getaffinity(0, sizeof(all), &all));
+	for (int cpu = 0; cpu < CPU_COUNT(&all); cpu++) {
+		CPU_ZERO(&one);
+		CPU_SET(cpu, &one);
+		assert_ok(sched_setaffinity(0, sizeof(one), &one));
+		assert_ok(semctl(semget(IPC_PRIVATE, 1, 0600), 0, IPC_RMID));
+	}
+	assert_ok(sched_setaffinity(0, sizeof(all), &all));
+}
+
 static void arm_allocation(int card, int nth)
 {
 	char text[16];
 
 	open_injection();
+	refill_spare_nodes();
 	assert_true(write(fail_nth, text, sprintf(text, "%d", nth)) > 0);
 }
 

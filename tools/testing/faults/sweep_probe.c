@@ -3,11 +3,10 @@
  * Fails the Nth allocation or command of binding and unbinding a card. Most of the time goes in
  * waiting for resets, so the cards take alternate values of N side by side.
  */
+#include <fcntl.h>
+
 #include "card.h"
 #include "inject.h"
-
-/* Beyond the driver's own allocations come thousands of the core's, for sysfs and receives. */
-#define CORE_STRIDE 397
 
 static const struct injector *injector;
 static int first, stride;
@@ -16,17 +15,23 @@ static bool sampling;
 /* Says whether the fault happened. */
 static bool bind_with_fault(int card, int nth)
 {
+	int bind = open(DRIVER_FOLDER "/bind", O_WRONLY);
 	bool happened;
+	char note[48];
 	int err;
 
+	/* So that a kernel report shows where to start again. */
+	sprintf(note, "<3>fault %d on card %d\n", nth, card);
+	write_text(note, "/dev/kmsg");
 	injector->arm(card, nth);
-	err = bind_card(card);
+	err = write(bind, pci_name(card), strlen(pci_name(card))) < 0 ? errno : 0;
 	/* Unbinding must cope with a failed command. Its allocations are the core's. */
 	if (injector == &commands && !err)
 		unbind_card(card);
 	happened = injector->disarm(card);
 	if (injector != &commands && !err)
 		unbind_card(card);
+	close(bind);
 
 	if (err && !happened)
 		die("binding failed with no fault, at %d: %s", nth, strerror(err));
@@ -44,20 +49,10 @@ static void sweep_card(void)
 	unbind_card(card);
 	/* Keeps probe out of the ACPI interpreter, which does not survive a failed allocation. */
 	write_text("1", CARD_FILE("enable"), pci_name(card));
-	for (;; nth += step) {
-		uint64_t queries = shared_stat(card, "cmd.MAD_IFC");
-
-		if (!bind_with_fault(card, nth))
-			break;
+	for (; bind_with_fault(card, nth); nth += step) {
 		self->progress++;
 		if (sampling)
 			break;
-		/* The driver asks twice for its identity. The next to ask is the core. */
-		if (injector == &allocations && step < CORE_STRIDE &&
-		    shared_stat(card, "cmd.MAD_IFC") > queries + 2) {
-			dprintf(STDOUT_FILENO, "the core took over by %d\n", nth);
-			step = CORE_STRIDE * card_count();
-		}
 	}
 	write_text("0", CARD_FILE("enable"), pci_name(card));
 	assert_ok(bind_card(card));
@@ -87,9 +82,12 @@ SCENARIO(allocation_fails_in_probe_twice, BY_NAME)
 	sweep(&allocations, 70, 110);
 }
 
+/* IPoIB would add ten thousand allocations of its own. The verbs that it calls have their sweep. */
 SCENARIO(allocation_fails_in_probe_at_every_point, BY_NAME)
 {
-	sweep(&allocations, 1, 1);
+	shell("rmmod ib_ipoib");
+	sweep(&allocations, number_setting("FAULTS_FIRST"), 1);
+	shell("modprobe ib_ipoib");
 }
 
 SCENARIO(command_fails_in_probe_twice, 0)
