@@ -3,6 +3,8 @@
 import pytest
 
 STOCK = {"driver": "mthca", "provider": "mthca"}
+STOCK_PEER = {"nodes": 2, "peer_driver": "mthca", "peer_provider": "mthca"}
+CHECKSUM = {"nodes": 2, "switches": ("checksum=on",)}
 
 LABS = {
     "ours": {},
@@ -19,7 +21,10 @@ LABS = {
     "stock-sinai": {**STOCK, "chip": "sinai"},
     "two": {"nodes": 2},
     "two-sinai": {"nodes": 2, "chip": "sinai"},
-    "stock-peer": {"nodes": 2, "peer_driver": "mthca", "peer_provider": "mthca"},
+    "stock-peer": STOCK_PEER,
+    "checksum": CHECKSUM,
+    "checksum-stock": {**CHECKSUM, **STOCK},
+    "checksum-stock-peer": {**CHECKSUM, **STOCK_PEER},
 }
 
 

@@ -159,9 +159,8 @@ def test_card_returns_after_resets_and_replug(lab):
         assert int(lab.model.ask("stats 0")["resets"]) > resets
     lab.load()
 
-    node.qmp("device_del", id="card0")
-    eventually(lambda: "card0" not in str(node.qmp("qom-list", path="/machine/peripheral")))
-    assert lab.model.ask("port 0.1")["state"] == "down"
+    node.qmp("device_del", until="DEVICE_DELETED", id="card0")
+    eventually(lambda: lab.model.ask("port 0.1")["state"] == "down")
     node.qmp("device_add", **qemu.card_device(lab.model, 0))
     eventually(lambda: not node.run("test -e /sys/class/net/ib1", check=False).status)
     lab.connect()

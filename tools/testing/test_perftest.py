@@ -23,7 +23,8 @@ ELSEWHERE = ("our-driver", "our-provider", "oldest", "newest", "sinai", "intx", 
 def perftest(lab, command):
     size = "" if "atomic" in command else "-s 1024" if "UD" in command else "-s 5000"
     report = lab.run(f"lab-perftest {command} {size} -n {ITERATIONS}")
-    assert re.search(rf"^ *\d+\s+{ITERATIONS}\s+\d", report, re.M), report
+    # A busy host can spoil the calibration of perftest's clock, and its latencies are then "inf".
+    assert re.search(rf"^ *\d+\s+{ITERATIONS}\s+(\d|inf)", report, re.M), report
 
 
 def pingpong(lab, kind):

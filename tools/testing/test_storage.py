@@ -7,7 +7,6 @@ ARBEL_TEST_KERNEL=stable runs them several times faster, with no sanitizers.
 import contextlib
 import json
 import os
-import re
 import time
 
 import pytest
@@ -162,10 +161,9 @@ def test_rds_passes_messages(lab):
     assert client.run(f"python3 tools/testing/storage/rds.py 192.0.2.2 {SERVER}").stdout == "ok\n"
     server.wait(echo)
     # lockdep reports a cycle between RDS and rdma_cm, with no driver in it. Allow that one alone.
-    before, _, report = server.new_console().partition("WARNING: possible circular locking")
-    assert not report or "rds_trans_sem --> &id_priv->handler_mutex" in report, report
-    assert not re.search(r"WARNING:|BUG:|UBSAN:|DMA-API: .*device driver", before + report)
-    assert "[ib_arbel]" not in report, report
+    not_ours = r"((?!\[ib_arbel\]|WARNING:|BUG:).)*?"
+    server.check(allowed=f"WARNING: possible circular locking{not_ours}"
+                         f"rds_trans_sem --> &id_priv->handler_mutex{not_ours}</TASK>")
 
 
 def flap(lab):

@@ -5,13 +5,8 @@ import re
 import pytest
 
 from arbel_lab.common import BUILD
+from stacks import on
 
-STOCK = {"driver": "mthca", "provider": "mthca"}
-STOCK_DRIVER = {"driver": "mthca"}
-STOCK_PROVIDER = {"provider": "mthca"}
-SINAI = {"chip": "sinai"}
-TWO_GUESTS = {"nodes": 2, "switches": ("checksum=on",)}
-OURS_AND_STOCK = TWO_GUESTS | {"peer_driver": "mthca", "peer_provider": "mthca"}
 PROGRAMS = ["pattern", "completions", "classic", "modern"]
 
 
@@ -27,41 +22,30 @@ def run(lab, program, *arguments):
     assert_passed(lab.nodes[0].run(command(program, *arguments), timeout=1500))
 
 
-def labs(*quick, **kinds):
-    """Run a test in several labs, given as name=options. Those not named in `quick` are long."""
-    return pytest.mark.parametrize("where", [
-        pytest.param(name, marks=[pytest.mark.lab(**options),
-                                  *[pytest.mark.long] * (name not in quick)])
-        for name, options in kinds.items()])
-
-
 @pytest.mark.parametrize("program", PROGRAMS)
-@labs("ours", ours={}, stock=STOCK, stock_driver=STOCK_DRIVER, stock_provider=STOCK_PROVIDER,
-      sinai=SINAI, stock_sinai=STOCK | SINAI, debug={"kernel": "debug"},
-      oldest={"kernel": "oldest"}, newest={"kernel": "newest"}, intx={"intx": True},
-      iommu={"iommu": True})
-def test_quick_cases(lab, where, program):
+@on("ours", long=["stock", "our-provider", "our-driver", "sinai", "stock-sinai", "debug", "oldest",
+                  "newest", "intx", "iommu"])
+def test_quick_cases(lab, program):
     run(lab, program)
 
 
 @pytest.mark.parametrize("program", PROGRAMS[1:])
-@labs(ours={}, stock=STOCK)
-def test_long_cases(lab, where, program):
+@on(long=["ours", "stock"])
+def test_long_cases(lab, program):
     run(lab, program, "--long")
 
 
-@labs("stock", "stock_driver", "stock_provider",
-      stock=STOCK, stock_driver=STOCK_DRIVER, stock_provider=STOCK_PROVIDER)
-def test_other_pairings_move_data(lab, where):
+@on("stock", "our-provider", "our-driver")
+def test_other_pairings_move_data(lab):
     run(lab, "pattern", "'*_across_the_cable'")
 
 
-@pytest.mark.lab(**STOCK_DRIVER)
+@on("our-provider")
 def test_new_verbs_work_or_are_refused_on_the_stock_driver(lab):
     run(lab, "modern")
 
 
-@pytest.mark.lab(**SINAI)
+@on("sinai")
 def test_what_differs_on_sinai(lab):
     run(lab, "classic", "'*sinai*'", "'two_cards*'", "'sysfs*'", "'qp0*'")
     run(lab, "completions", "'*sinai*'")
@@ -83,8 +67,8 @@ def test_completions_where_the_card_may_differ_from_our_guess(lab, switches):
         lab.model.ask(f"set 0 {name} default")
 
 
-@labs("stable", stable={}, oldest={"kernel": "oldest"})
-def test_region_made_writable(lab, where):
+@on("ours", long=["oldest"])
+def test_region_made_writable(lab):
     run(lab, "modern", "region_made_writable_is_pinned_for_writing")
 
 
@@ -94,12 +78,11 @@ def test_four_cpus_and_firmware_without_windows(lab):
         "windows_are_refused_where_firmware_has_none")
 
 
-two_guests = labs("ours_and_stock", ours_and_stock=OURS_AND_STOCK, ours=TWO_GUESTS,
-                  stock=TWO_GUESTS | STOCK)
+two_guests = on("checksum-stock-peer", long=["checksum", "checksum-stock"])
 
 
 @two_guests
-def test_pattern_between_two_guests(lab, where):
+def test_pattern_between_two_guests(lab):
     second = lab.nodes[1].start(command("pattern", "second_of_two_guests"))
     run(lab, "pattern", "first_of_two_guests")
     assert_passed(lab.nodes[1].wait(second))
@@ -112,7 +95,7 @@ def checksum_errors(node):
 
 @two_guests
 @pytest.mark.parametrize("direction", [1, -1], ids=["out", "back"])
-def test_checksum_offload(lab, where, direction):
+def test_checksum_offload(lab, direction):
     sender, receiver = lab.nodes[::direction]
     address = f"192.0.2.{receiver.node}"
     errors = checksum_errors(receiver)
@@ -134,8 +117,8 @@ def test_checksum_offload(lab, where, direction):
     assert checksum_errors(receiver) == errors + 1
 
 
-@labs(ours_and_stock=OURS_AND_STOCK)
-def test_ethtool_moderates_ipoib(lab, where):
+@on(long=["checksum-stock-peer"])
+def test_ethtool_moderates_ipoib(lab):
     ours, stock = lab.nodes
 
     def interrupts_for_a_burst():

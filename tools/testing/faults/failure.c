@@ -53,6 +53,7 @@ SCENARIO(catastrophic_error_outlasts_two_failed_recoveries, LONG)
 }
 
 static atomic_int timed_out;
+static bool answer_late;
 
 static void *call_firmware(void *srq)
 {
@@ -62,10 +63,10 @@ static void *call_firmware(void *srq)
 	do {
 		err = ibv_query_srq(srq, &attr);
 	} while (!err);
-	if (err == ETIMEDOUT)
-		timed_out++;
-	else
+	if (err != ETIMEDOUT)
 		assert_int_equal(err, EIO);
+	else if (!timed_out++ && answer_late)
+		model("fault 0 clear");
 	return NULL;
 }
 
@@ -97,7 +98,8 @@ static void hang_commands(void)
 
 static void end_commands_late(void)
 {
-	in_child(crowd_firmware, (uintptr_t)("command QUERY_SRQ every late " SHORT_TIMEOUT "200"));
+	answer_late = true;
+	hang_commands();
 }
 
 static void stick_go_bit(void)

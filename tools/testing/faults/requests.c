@@ -143,9 +143,17 @@ static void *map_device(const struct raw *raw, size_t bytes, off_t offset)
 	return page == MAP_FAILED ? NULL : page;
 }
 
+static long wrong_doorbells(void)
+{
+	const char *count = strstr(model("violations"), "0.cq_doorbell=");
+
+	return count ? atol(strchr(count, '=') + 1) : 0;
+}
+
 static void ring_foreign_doorbell(const struct raw *raw)
 {
 	uint64_t arm = (uint64_t)(1 << 28 | 2 << 24 | shown->cqn) << 32;
+	long before = wrong_doorbells();
 	uint8_t *uar;
 
 	assert_refused(map_device(raw, PAGE, PAGE), EINVAL);
@@ -158,7 +166,7 @@ static void ring_foreign_doorbell(const struct raw *raw)
 	model("expect 0 cq_doorbell");
 	atomic_store_explicit((_Atomic uint64_t *)(uar + CQ_DOORBELL), htobe64(arm),
 			      memory_order_relaxed);
-	await(strstr(model("violations"), "0.cq_doorbell="));
+	await(wrong_doorbells() > before);
 	assert_int_equal(model_cq_field(near_port(), shown->cqn, "events"), 0);
 	model("expect 0 none");
 	munmap(uar, PAGE);

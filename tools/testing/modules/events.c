@@ -151,6 +151,21 @@ static void moderated_stream(struct rig *rig)
 		 (int)div_s64(ktime_us_delta(ktime_get(), start), U16_MAX));
 }
 
+/* An event that the driver's watch finds before its interrupt does is handled on any CPU. */
+static int usual_cpu(struct rig_cq *cq, struct loop *loop)
+{
+	int cpu[3];
+
+	for (int i = 0; i < ARRAY_SIZE(cpu); i++) {
+		rig_arm(cq, IB_CQ_NEXT_COMP);
+		loop_deliver(loop, 1, 0);
+		expect_events(cq, i + 1);
+		cpu[i] = READ_ONCE(cq->cpu);
+		rig_poll(cq, 1);
+	}
+	return cpu[0] == cpu[1] ? cpu[0] : cpu[2];
+}
+
 /* Notes the CPU that each vector interrupts. */
 static void vectors(struct rig *rig)
 {
@@ -162,10 +177,8 @@ static void vectors(struct rig *rig)
 	for (; attr.comp_vector < rig->dev->num_comp_vectors; attr.comp_vector++) {
 		struct rig_cq *cq = rig_manual_cq_ex(rig, &attr);
 
-		rig_arm(cq, IB_CQ_NEXT_COMP);
-		loop_deliver(rig_loop(rig, sends, cq, NULL, 2, 0), 1, 0);
-		expect_events(cq, 1);
-		rig_note(rig, "%s%d", attr.comp_vector ? "," : "", READ_ONCE(cq->cpu));
+		rig_note(rig, "%s%d", attr.comp_vector ? "," : "",
+			 usual_cpu(cq, rig_loop(rig, sends, cq, NULL, 2, 0)));
 	}
 	beyond = ib_create_cq(rig->dev, NULL, NULL, NULL, &attr);
 	expect_equal(rig, PTR_ERR_OR_ZERO(beyond), -EINVAL);

@@ -55,7 +55,7 @@ static void *count_own_sleeps(void *arg)
 	return NULL;
 }
 
-static void a_waiter_sleeps_and_is_not_cancelled(void **state)
+static long sleeps_of_a_waiter(void)
 {
 	struct tally started = {};
 	pthread_t thread;
@@ -69,7 +69,14 @@ static void a_waiter_sleeps_and_is_not_cancelled(void **state)
 	rt_mutex_unlock(&mutex);
 	pthread_join(thread, &result);
 	assert_null(result);
-	assert_true(guarded > 0);
+	return guarded;
+}
+
+/* On a busy host the waiter may not reach the lock while it is held. */
+static void a_waiter_sleeps_and_is_not_cancelled(void **state)
+{
+	for (uint64_t deadline = patience(); !sleeps_of_a_waiter();)
+		assert_true(rt_now() < deadline);
 }
 
 int main(void)

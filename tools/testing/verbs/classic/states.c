@@ -212,11 +212,12 @@ CASE(first_packet_in_rtr_establishes_communication, ANY_PAIR)
 CASE(send_queue_drains_holds_and_resumes, ANY_PAIR)
 {
 	struct pair pair = across_cable(SHAPE(), SHAPE());
+	struct request *chain = build_chain(pair.tx, IBV_WR_RDMA_WRITE, 0, 2, 8);
 	struct ibv_context *ctx = near_port()->ctx;
 
 	/* The write's completion shows that the send behind it, which finds no receive, is next. */
-	post(pair.tx, IBV_WR_RDMA_WRITE, 0, 8);
-	post(pair.tx, IBV_WR_SEND, 1, 8);
+	chain[1].wr.opcode = IBV_WR_SEND;
+	submit(pair.tx, chain);
 	expect(pair.tx->cq, 0, IBV_WC_SUCCESS);
 	assert_stays_empty(pair.tx->cq);
 	modify(pair.tx, (struct ibv_qp_attr){ .qp_state = IBV_QPS_SQD, .en_sqd_async_notify = 1 },

@@ -123,11 +123,12 @@ static double cpu_seconds(pthread_t thread)
 CASE(poller_does_not_spin_while_a_resize_sleeps, OUR_PROVIDER)
 {
 	struct ibv_cq *cq = new_cq(near_port(), 15);
-	double start, used = cpu_seconds(pthread_self());
 	struct resizer resizer;
+	double start, used;
 
 	model("set %d resize_after_us %d", near_port()->card, SLOW_COMMAND_MS * 1000);
 	start = now();
+	used = cpu_seconds(pthread_self());
 	start_resize(&resizer, cq, 255);
 	while (!resizer.done) {
 		assert_empty(cq);
