@@ -2,6 +2,8 @@
 /* Posting chains of work requests, and binding windows. */
 #include "provider.h"
 
+#include <arbel/path/plain.h>
+
 /* Local write is no right of a window, but programs pass their region's flags. */
 #define BIND_ACCESS (IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC | \
 		     IBV_ACCESS_LOCAL_WRITE)
@@ -99,12 +101,23 @@ static arbel_noinline int post_run(struct arbel_qp *qp, const struct ibv_send_wr
 	return 0;
 }
 
+static arbel_noinline int post_lone(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+				    struct ibv_send_wr **bad, struct rt_mutex *held)
+{
+	if (unlikely(!arbel_sq_post_lone(&qp->queues.sq, qp->uar, wr, qp->service)))
+		return post_any(qp, wr, bad, held);
+	rt_mutex_unlock(held);
+	return 0;
+}
+
 static __always_inline int post_holding(struct arbel_qp *qp, const struct ibv_send_wr *wr,
 					struct ibv_send_wr **bad, struct rt_mutex *held)
 {
-	if (wr && wr->next && qp->service != ARBEL_SERVICE_UD)
-		return post_run(qp, wr, bad, held);
-	return post_any(qp, wr, bad, held);
+	if (qp->service == ARBEL_SERVICE_UD)
+		return post_ud(qp, wr, bad, held);
+	if (arbel_wr_is_lone(wr))
+		return post_lone(qp, wr, bad, held);
+	return wr && wr->next ? post_run(qp, wr, bad, held) : post_any(qp, wr, bad, held);
 }
 
 static arbel_noinline int post_as_guest(struct arbel_qp *qp, const struct ibv_send_wr *wr,

@@ -18,6 +18,15 @@ static inline void arbel_recv_preset(struct arbel_wqe *wqe, u32 shift)
 		arbel_put_end_of_list((u8 *)wqe + offset);
 }
 
+/* Builds a request of one buffer, unless that is empty or too long. Any slot has room for three. */
+static __always_inline bool arbel_recv_build_one(struct arbel_wqe *wqe, const struct arbel_sge *sge)
+{
+	if (unlikely(!arbel_length_fits(sge->length)))
+		return false;
+	arbel_put_end_of_list(arbel_put_pointer(wqe + 1, sge->addr, sge->length, sge->lkey));
+	return true;
+}
+
 /* Returns false for a bad request. The presets end a list of @max_sge. */
 static __always_inline bool arbel_recv_build(struct arbel_wqe *wqe, const struct arbel_recv_wr *wr,
 					     u32 max_sge)
@@ -26,11 +35,8 @@ static __always_inline bool arbel_recv_build(struct arbel_wqe *wqe, const struct
 	const struct arbel_sge *sge = wr->sg_list;
 	struct arbel_data *end;
 
-	if (likely(wr->num_sge == 1) && likely(arbel_length_fits(sge->length)) &&
-	    likely(max_sge > 1)) {
-		arbel_put_end_of_list(arbel_put_pointer(first, sge->addr, sge->length, sge->lkey));
+	if (likely(wr->num_sge == 1) && likely(max_sge) && likely(arbel_recv_build_one(wqe, sge)))
 		return true;
-	}
 	end = arbel_put_list(first, sge, wr->num_sge, max_sge);
 	if (unlikely(!end))
 		return false;

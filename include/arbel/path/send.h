@@ -80,11 +80,11 @@ static __always_inline void arbel_sq_add(struct arbel_sq_batch *batch, void *wqe
 	batch->next++;
 }
 
-/* A doorbell repeats what the WQE before a batch says of the batch's first. */
-static __always_inline void arbel_sq_doorbell(struct arbel_wq *sq, struct arbel_uar *uar, u32 count)
+/* A doorbell repeats @link, which is what the WQE before a batch says of the batch's first. */
+static __always_inline void arbel_sq_doorbell(struct arbel_wq *sq, struct arbel_uar *uar, u32 count,
+					      u64 link)
 {
 	u32 head = sq->head;
-	u64 link = arbel_pair_get(arbel_wq_wqe(sq, head - 1));
 	u32 high = arbel_extract(ARBEL_WQE_NEXT_OPCODE, link >> 32) |
 		   arbel_prep(ARBEL_SEND_DB_FENCE, arbel_extract(ARBEL_WQE_NEXT_FENCE, link)) |
 		   arbel_prep(ARBEL_SEND_DB_COUNTER, head) | arbel_prep(ARBEL_SEND_DB_COUNT, count);
@@ -95,12 +95,17 @@ static __always_inline void arbel_sq_doorbell(struct arbel_wq *sq, struct arbel_
 	arbel_ring_doorbell(uar, ARBEL_UAR_SEND_DOORBELL, arbel_pair(high, low));
 }
 
+static __always_inline u64 arbel_sq_link(const struct arbel_wq *sq)
+{
+	return arbel_pair_get(arbel_wq_wqe(sq, sq->head - 1));
+}
+
 static __always_inline void arbel_sq_ring_for(struct arbel_wq *sq, struct arbel_uar *uar, u32 count)
 {
 	for (; unlikely(count > ARBEL_SEND_DB_MAX_COUNT); count -= ARBEL_SEND_DB_MAX_COUNT)
-		arbel_sq_doorbell(sq, uar, ARBEL_SEND_DB_MAX_COUNT);
+		arbel_sq_doorbell(sq, uar, ARBEL_SEND_DB_MAX_COUNT, arbel_sq_link(sq));
 	if (likely(count))
-		arbel_sq_doorbell(sq, uar, count);
+		arbel_sq_doorbell(sq, uar, count, arbel_sq_link(sq));
 }
 
 /* Ends a batch by giving it to the card, with any WQEs that were held. */
@@ -275,96 +280,6 @@ static __always_inline int arbel_sq_build(struct arbel_sq_batch *batch,
 					  enum arbel_service service, const struct arbel_av *av)
 {
 	return arbel_sq_build_as(batch, wr, wr->opcode, service, av);
-}
-
-/* env.h may do these two with vectors. */
-#ifndef ARBEL_ENV_VECTORS
-static __always_inline void arbel_put_sge(void *seg, const struct arbel_sge *sge)
-{
-	arbel_put_pointer(seg, sge->addr, sge->length, sge->lkey);
-}
-
-static __always_inline void arbel_put_rdma_wr(void *seg, const struct arbel_send_wr *wr)
-{
-	arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr, arbel_rdma_wr(wr)->rkey);
-}
-#endif
-
-/* The number of pointers and the opcode, which lie side by side, to compare in one go. */
-static __always_inline u64 arbel_wr_shape(const struct arbel_send_wr *wr)
-{
-	enum { FIRST = offsetof(struct arbel_send_wr, num_sge) };
-	u64 shape = ARBEL_ASSERT(offsetof(struct arbel_send_wr, opcode) == FIRST + sizeof(u32));
-
-	__builtin_memcpy(&shape, (const u8 *)wr + FIRST, sizeof(shape));
-	return shape;
-}
-
-/* Whether a request with one pointer is not empty, and has no flag that changes its description. */
-static __always_inline bool arbel_wr_is_plain(const struct arbel_send_wr *wr)
-{
-	return likely(!(wr->send_flags & (ARBEL_VERBS(SEND_INLINE) | ARBEL_VERBS(SEND_FENCE)))) &&
-	       likely(arbel_length_fits(wr->sg_list->length));
-}
-
-static __always_inline const struct arbel_send_wr *
-arbel_sq_hold_run_of(struct arbel_wq *sq, const struct arbel_send_wr *wr, bool remote)
-{
-	const u32 bytes = sizeof(struct arbel_wqe) + remote * sizeof(struct arbel_remote) +
-			  sizeof(struct arbel_data);
-	const u32 next = sq->head + sq->held, index = next & sq->mask;
-	const u32 room = arbel_min(arbel_wq_room(sq, next), sq->size - index);
-	const u32 address = arbel_wq_address(sq, next);
-	const unsigned int opcode = wr->opcode;
-	u64 description = arbel_description(address, arbel_opcode_of(opcode), false, bytes);
-	u64 *wrid = &sq->wrid[index];
-	u32 left = arbel_mem_span(address, sq->shift, room);
-	const u64 shape = arbel_wr_shape(wr);
-	const size_t stride = 1U << sq->shift;
-	const u64 step = 1ULL << 32 << sq->shift;
-	void *last, *wqe;
-
-	if (unlikely(!left || wr->num_sge != 1 || !arbel_wr_is_plain(wr)))
-		return wr;
-	last = arbel_wq_wqe(sq, next - 1);
-	wqe = arbel_mem_at(sq->mem, address);
-	sq->held += left;
-	do {
-		void *seg;
-
-		arbel_put_sge((u8 *)wqe + bytes - sizeof(struct arbel_data), wr->sg_list);
-		seg = arbel_put_ctrl(wqe, arbel_service_flags(ARBEL_SERVICE_RC, wr->send_flags),
-				     arbel_wr_imm(wr));
-		if (remote)
-			arbel_put_rdma_wr(seg, wr);
-		*wrid++ = wr->wr_id;
-		arbel_wqe_describe(last, description);
-		last = wqe;
-		wqe = (u8 *)wqe + stride;
-		description += step;
-		wr = wr->next;
-	} while (likely(--left) && likely(wr) && likely(arbel_wr_shape(wr) == shape) &&
-		 arbel_wr_is_plain(wr));
-	sq->held -= left;
-	return wr;
-}
-
-/*
- * For speed alone, on RC and UC. Builds sends, writes or reads from the start of a chain for as
- * long as they are plain and alike, so that their WQEs have one shape, and lie side by side. They
- * are held: the next batch goes on after them. Returns the rest of the chain.
- */
-static __always_inline const struct arbel_send_wr *
-arbel_sq_hold_run(struct arbel_wq *sq, const struct arbel_send_wr *wr, enum arbel_service service)
-{
-	unsigned int opcode = wr->opcode;
-
-	if (opcode <= ARBEL_VERBS(WR_RDMA_WRITE_WITH_IMM) ||
-	    (opcode == ARBEL_VERBS(WR_RDMA_READ) && service == ARBEL_SERVICE_RC))
-		return arbel_sq_hold_run_of(sq, wr, true);
-	if (opcode <= ARBEL_VERBS(WR_SEND_WITH_IMM))
-		return arbel_sq_hold_run_of(sq, wr, false);
-	return wr;
 }
 
 #endif

@@ -35,8 +35,7 @@ def data(sizes: Sizes) -> None:
             row(f"ib_poll_cq, {side}, batch {batch}", f"poll_{side} {batch}",
                 2 if batch == 16 else None)
         for side in "send", "recv":
-            row(f"ib_post_{side}, batch {batch}", f"post_{side} {batch}",
-                1.3 if batch == 16 else None)
+            row(f"ib_post_{side}, batch {batch}", f"post_{side} {batch}", 1.3)
     row("completion interrupt", "interrupt", 1)
     row("ib_req_notify_cq", "arm", None)
     show(f"destroy a QP, per entry of {sizes.some}", "instr.", ours[f"clean {sizes.few}"],

@@ -14,7 +14,7 @@ static void (*const real_doorbell)(struct arbel_uar *uar, u32 offset, u64 value)
 #define arbel_ring_doorbell note_doorbell
 
 #include <arbel/path/cq.h>
-#include <arbel/path/send.h>
+#include <arbel/path/plain.h>
 #include <arbel/path/srq.h>
 
 #define QPN	0xabcdef
@@ -361,7 +361,7 @@ static void held_sends_wait_for_their_release(void **state)
 	assert_rung(2, 0x0200030a, 2, 5);
 }
 
-/* Posts @chain from counter @first, with the loop for runs or without. Returns its share. */
+/* Posts @chain from counter @first, with the plain paths or without. Returns their share. */
 static u32 post_chain(const struct ibv_send_wr *chain, enum arbel_service service, u32 first,
 		      u32 busy, bool with_runs)
 {
@@ -373,6 +373,8 @@ static u32 post_chain(const struct ibv_send_wr *chain, enum arbel_service servic
 	rings = 0;
 	wq.head = first;
 	wq.tail = first - busy;
+	if (with_runs && arbel_wr_is_lone(wr) && arbel_sq_post_lone(&wq, &page, wr, service))
+		return 1;
 	if (with_runs)
 		wr = arbel_sq_hold_run(&wq, wr, service);
 	in_run = wq.held;
@@ -405,6 +407,13 @@ static void compare_with_run(const struct ibv_send_wr *chain, enum arbel_service
 	assert_int_equal(wq.head, head);
 }
 
+/* Cuts @wr off from its chain. */
+static void compare_alone(struct ibv_send_wr wr, enum arbel_service service, u32 busy, bool plain)
+{
+	wr.next = NULL;
+	compare_with_run(&wr, service, 0xffff, busy, plain);
+}
+
 static void a_run_is_built_as_its_requests_would_be(void **state)
 {
 	struct ibv_send_wr chain[4];
@@ -429,6 +438,9 @@ static void a_run_is_built_as_its_requests_would_be(void **state)
 		compare_with_run(chain, ARBEL_SERVICE_RC, -2, 0, all / 2);
 		compare_with_run(chain, ARBEL_SERVICE_RC, 0, 6, all / 2);
 		compare_with_run(chain, ARBEL_SERVICE_RC, 0, 8, 0);
+		compare_alone(chain[3], ARBEL_SERVICE_RC, 7, all);
+		compare_alone(chain[1], ARBEL_SERVICE_UC, 0, opcode < IBV_WR_RDMA_READ);
+		compare_alone(chain[0], ARBEL_SERVICE_RC, 8, false);
 
 		for (u32 change = 0; all && change < 10; change++) {
 			struct ibv_send_wr *odd = &chain[change % 2 * 2], was = *odd;
@@ -444,9 +456,11 @@ static void a_run_is_built_as_its_requests_would_be(void **state)
 			else
 				odd->send_flags |= IBV_SEND_INLINE;
 			compare_with_run(chain, ARBEL_SERVICE_RC, 0, 0, change % 2 * 2);
+			compare_alone(*odd, ARBEL_SERVICE_RC, 0, false);
 			*odd = was;
 		}
 	}
+	assert_true(!arbel_wr_is_lone(NULL));
 }
 
 static void a_dead_card_has_its_requests_flushed(void **state)
@@ -549,6 +563,9 @@ static void receives_are_posted(void **state)
 	assert_words(at(0), 64, 4, 0, 0);
 	assert_words(at(64), 0, 4, 0, 0);
 	check_receives(NULL);
+	assert_true(!arbel_recv_build(arbel_wq_wqe(&wq, 0), &(struct ibv_recv_wr){
+		.sg_list = &(struct ibv_sge){ .length = 1 }, .num_sge = 1,
+	}, 0));
 }
 
 static void shared_receives_are_posted(void **state)

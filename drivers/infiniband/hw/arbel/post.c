@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Posting to the kernel's QPs. */
+#include <arbel/path/plain.h>
 #include <arbel/path/recv.h>
-#include <arbel/path/send.h>
 
 #include "ah.h"
 #include "fastreg.h"
@@ -41,7 +41,7 @@ static __always_inline int post_send(struct arbel_qp *qp, const struct ib_send_w
 	int err;
 
 	spin_lock_irqsave(&qp->send.lock, flags);
-	if (service == ARBEL_SERVICE_RC && !emulate && wr)
+	if (service == ARBEL_SERVICE_RC && !emulate && wr && wr->next)
 		wr = arbel_sq_hold_run(&qp->queues.sq, wr, service);
 	arbel_sq_begin(&batch, &qp->queues.sq);
 	err = build_chain(qp, &batch, wr, bad, service, emulate);
@@ -68,21 +68,15 @@ static noinline int post_rc(struct arbel_qp *qp, const struct ib_send_wr *wr,
 	return post_send(qp, wr, bad, ARBEL_SERVICE_RC, false);
 }
 
-/* A lone request on a working RC QP, which holds nothing back. */
-static noinline int post_one_rc(struct arbel_qp *qp, const struct ib_send_wr *wr,
-				const struct ib_send_wr **bad)
+static noinline int post_lone_rc(struct arbel_qp *qp, const struct ib_send_wr *wr,
+				 const struct ib_send_wr **bad)
 {
-	struct arbel_wq *sq = &qp->queues.sq;
-	struct arbel_sq_batch batch;
 	unsigned long flags;
 	bool posted;
 
 	spin_lock_irqsave(&qp->send.lock, flags);
-	arbel_sq_begin(&batch, sq);
 	posted = likely(!qp->send.taken_over) &&
-		 likely(!arbel_sq_build(&batch, wr, ARBEL_SERVICE_RC, NULL));
-	if (posted)
-		arbel_sq_doorbell(sq, &qp->hca->uar, 1);
+		 likely(arbel_sq_post_lone(&qp->queues.sq, &qp->hca->uar, wr, ARBEL_SERVICE_RC));
 	spin_unlock_irqrestore(&qp->send.lock, flags);
 	return posted ? 0 : post_rc(qp, wr, bad);
 }
@@ -114,7 +108,7 @@ int arbel_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struc
 	if (unlikely(qp->fastreg))
 		return post_emulating(qp, wr, bad);
 	if (qp->service == ARBEL_SERVICE_RC)
-		return wr && !wr->next ? post_one_rc(qp, wr, bad) : post_rc(qp, wr, bad);
+		return arbel_wr_is_lone(wr) ? post_lone_rc(qp, wr, bad) : post_rc(qp, wr, bad);
 	if (qp->service == ARBEL_SERVICE_UD)
 		return post_ud(qp, wr, bad);
 	return post_other(qp, wr, bad);
@@ -140,25 +134,27 @@ static noinline int post_receives(struct arbel_qp *qp, const struct ib_recv_wr *
 	return unlikely(err) && qp->ib.srq ? -EINVAL : err;
 }
 
-/* What most consumers post: one request with one buffer. False changes nothing. */
+/* What most consumers post: one request with one buffer. False posts nothing. */
 static __always_inline bool post_one_receive(struct arbel_qp *qp, const struct ib_recv_wr *wr)
 {
 	struct arbel_wq *rq = &qp->queues.rq;
-	struct ib_recv_wr one = { .num_sge = 1 };
 	unsigned long flags;
 	bool posted;
 	u32 head;
 
 	spin_lock_irqsave(&qp->recv.lock, flags);
-	one.sg_list = wr->sg_list;
 	head = rq->head;
-	posted = likely(!qp->recv.taken_over) && likely(!READ_ONCE(qp->suspect)) &&
-		 likely(!arbel_wq_full(rq, head)) &&
-		 likely(arbel_recv_build(arbel_wq_wqe(rq, head), &one, rq->max_sge));
+	/* Whoever raises the suspicion after this look also starts the work that acts on it. */
+	posted = likely(!qp->recv.taken_over) && likely(!data_race(qp->suspect)) &&
+		 likely(!arbel_wq_full(rq, head));
 	if (posted) {
+		void *wqe = arbel_wq_wqe(rq, head);
+
 		rq->wrid[head & rq->mask] = wr->wr_id;
-		arbel_wq_publish(rq, head + 1);
+		posted = arbel_recv_build_one(wqe, wr->sg_list);
 	}
+	if (likely(posted))
+		arbel_wq_publish(rq, head + 1);
 	spin_unlock_irqrestore(&qp->recv.lock, flags);
 	return posted;
 }
