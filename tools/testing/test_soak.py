@@ -16,9 +16,11 @@ WARM_UP_TURNS = 2
 def kernel_memory(lab):
     """KiB that neither processes nor the page cache hold, and the objects of each slab cache.
 
-    KASAN's quarantine is emptied, and its depot of stacks, which never shrinks, is left out.
+    KASAN's quarantine is emptied, and its depot of stacks, which never shrinks, is left out. It
+    keeps the shadow of freed vmalloc areas until they are purged, which unloading a module forces.
     """
-    text = lab.run("echo 3 >/proc/sys/vm/drop_caches && "
+    text = lab.run("insmod $ARBEL_LAB_MODULES/ib_verbs_test.ko && rmmod ib_verbs_test && "
+                   "echo 3 >/proc/sys/vm/drop_caches && "
                    "echo 1 | tee /sys/kernel/slab/*/shrink >/dev/null && "
                    "echo 1 >/proc/sys/vm/stat_refresh && cat /proc/meminfo /proc/zoneinfo "
                    "/proc/slabinfo /sys/kernel/debug/stackdepot/stats", 600)

@@ -10,6 +10,9 @@
 
 enum { KLOG_READ_ALL = 3, KLOG_CLEAR = 5 };
 
+/* When the device was taken away. */
+static double start;
+
 static void *wait_for_completions(void *channel)
 {
 	struct ibv_cq *cq;
@@ -96,7 +99,7 @@ void lose_device(void (*take_away)(void), void (*bring_back)(void))
 	struct worker *stopped, *blocked, *traffic;
 	unsigned long life = card_life(0);
 	struct ledger before;
-	double start, gone;
+	double gone;
 
 	if (broadcaster)
 		await_broadcasts();
@@ -140,5 +143,6 @@ void lose_device(void (*take_away)(void), void (*bring_back)(void))
 
 void cause_catastrophe(void)
 {
+	start = now();
 	model("fault 0 catastrophic");
 }

@@ -8,7 +8,7 @@ static struct worker *steady, *resizing, *churning;
 
 static void work_and_then_fail(void)
 {
-	steady = hire(keep_streaming, ACROSS_CABLE | SLOWLY);
+	steady = hire(keep_streaming, ACROSS_CABLE);
 	resizing = hire(keep_streaming, ACROSS_CABLE | SLOWLY | RESIZING);
 	churning = hire(keep_churning, SLOWLY);
 	sleep(number_setting("FAULTS_SECONDS"));
