@@ -24,15 +24,6 @@ uint64_t card_stat(int card, const char *key)
 	return model_stat(&(struct port){ .card = card }, key);
 }
 
-unsigned long counter(const char *name)
-{
-	const char *device = near_port()->ctx->device->ibdev_path;
-
-	/* Otherwise the core may answer from its cache. */
-	write_text("0", "%s/ports/1/hw_counters/lifespan", device);
-	return atol(read_text("%s/ports/1/hw_counters/%s", device, name));
-}
-
 static unsigned long inode_of(int card, const char *folder)
 {
 	char path[PATH_MAX];

@@ -12,8 +12,6 @@
 void survey_cards(void);
 const char *pci_name(int card);
 uint64_t card_stat(int card, const char *key);
-/* One of the driver's counters. */
-unsigned long counter(const char *name);
 
 /* Differs for each registration of the card's verbs device, and is 0 while it has none. */
 unsigned long card_life(int card);

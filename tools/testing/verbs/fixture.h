@@ -46,6 +46,8 @@ struct ibv_device_attr device_attr(const struct port *port);
 /* The first line of a file, in storage that the next call reuses. */
 const char *read_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void write_text(const char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* One of the driver's counters, on the first device. */
+unsigned long counter(const char *name);
 
 enum kind {
 	KIND_CONTEXT, KIND_PD, KIND_TD, KIND_MR, KIND_MW, KIND_CHANNEL, KIND_CQ, KIND_SRQ, KIND_QP,

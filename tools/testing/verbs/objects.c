@@ -69,6 +69,15 @@ void write_text(const char *text, const char *format, ...)
 	assert_ok(fclose(file));
 }
 
+unsigned long counter(const char *name)
+{
+	const char *device = near_port()->ctx->device->ibdev_path;
+
+	/* Otherwise the core may answer from its cache. */
+	write_text("0", "%s/ports/1/hw_counters/lifespan", device);
+	return atol(read_text("%s/ports/1/hw_counters/%s", device, name));
+}
+
 const char *lab_setting(const char *name)
 {
 	const char *value = getenv(name);

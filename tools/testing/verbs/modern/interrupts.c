@@ -180,6 +180,25 @@ CASE(moderation_loses_no_lone_event_and_can_be_undone, OUR_PAIR)
 	usleep(2 * MODERATION_US);
 }
 
+/* The entries are in place before the arm, on each side of the ring's end in turn. */
+CASE(moderation_holds_no_event_whose_count_is_reached, OUR_PAIR)
+{
+	struct ibv_cq *cq = new_event_cq(near_port(), 15, 0);
+	struct pair feeder = feeder_of(cq, 8);
+
+	assert_ok(moderate(cq, 8, MODERATION_US));
+	for (int turn = 0; turn < 6; turn++) {
+		unsigned long held = counter("moderated_events");
+		int entries = 7 + turn % 2;
+
+		deliver(feeder, 0, entries);
+		assert_ok(ibv_req_notify_cq(cq, 0));
+		expect_cq_event(cq);
+		expect_run(cq, 0, entries, IBV_WC_SUCCESS);
+		assert_int_equal(counter("moderated_events") - held, entries < 8);
+	}
+}
+
 CASE(unknown_cq_attribute_is_refused, OUR_PAIR)
 {
 	struct pair feeder = event_feeder();
