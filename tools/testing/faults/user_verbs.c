@@ -159,7 +159,7 @@ static const struct verb verbs[] = {
 	VERB(arm_and_query_srq),
 	VERB(create_qp, destroy_qp),
 	VERB(start_and_query_qp),
-	VERB(attach, detach),
+	VERB(attach, detach, .shrugs = true),
 };
 
 struct verb_list user_verbs(void)
