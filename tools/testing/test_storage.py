@@ -138,7 +138,8 @@ def test_fio_verifies(lab, where, protocol):
     disk.detach()
 
 
-@pytest.mark.lab(nodes=2, **ON)
+# The driver waits only so long for a batch, and under the sanitizers I/Os come too slowly for that.
+@pytest.mark.lab(nodes=2, kernel="stable", **ON)
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_one_flush_serves_eight_ios_at_depth_32(lab, protocol):
     disk = Disk(lab, protocol)
