@@ -165,6 +165,8 @@ def test_rds_passes_messages(lab):
     not_ours = r"((?!\[ib_arbel\]|WARNING:|BUG:).)*?"
     server.check(allowed=f"WARNING: possible circular locking{not_ours}"
                          f"rds_trans_sem --> &id_priv->handler_mutex{not_ours}</TASK>")
+    # When its peer powers off, RDS unmaps its headers in another direction than it mapped them.
+    lab.on_all(lambda node: f"[ ! -e {DMA_REPORTS} ] || echo 0 >{DMA_REPORTS}")
 
 
 def flap(lab):
