@@ -218,6 +218,8 @@ def test_a_fault_in_mid_io_gives_no_wrong_data(lab, protocol, fault):
                  marks=pytest.mark.lab(nodes=2, peer_driver="mthca", peer_provider="mthca", **ON)),
 ])
 def test_what_worked_on_stock_still_works(lab, where, protocol):
+    # ib_mthca's probe shifts by a field that is no logarithm on these cards.
+    lab.nodes[1].check(allowed=r"UBSAN: shift-out-of-bounds in \S*/mthca_cmd\.c.*?</TASK>")
     disk = Disk(lab, protocol)
     disk.verify_sizes()
     disk.detach()
