@@ -80,13 +80,11 @@ static arbel_noinline int post_ud(struct arbel_qp *qp, const struct ibv_send_wr 
 	return post_chain(qp, wr, bad, held, ARBEL_SERVICE_UD);
 }
 
-static __always_inline int post_any(struct arbel_qp *qp, const struct ibv_send_wr *wr,
-				    struct ibv_send_wr **bad, struct rt_mutex *held)
+static __always_inline int post_connected(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+					  struct ibv_send_wr **bad, struct rt_mutex *held)
 {
 	if (qp->service == ARBEL_SERVICE_RC)
 		return post_rc(qp, wr, bad, held);
-	if (qp->service == ARBEL_SERVICE_UD)
-		return post_ud(qp, wr, bad, held);
 	return post_uc(qp, wr, bad, held);
 }
 
@@ -95,7 +93,7 @@ static arbel_noinline int post_run(struct arbel_qp *qp, const struct ibv_send_wr
 {
 	wr = arbel_sq_hold_run(&qp->queues.sq, wr, qp->service);
 	if (unlikely(wr))
-		return post_any(qp, wr, bad, held);
+		return post_connected(qp, wr, bad, held);
 	arbel_sq_ring_held(&qp->queues.sq, qp->uar);
 	rt_mutex_unlock(held);
 	return 0;
@@ -105,7 +103,7 @@ static arbel_noinline int post_lone(struct arbel_qp *qp, const struct ibv_send_w
 				    struct ibv_send_wr **bad, struct rt_mutex *held)
 {
 	if (unlikely(!arbel_sq_post_lone(&qp->queues.sq, qp->uar, wr, qp->service)))
-		return post_any(qp, wr, bad, held);
+		return post_connected(qp, wr, bad, held);
 	rt_mutex_unlock(held);
 	return 0;
 }
@@ -117,7 +115,7 @@ static __always_inline int post_holding(struct arbel_qp *qp, const struct ibv_se
 		return post_ud(qp, wr, bad, held);
 	if (arbel_wr_is_lone(wr))
 		return post_lone(qp, wr, bad, held);
-	return wr && wr->next ? post_run(qp, wr, bad, held) : post_any(qp, wr, bad, held);
+	return wr && wr->next ? post_run(qp, wr, bad, held) : post_connected(qp, wr, bad, held);
 }
 
 static arbel_noinline int post_as_guest(struct arbel_qp *qp, const struct ibv_send_wr *wr,
