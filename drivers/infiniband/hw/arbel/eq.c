@@ -201,8 +201,8 @@ static void drain_backlog(struct work_struct *work)
 }
 
 /*
- * Handles every entry that the EQ held on entry, and waits out a handler on another CPU. Only verbs
- * that destroy call this. They may sleep, so their callers hold no lock that a handler could want.
+ * Handles every entry that the EQ held on entry, and waits out a handler on another CPU. It sleeps,
+ * so its callers hold no lock that a handler could want.
  */
 void arbel_eq_sync(struct arbel_eq *eq)
 {
