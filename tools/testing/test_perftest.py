@@ -24,7 +24,8 @@ def perftest(lab, command):
     size = "" if "atomic" in command else "-s 1024" if "UD" in command else "-s 5000"
     report = lab.run(f"lab-perftest {command} {size} -n {ITERATIONS}")
     # A busy host can spoil the calibration of perftest's clock, and its latencies are then "inf".
-    assert re.search(rf"^ *\d+\s+{ITERATIONS}\s+(\d|inf)", report, re.M), report
+    figure = r"(\d|inf)" if "_lat" in command else r"\d"
+    assert re.search(rf"^ *\d+\s+{ITERATIONS}\s+{figure}", report, re.M), report
 
 
 def pingpong(lab, kind):

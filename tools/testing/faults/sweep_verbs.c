@@ -150,6 +150,8 @@ SCENARIO(command_fails_in_two_verbs, 0)
 
 	assert_int_equal(try_command((struct trial){ user_verbs, USER_CREATE_CQ, false, 3 }),
 			 UNWOUND);
+	assert_int_equal(try_command((struct trial){ user_verbs, USER_CREATE_CQ, true, 1 }),
+			 CARD_STOPPED);
 	assert_int_equal(try_command((struct trial){ kernel_verbs, KERNEL_CREATE_CQ, true, 1 }),
 			 CARD_STOPPED);
 	activate_ports();
