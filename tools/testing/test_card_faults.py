@@ -7,13 +7,7 @@ import pytest
 
 from arbel_lab import qemu
 from scenarios import assert_no_leak, cases, command, play, within
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+from waiting import eventually
 
 
 def in_labs(*names):

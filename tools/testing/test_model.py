@@ -4,11 +4,11 @@ import os
 import re
 import signal
 import subprocess
-import time
 
 import pytest
 
 from arbel_lab import qemu
+from waiting import eventually
 
 PCAP = f"/tmp/cable-{os.getpid()}.pcap"
 PORT = "/sys/class/infiniband/mthca0/ports/1"
@@ -16,13 +16,6 @@ CARD = "/sys/bus/pci/devices/0000:01:00.0"
 
 pytestmark = pytest.mark.lab(driver="mthca", provider="mthca")
 two_nodes = pytest.mark.lab(nodes=2, pcap=PCAP)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.3)
 
 
 def port_file(node, name):

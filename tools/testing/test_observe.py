@@ -6,6 +6,7 @@ import re
 import pytest
 
 from test_kernel_cq import Cases
+from waiting import eventually
 
 TRACING = "/sys/kernel/tracing"
 DRIVER_COUNTERS = {"commands", "command_failures", "dropped_events", "translations", "cq_overruns",
@@ -49,8 +50,7 @@ def test_events_that_name_nothing_are_counted(lab):
     def forge():
         lab.model.ask("fault 0 event 4 60000")      # an error of a CQ that does not exist
         lab.model.ask("fault 0 event 9 0")          # a change of port 0
-        lab.run("until [ $(cat /sys/class/infiniband/mthca0/ports/1/hw_counters/async_events) "
-                f"-ge {before + 2} ]; do sleep 0.1; done")
+        eventually(lambda: counters(lab)["async_events"] >= before + 2)
     before = counters(lab)["async_events"]
     grown = growth(lab, forge)
     assert (grown["async_events"], grown["dropped_events"], grown["cq_overruns"]) == (2, 2, 0)

@@ -34,6 +34,10 @@ def on(name, **options):
     return pytest.param(name, id=name, marks=pytest.mark.lab(**options))
 
 
+def limit_dma_reports(count):
+    return f"test ! -e {DMA_REPORTS} || echo {count} >{DMA_REPORTS}"
+
+
 class Disk:
     """One protocol's target, and the last node's connection to it."""
 
@@ -54,7 +58,7 @@ class Disk:
     def _report_dma_errors(self, count):
         """ib_isert syncs each send descriptor before it first maps it, on any device."""
         if self.protocol == "iser":
-            self.server.run(f"test ! -e {DMA_REPORTS} || echo {count} >{DMA_REPORTS}")
+            self.server.run(limit_dma_reports(count))
 
     def attach(self):
         self._report_dma_errors(0)
@@ -166,7 +170,7 @@ def test_rds_passes_messages(lab):
     server.check(allowed=f"WARNING: possible circular locking{not_ours}"
                          f"rds_trans_sem --> &id_priv->handler_mutex{not_ours}</TASK>")
     # When its peer powers off, RDS unmaps its headers in another direction than it mapped them.
-    lab.on_all(lambda node: f"[ ! -e {DMA_REPORTS} ] || echo 0 >{DMA_REPORTS}")
+    lab.on_all(lambda node: limit_dma_reports(0))
 
 
 def flap(lab):
