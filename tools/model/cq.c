@@ -20,7 +20,8 @@
 #define NOISE			0xa5
 
 static const u32 cqc_defined_bits[] = {
-	0xf0020f00, ~0, ~0, 0x1fffffff, 0, 0xff, 0xffffff, ~0, ~0, ~0, ~0, ~0, 0xffffff, ~0, ~0, 0
+	0xf0060f00, ~0, ~0, 0x1fffffff, 0xff, 0xff, 0xffffff, ~0,
+	~0, ~0, ~0, ~0, 0xffffff, ~0, ~0, 0
 };
 
 static const u32 resize_defined_bits[RING_CONTEXT_BYTES / 4] = {

@@ -29,7 +29,7 @@
 #define MAX_MTTS_IN_BOX		((ICM_PAGE_SIZE - MTT_BOX_HEADER) / MTT_BYTES)
 
 static const u32 mpt_defined_bits[] = {
-	0xf000ff00, 0xffffff9f, ~0, 0x1effffff, ~0, ~0, ~0, ~0, ~0, ~0, 0, 0x3f, ~7, ~0, 0, 0
+	0xf002ff00, 0xffffff9f, ~0, 0x1effffff, ~0, ~0, ~0, ~0, ~0, ~0, 0, 0x3f, ~7, ~0, 0, 0
 };
 
 static u32 index_of(const struct card *card, u32 key)

@@ -14,7 +14,6 @@
 #define SRQC_LOG_STRIDE		FIELD(0x0c, 31, 29)
 #define SRQC_BASE		0x10
 #define SRQC_PD			FIELD(0x18, 23, 0)
-#define SRQC_RESERVED		FIELD(0x18, 31, 24)
 #define SRQC_AVAILABLE		FIELD(0x1c, 15, 0)
 #define SRQC_LIMIT		FIELD(0x1c, 31, 16)
 #define SRQC_TAKEN		FIELD(0x20, 15, 0)
@@ -56,8 +55,6 @@ u8 srq_cmd_sw2hw(struct card *card, struct cmd *cmd)
 		return STATUS_BAD_RES_STATE;
 	}
 	ring = decode_ring(box);
-	if (get(box, SRQC_RESERVED))
-		violation(card, srq_reserved, "SRQ %#x: %#x", srqn, get(box, SRQC_RESERVED));
 	if (ring.size > BIT(LOG_MAX_SRQ_WQES))
 		violation(card, srq_size, "SRQ %#x: a ring of %u", srqn, ring.size);
 

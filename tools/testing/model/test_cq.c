@@ -179,7 +179,7 @@ static void bad_contexts_are_named(void **state)
 		enum rule rule;
 		u8 status;
 	} cases[] = {
-		{ 0x00, 1 << 18, RULE_reserved_bits, STATUS_OK },
+		{ 0x00, 1 << 19, RULE_reserved_bits, STATUS_OK },
 		{ 0x0c, 18 << 24 | HOST_UAR, RULE_cq_context, STATUS_OVER_LIMIT },
 		{ 0x0c, 2 << 24, RULE_reserved_entry, STATUS_BAD_RESOURCE },
 		{ 0x0c, 2 << 24 | 4, RULE_record_index, STATUS_BAD_INDEX },

@@ -145,10 +145,8 @@ static void test_what_only_mthca_may_do(void **state)
 {
 	receives_describe_srq(&srq, host, SRQN);
 	put(host->inbox, 0x00, 27, 24, 15);
-	put(host->inbox, 0x18, 31, 24, 1);
 	assert_int_equal(host_command(host, CMD_SW2HW_SRQ, 0, SRQN), 0);
 	assert_true(took(RULE_srq_size));
-	assert_true(took(RULE_srq_reserved));
 }
 
 int main(void)
