@@ -32,6 +32,7 @@ static void set_intx(void *ctx, bool level)
 {
 	struct bus *bus = ctx;
 
+	TRACE(bus->card, intx, level);
 	bus->intx_level = level;
 	pci_show_intx(&bus->config, level);
 	update_intx(bus);
@@ -52,6 +53,8 @@ static void send_message(void *ctx, unsigned int vector)
 		return;
 	if (bus->irq_fds[vector] < 0)
 		bus->vectors_pending |= BIT(vector);
+	else
+		TRACE(bus->card, message, vector);
 	bus_trigger_irq(bus, vector);
 }
 
@@ -117,6 +120,7 @@ void bus_config_write(struct bus *bus, size_t offset, const void *data, size_t l
 
 	if (card_is_removed(bus->card))
 		return;
+	TRACE(bus->card, config_write, offset, data, len);
 	pci_write(&next, offset, data, len);
 	if (is_master(bus) && !pci_is_master(&next))
 		card_master_off(bus->card);

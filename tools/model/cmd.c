@@ -139,6 +139,7 @@ bool cmd_read(struct card *card, const struct cmd *cmd, void *box, size_t len)
 
 u8 cmd_reply(struct card *card, const struct cmd *cmd, const void *box, size_t len)
 {
+	TRACE(card, reply, cmd, box, len);
 	if (check_mailbox(card, cmd, cmd->out) && dma_write(card, cmd->out, box, len))
 		return STATUS_OK;
 	return STATUS_BAD_PARAM;
@@ -168,6 +169,7 @@ static void report(struct flight *flight)
 	struct card *card = flight->card;
 	u32 *hcr = card->commands.hcr;
 
+	TRACE(card, result, &flight->cmd, flight->status);
 	flight->phase = FLIGHT_FREE;
 	card->commands.failed += flight->status != STATUS_OK;
 	card->icm.map_failed |= flight->status && flight->cmd.opcode == CMD_MAP_ICM;
@@ -263,6 +265,7 @@ static void start(struct card *card, const u32 *words)
 	u64 delay = card->sw.cmd_us * NSEC_PER_USEC;
 	struct cmd_fault fault;
 
+	TRACE(card, command, &cmd, words);
 	card->commands.total++;
 	card->commands.by_kind[find_command(cmd.opcode) - commands]++;
 	if (!flight)

@@ -142,6 +142,7 @@ bool cq_push(struct cq *cq, const u8 *entry, bool solicited)
 		cq_fail(cq, RING_WRITE_FAILED);
 		return false;
 	}
+	TRACE(cq->card, cqe, cq->cqn, entry);
 	cq->card->completions++;
 	arm_entry_written(cq, solicited);
 	cmd_saw_completion(cq->card, cq->cqn);

@@ -13,6 +13,7 @@
 #include "map.h"
 #include "mem.h"
 #include "rules.h"
+#include "trace/hooks.h"
 
 /* Limits that both chips report. */
 #define LOG_MAX_QP_WQES		14
@@ -111,6 +112,7 @@ struct card {
 	u8 printed[RULE_COUNT];
 	u64 violations;
 	FILE *log;
+	const struct trace_hooks *trace;	/* or NULL */
 	u64 dma_accesses;
 	u64 resets;
 	u64 doorbells;

@@ -75,6 +75,7 @@ static void interrupt(struct card *card, struct eq *eq)
 static void write_entry(struct card *card, struct eq *eq, const u8 *entry)
 {
 	if (ring_push(card, &eq->ring, entry, eq->number, RULE_eq_owner)) {
+		TRACE(card, eqe, eq->number, entry);
 		card->events.total++;
 		interrupt(card, eq);
 		return;

@@ -235,6 +235,7 @@ bool dbrec_read(struct card *card, u32 uar, u32 index, u32 *counter, u32 *label)
 	if (!host || len != DBREC_BYTES)
 		return false;
 	record = be64toh(atomic_load_explicit(host, memory_order_acquire));
+	TRACE(card, record, uar, index, record);
 	*counter = record >> 32;
 	*label = record;
 	return true;

@@ -127,6 +127,7 @@ static u64 read_mtt(struct card *card, const struct mpt *mpt, u64 page)
 
 	if (!icm_read(card, mpt->mtt + page * MTT_BYTES, raw, sizeof(raw)))
 		return 0;
+	TRACE(card, mtt, mpt->key, page, raw);
 	entry = get64(raw, 0);
 	if (entry % BIT(mpt->page_shift) == MTT_PRESENT)
 		return entry;

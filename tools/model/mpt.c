@@ -66,11 +66,15 @@ static bool load(struct card *card, u32 index, u8 *raw, struct mpt *mpt)
 	if (!icm_is_backed(card, addr, MPT_BYTES) || !icm_read(card, addr, raw, 4))
 		return false;
 	atomic_thread_fence(memory_order_acquire);
-	return icm_read(card, addr + 4, raw + 4, MPT_BYTES - 4) && decode(card, index, raw, mpt);
+	if (!icm_read(card, addr + 4, raw + 4, MPT_BYTES - 4) || !decode(card, index, raw, mpt))
+		return false;
+	TRACE(card, mpt_loaded, index, raw);
+	return true;
 }
 
 static u8 store(struct card *card, u32 index, const u8 *raw)
 {
+	TRACE(card, mpt_stored, index, raw);
 	mem_forget(card, index);
 	if (!icm_write(card, icm_entry(card, ICM_MPT, index), raw, MPT_BYTES))
 		return STATUS_BAD_RESOURCE;

@@ -45,6 +45,7 @@ void card_read(struct card *card, unsigned int bar, u64 offset, void *data, size
 	}
 	for (size_t i = 0; i < len; i += 4)
 		put32(data, i, read_register(card, offset + i));
+	TRACE(card, register_read, offset, data, len);
 }
 
 /* Where @value stands in a 64-bit register, whose high word comes first. */
@@ -128,6 +129,7 @@ void card_write(struct card *card, unsigned int bar, u64 offset, const void *dat
 {
 	if (card->removed || !check_access(card, bar, offset, len))
 		return;
+	TRACE(card, bar_write, bar, offset, data, len);
 	if (bar == CARD_BAR_UAR) {
 		write_uar(card, offset, data, len);
 		return;

@@ -207,6 +207,12 @@ static bool get_switches(struct request *request)
 	return info;
 }
 
+static bool mark(struct request *request)
+{
+	TRACE(request->card, mark, *request->words);
+	return true;
+}
+
 bool card_control(struct card *card, int argc, char *const *argv, FILE *reply)
 {
 	static const struct verb verbs[] = {
@@ -219,6 +225,7 @@ bool card_control(struct card *card, int argc, char *const *argv, FILE *reply)
 		{ "cqs", 0, 0, "CARD", report_cqs },
 		{ "eq", 1, 1, "CARD EQN", report_eq },
 		{ "eqs", 0, 0, "CARD", report_eqs },
+		{ "mark", 1, 1, "CARD WORD", mark },
 		{ "fault", 0, INT32_MAX, "CARD FAULT ...", run_fault },
 		{}
 	};

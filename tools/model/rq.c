@@ -39,9 +39,11 @@ static bool fetch(struct qp *qp, const struct recv_queue *queue)
 	struct recv_wqe *wqe = &qp->recv;
 
 	wqe->address = queue->next;
-	return mem_read(qp->card, ring->lkey, ring->pd, MEM_LOCAL_READ, queue->next, wqe->raw,
-			ring->stride) &&
-	       data_parse_recv(qp->card, &wqe->data, wqe->raw + WQE_UNIT,
+	if (!mem_read(qp->card, ring->lkey, ring->pd, MEM_LOCAL_READ, queue->next, wqe->raw,
+		      ring->stride))
+		return false;
+	TRACE(qp->card, recv_wqe, qp, wqe->raw, MIN(ring->stride, MAX_WQE_BYTES));
+	return data_parse_recv(qp->card, &wqe->data, wqe->raw + WQE_UNIT,
 			       wqe->raw + MIN(ring->stride, MAX_WQE_BYTES));
 }
 

@@ -38,6 +38,7 @@ static bool read_wqe(struct qp *qp, u32 counter, u8 *raw, size_t len)
 /* Decodes a Next segment. False unless it is well formed and leads to the WQE at @counter. */
 static bool follow_link(struct qp *qp, const u8 *raw, u32 counter, struct wqe_link *link)
 {
+	TRACE(qp->card, send_link, qp, raw);
 	link->opcode = get(raw, WQE_NEXT_OPCODE);
 	link->units = get(raw, WQE_NEXT_UNITS);
 	link->fence = get(raw, WQE_NEXT_FENCE);
@@ -106,6 +107,7 @@ u8 sq_load(struct qp *qp, u32 counter, struct send_wqe *wqe)
 	}
 	if (!read_wqe(qp, counter, wqe->raw, size))
 		return SYNDROME_LOCAL_PROT;
+	TRACE(qp->card, send_wqe, qp, &slot->link, wqe->raw);
 	syndrome = parse(qp, slot->link, wqe);
 	if (syndrome)
 		return syndrome;
