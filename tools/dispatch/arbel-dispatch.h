@@ -76,6 +76,12 @@ int arbel_dispatch_add_cq(struct arbel_dispatch *dispatch, struct ibv_cq *cq,
 			  struct arbel_dispatch_cq **handle);
 /* Waits for the handler, unless called from it. EBUSY: a QP is still attached. */
 int arbel_dispatch_remove_cq(struct arbel_dispatch_cq *cq);
+/*
+ * Takes any event from ibv_get_async_event(), before it is acknowledged. If it says that one of the
+ * dispatcher's CQs has overrun, the handler gets the remaining completions and then -EIO.
+ */
+int arbel_dispatch_async_event(struct arbel_dispatch *dispatch,
+			       const struct ibv_async_event *event);
 
 /* Lets the worker of @send_cq post to @qp, as urgently as it serves that CQ. */
 int arbel_dispatch_add_qp(struct arbel_dispatch_cq *send_cq, struct ibv_qp *qp,

@@ -56,7 +56,7 @@ static void fetch(struct arbel_dispatch_cq *cq)
 	int count = ibv_poll_cq(cq->verbs, cq->attr.batch, cq->wc);
 
 	/* Providers do not agree on what a negative count means. */
-	if (count < 0)
+	if (count < 0 || (!count && cq->error_event_served))
 		cq->error = EIO;
 	else
 		cq->held = count;
@@ -96,6 +96,35 @@ void cq_notified(struct arbel_dispatch_cq *cq)
 	cq_probe(cq);
 }
 
+/* The CQ gets no more completions. fetch() fails it once those that it holds are delivered. */
+static void serve_error_event(struct request *request)
+{
+	struct arbel_dispatch_cq *cq = container_of(request, struct arbel_dispatch_cq, error_event);
+
+	cq->error_event_served = true;
+	cq_probe(cq);
+}
+
+/* It must not wait for the worker, where ibv_destroy_cq() may wait for this event's ack. */
+int arbel_dispatch_async_event(struct arbel_dispatch *dispatch, const struct ibv_async_event *event)
+{
+	struct arbel_dispatch_cq *cq = NULL;
+
+	if (!dispatch || !event)
+		return EINVAL;
+	if (event->event_type != IBV_EVENT_CQ_ERR)
+		return 0;
+	pthread_mutex_lock(&dispatch->lock);
+	for (unsigned int i = 0; i < dispatch->count && !cq; i++)
+		cq = cq_find(&dispatch->worker[i], event->element.cq);
+	if (cq && !cq->error_event_sent) {
+		cq->error_event_sent = true;
+		worker_send(cq->worker, &cq->error_event);
+	}
+	pthread_mutex_unlock(&dispatch->lock);
+	return 0;
+}
+
 static void call_handler(struct arbel_dispatch_cq *cq, int count)
 {
 	cq->held = 0;
@@ -112,14 +141,16 @@ static enum rt_step cq_step(struct rt_job *job)
 	if (!cq->held && !cq->error)
 		fetch(cq);
 	count = cq->held ? cq->held : -cq->error;
-	if (!count)
+	if (!count) {
+		qps_drained(cq);
 		return RT_STEP_DONE;
+	}
 	call_handler(cq, count);
 	if (cq->removed) {
 		free(cq);
 		return RT_STEP_DONE;
 	}
-	qps_unblock(cq);
+	qps_completed(cq, count);
 	set_urgency(job, cq);
 	return count > 0 ? RT_STEP_MORE : RT_STEP_DONE;
 }
@@ -132,6 +163,7 @@ static bool more_urgent(const struct arbel_dispatch_cq *a, const struct arbel_di
 static int enlist(struct worker *worker, struct arbel_dispatch_cq *cq)
 {
 	unsigned int at;
+	void *node;
 
 	if (cq->channel->error)
 		return cq->channel->error;
@@ -146,7 +178,10 @@ static int enlist(struct worker *worker, struct arbel_dispatch_cq *cq)
 		worker->cqs = cqs;
 		worker->capacity = capacity;
 	}
-	if (!tsearch(cq, &worker->cq_tree, compare_keys))
+	pthread_mutex_lock(&worker->dispatch->lock);
+	node = tsearch(cq, &worker->cq_tree, compare_keys);
+	pthread_mutex_unlock(&worker->dispatch->lock);
+	if (!node)
 		return ENOMEM;
 	for (at = worker->count++; at && more_urgent(cq, worker->cqs[at - 1]); at--)
 		worker->cqs[at] = worker->cqs[at - 1];
@@ -163,7 +198,11 @@ static void delist(struct worker *worker, struct arbel_dispatch_cq *cq)
 	memmove(&worker->cqs[at], &worker->cqs[at + 1], (--worker->count - at) * sizeof(cq));
 	if (worker->cursor > at)
 		worker->cursor--;
+	pthread_mutex_lock(&worker->dispatch->lock);
 	tdelete(cq, &worker->cq_tree, compare_keys);
+	pthread_mutex_unlock(&worker->dispatch->lock);
+	if (cq->error_event_sent && !cq->error_event_served)
+		worker_recall(worker, &cq->error_event);
 }
 
 static int add_on_worker(void *arg)
@@ -215,6 +254,8 @@ int arbel_dispatch_add_cq(struct arbel_dispatch *dispatch, struct ibv_cq *verbs,
 	cq->verbs = verbs;
 	cq->attr = *attr;
 	cq->attr.batch = batch;
+	cq->error_event.serve = serve_error_event;
+	TAILQ_INIT(&cq->blocked.by_age);
 	rt_job_init(&cq->job, cq_step, 0);
 
 	err = channel_get(dispatch, verbs->channel, wanted, &cq->channel);
@@ -240,6 +281,7 @@ static int remove_on_worker(void *arg)
 	forget(cq);
 	delist(cq->worker, cq);
 	channel_put(cq->channel);
+	free(cq->blocked.buckets);
 	/* These have left the CQ, so nobody else can have them. */
 	if (cq->held)
 		call_handler(cq, cq->held);

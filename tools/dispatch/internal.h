@@ -27,7 +27,8 @@ struct worker {
 	struct arbel_dispatch_cq **cqs;		/* the most urgent first */
 	unsigned int count, capacity;
 	unsigned int cursor;			/* into @cqs, for looking at each in turn */
-	void *cq_tree;				/* the same CQs, by struct ibv_cq */
+	/* The same CQs, by struct ibv_cq. Changed, and read by others, under dispatch->lock. */
+	void *cq_tree;
 
 	LIST_HEAD(, arbel_dispatch_cq) recent;	/* unarmed, or busy since the last sleep */
 	uint64_t spin_ns;
@@ -48,7 +49,7 @@ struct worker {
 };
 
 struct arbel_dispatch {
-	pthread_mutex_t lock;			/* guards @channel_tree, loads and users */
+	pthread_mutex_t lock;			/* guards the trees, loads and users */
 	void *channel_tree;
 	struct rt_workers *threads;
 	enum rt_policy policy;
@@ -64,6 +65,24 @@ struct channel {
 	int error;
 };
 
+/* A QP's place in a blocked_set. */
+struct blocked_qp {
+	uint32_t qp_num;
+	bool listed;
+
+	TAILQ_ENTRY(blocked_qp) by_age;
+	LIST_ENTRY(blocked_qp) by_number;
+};
+
+LIST_HEAD(blocked_bucket, blocked_qp);
+
+struct blocked_set {
+	struct blocked_bucket *buckets;
+	unsigned int size;
+
+	TAILQ_HEAD(, blocked_qp) by_age;
+};
+
 struct arbel_dispatch_cq {
 	struct ibv_cq *verbs;			/* first: the key in cq_tree */
 	struct rt_job job;
@@ -74,10 +93,14 @@ struct arbel_dispatch_cq {
 	int error;
 	bool armed;				/* or its event is waiting in the channel */
 	bool is_recent, in_handler, removed;
+	struct request error_event;		/* IBV_EVENT_CQ_ERR, passed on by the program */
+	bool error_event_sent;			/* under the dispatcher's lock */
+	bool error_event_served;
 	unsigned int qps;
+	struct blocked_set blocked;
+	bool unnamed;				/* a completion did not say which QP has room */
 
 	LIST_ENTRY(arbel_dispatch_cq) recent;
-	LIST_HEAD(, arbel_dispatch_qp) blocked;	/* QPs whose send queue was full */
 	struct ibv_wc wc[];
 };
 
@@ -118,6 +141,18 @@ void cq_notified(struct arbel_dispatch_cq *cq);
 void cq_fail(struct arbel_dispatch_cq *cq, int error);
 
 /* send.c */
-void qps_unblock(struct arbel_dispatch_cq *cq);
+void qps_completed(struct arbel_dispatch_cq *cq, int count);
+void qps_drained(struct arbel_dispatch_cq *cq);
+
+/* blocked.c */
+int blocked_reserve(struct blocked_set *set, unsigned int qps);
+void blocked_add(struct blocked_set *set, struct blocked_qp *qp);
+void blocked_remove(struct blocked_set *set, struct blocked_qp *qp);
+struct blocked_qp *blocked_find(const struct blocked_set *set, uint32_t qp_num);
+
+static inline struct blocked_qp *blocked_oldest(const struct blocked_set *set)
+{
+	return TAILQ_FIRST(&set->by_age);
+}
 
 #endif

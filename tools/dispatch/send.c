@@ -34,9 +34,8 @@ struct arbel_dispatch_qp {
 
 	/* The worker's. */
 	struct rt_job job;
-	bool is_blocked, in_callback;
-
-	LIST_ENTRY(arbel_dispatch_qp) blocked;
+	struct blocked_qp blocked;
+	bool in_callback;
 };
 
 /* Verbs lets the caller reuse an inline buffer at once, so its bytes travel with the send. */
@@ -186,28 +185,46 @@ static enum rt_step qp_step(struct rt_job *job)
 		set_urgency(job, qp->cq);
 		return RT_STEP_MORE;
 	}
-	if (outcome == SEND_QUEUE_FULL && !qp->is_blocked) {
-		LIST_INSERT_HEAD(&qp->cq->blocked, qp, blocked);
-		qp->is_blocked = true;
-	}
+	if (outcome == SEND_QUEUE_FULL)
+		blocked_add(&qp->cq->blocked, &qp->blocked);
 	return RT_STEP_DONE;
 }
 
 static void activate(struct arbel_dispatch_qp *qp)
 {
-	if (qp->is_blocked)
-		LIST_REMOVE(qp, blocked);
-	qp->is_blocked = false;
+	blocked_remove(&qp->cq->blocked, &qp->blocked);
 	if (rt_job_releasable(&qp->job))
 		set_urgency(&qp->job, qp->cq);
 	rt_sched_kick(&qp->worker->sched, &qp->job);
 }
 
-/* Polling @cq is what frees slots in the send queues of its QPs. */
-void qps_unblock(struct arbel_dispatch_cq *cq)
+/* Returns false if there is no QP to retry. */
+static bool retry(struct blocked_qp *blocked)
 {
-	while (!LIST_EMPTY(&cq->blocked))
-		activate(LIST_FIRST(&cq->blocked));
+	if (blocked)
+		activate(container_of(blocked, struct arbel_dispatch_qp, blocked));
+	return blocked;
+}
+
+/* Polling a completion frees slots in the send queue of the QP that it names, and in no other. */
+void qps_completed(struct arbel_dispatch_cq *cq, int count)
+{
+	for (int i = 0; i < count && blocked_oldest(&cq->blocked); i++) {
+		/* No program has QP 0, so this provider does not fill the number in. */
+		cq->unnamed |= !cq->wc[i].qp_num;
+		while (retry(blocked_find(&cq->blocked, cq->wc[i].qp_num)))
+			;
+	}
+	/* A reset empties a send queue without a completion, so the others are tried in turn. */
+	retry(blocked_oldest(&cq->blocked));
+}
+
+/* The CQ is empty, so no later batch may come to find the QPs that were not named. */
+void qps_drained(struct arbel_dispatch_cq *cq)
+{
+	while (cq->unnamed && retry(blocked_oldest(&cq->blocked)))
+		;
+	cq->unnamed = false;
 }
 
 static void serve_request(struct request *request)
@@ -221,11 +238,11 @@ static void serve_request(struct request *request)
 static int add_on_worker(void *arg)
 {
 	struct arbel_dispatch_cq *cq = arg;
+	int err = cq->removed ? EINVAL : blocked_reserve(&cq->blocked, cq->qps + 1);
 
-	if (cq->removed)
-		return EINVAL;
-	cq->qps++;
-	return 0;
+	if (!err)
+		cq->qps++;
+	return err;
 }
 
 static int make_queue(struct arbel_dispatch_qp *qp)
@@ -265,6 +282,7 @@ int arbel_dispatch_add_qp(struct arbel_dispatch_cq *send_cq, struct ibv_qp *verb
 	qp->cq = send_cq;
 	qp->worker = send_cq->worker;
 	qp->attr = *attr;
+	qp->blocked.qp_num = verbs->qp_num;
 	qp->request.serve = serve_request;
 	rt_job_init(&qp->job, qp_step, 0);
 
@@ -300,8 +318,7 @@ static int remove_on_worker(void *arg)
 
 	if (atomic_load(&qp->requested))
 		worker_recall(qp->worker, &qp->request);
-	if (qp->is_blocked)
-		LIST_REMOVE(qp, blocked);
+	blocked_remove(&qp->cq->blocked, &qp->blocked);
 	rt_sched_cancel(&qp->worker->sched, &qp->job);
 	qp->cq->qps--;
 	rt_queue_destroy(&qp->queue);

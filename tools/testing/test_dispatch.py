@@ -53,6 +53,6 @@ def test_header_library_and_man_page_have_the_same_functions():
 
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", "--format=just-symbols",
                                        BUILD / "lib/libarbel-dispatch.so"], text=True)
-    exported = {name.partition("@")[0] for name in symbols.split()} - {"ARBEL_DISPATCH_1.0"}
+    exported = {name.partition("@")[0] for name in symbols.split() if not name.isupper()}
     assert exported == functions(SOURCE / "arbel-dispatch.h")
     assert exported == functions(TOP / "Documentation/man/arbel-dispatch.3")

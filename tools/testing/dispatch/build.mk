@@ -2,7 +2,7 @@
 
 DISPATCH_MOCK_OBJS := $(call objects,dispatch-tests,testing/dispatch/mock.c,$(DISPATCH_FLAGS))
 
-$(foreach part,cq send,$(call link,tests,tests/unit/dispatch-$(part),\
+$(foreach part,cq send blocked,$(call link,tests,tests/unit/dispatch-$(part),\
 	$(call objects,dispatch-tests,testing/dispatch/$(part).c,$(DISPATCH_FLAGS)) \
 	$(DISPATCH_MOCK_OBJS) $(DISPATCH_OBJS),-lcmocka))
 

@@ -378,6 +378,66 @@ static void a_failure_is_reported_once_and_spares_the_others(void **state)
 	assert_int_equal(TRY_ADD(&sources[4]), EIO);
 }
 
+static void report(struct source *source, enum ibv_event_type type)
+{
+	struct ibv_async_event event = { .element.cq = &source->cq.verbs, .event_type = type };
+
+	REQUIRE(!arbel_dispatch_async_event(dispatch, &event));
+}
+
+static void report_overrun(struct source *source, int count)
+{
+	report(source, IBV_EVENT_CQ_ERR);
+}
+
+static void an_overrun_is_reported_once_after_the_last_completion(void **state)
+{
+	start(2, 0);
+	assert_int_equal(arbel_dispatch_async_event(dispatch, NULL), EINVAL);
+	report(&sources[3], IBV_EVENT_CQ_ERR);
+	produce(&sources[0], MOCK_CQ_SIZE);
+	sources[0].also = report_overrun;
+	for (int i = 0; i < 3; i++)
+		ADD(&sources[i]);
+	await_armed(&sources[1]);
+	report(&sources[1], IBV_EVENT_CQ_ERR);
+	report(&sources[2], IBV_EVENT_PORT_ERR);
+	for (int i = 0; i < 2; i++)
+		tally_await(&sources[i].errors, 1);
+	assert_true(process_rests());
+	assert_int_equal(sources[0].handled.value, MOCK_CQ_SIZE);
+	for (int i = 0; i < 3; i++) {
+		assert_int_equal(sources[i].errors.value, i < 2);
+		assert_int_equal(sources[i].error, i < 2 ? EIO : 0);
+	}
+}
+
+/* As a handler does that destroys its CQ, and gets a new one at the same address. */
+static void replace_cq(struct source *source, int count)
+{
+	source->also = NULL;
+	tally_add(&gate, 1);
+	tally_await(&gate, 2);
+	drop(source);
+	ADD(source);
+}
+
+static void a_late_overrun_spares_the_next_cq_at_that_address(void **state)
+{
+	start(1, 0);
+	sources->also = replace_cq;
+	produce(sources, 1);
+	ADD(sources);
+	tally_await(&gate, 1);
+	report(sources, IBV_EVENT_CQ_ERR);
+	tally_add(&gate, 1);
+	tally_await(&sources->handled, 1);
+	produce(sources, 1);
+	tally_await(&sources->handled, 2);
+	assert_true(process_rests());
+	assert_int_equal(sources->errors.value, 0);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void)
@@ -396,6 +456,8 @@ int main(void)
 		TEST(removal_waits_for_the_handler),
 		TEST(a_handler_adds_and_removes_on_its_own_worker),
 		TEST(a_failure_is_reported_once_and_spares_the_others),
+		TEST(an_overrun_is_reported_once_after_the_last_completion),
+		TEST(a_late_overrun_spares_the_next_cq_at_that_address),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

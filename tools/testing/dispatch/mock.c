@@ -52,6 +52,11 @@ bool mock_complete(struct mock_cq *cq, uint64_t wr_id)
 	return complete(cq, wr_id, NULL);
 }
 
+bool mock_complete_send(struct mock_qp *qp)
+{
+	return complete((struct mock_cq *)qp->verbs.send_cq, 0, qp);
+}
+
 bool mock_is_armed(struct mock_cq *cq)
 {
 	bool armed;
@@ -76,8 +81,11 @@ static int poll_cq(struct ibv_cq *verbs, int budget, struct ibv_wc *wc)
 		unsigned int slot = cq->tail++ % MOCK_CQ_SIZE;
 
 		wc[count] = (struct ibv_wc){ .wr_id = cq->wr_id[slot] };
-		if (cq->sender[slot])
-			cq->sender[slot]->in_flight--;
+		if (!cq->sender[slot])
+			continue;
+		cq->sender[slot]->in_flight--;
+		if (!cq->omits_qp_num)
+			wc[count].qp_num = cq->sender[slot]->verbs.qp_num;
 	}
 	pthread_mutex_unlock(&cq->lock);
 	return count;
@@ -101,6 +109,7 @@ static int post_send(struct ibv_qp *verbs, struct ibv_send_wr *wr, struct ibv_se
 {
 	struct mock_qp *qp = (struct mock_qp *)verbs;
 
+	qp->posts++;
 	for (bool first = true; wr; wr = wr->next, first = false) {
 		int error = qp->in_flight == qp->depth ? qp->full_error : qp->inspect(wr);
 
@@ -131,8 +140,10 @@ void mock_cq_init(struct mock_cq *cq, struct mock_channel *channel)
 
 void mock_qp_init(struct mock_qp *qp, struct mock_cq *cq, unsigned int depth)
 {
+	static atomic_uint numbers;
+
 	*qp = (struct mock_qp){
-		.verbs = { .context = &context, .send_cq = &cq->verbs },
+		.verbs = { .context = &context, .send_cq = &cq->verbs, .qp_num = ++numbers << 4 },
 		.depth = depth,
 		.full_error = ENOMEM,
 	};

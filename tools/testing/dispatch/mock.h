@@ -28,6 +28,7 @@ struct mock_cq {
 	bool armed;
 	atomic_int unacked, arm_error;
 	atomic_bool poll_fails;
+	bool omits_qp_num;
 	/* Set these before the CQ is in use. They run on the thread that polls or arms. */
 	void (*before_poll)(struct mock_cq *cq);
 	void (*before_arm)(struct mock_cq *cq);
@@ -38,7 +39,7 @@ struct mock_qp {
 	struct ibv_qp verbs;
 	unsigned int depth;
 	int full_error;
-	atomic_uint in_flight, doorbells;
+	atomic_uint in_flight, doorbells, posts;	/* a post that takes nothing rings no doorbell */
 	/* Sees each send that fits, and may fail it. */
 	int (*inspect)(const struct ibv_send_wr *wr);
 };
@@ -52,5 +53,7 @@ void mock_cq_init(struct mock_cq *cq, struct mock_channel *channel);
 bool mock_complete(struct mock_cq *cq, uint64_t wr_id);
 bool mock_is_armed(struct mock_cq *cq);
 void mock_qp_init(struct mock_qp *qp, struct mock_cq *cq, unsigned int depth);
+/* Completes one send that was posted unsignalled, as a slow device would complete any. */
+bool mock_complete_send(struct mock_qp *qp);
 
 #endif
