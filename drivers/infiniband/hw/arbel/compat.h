@@ -36,6 +36,34 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define ib_umem_get_va ib_umem_get
 #endif
 
+#ifndef ib_copy_validate_udata_in
+static inline int arbel_udata_in(struct ib_udata *udata, void *req, size_t size, size_t least)
+{
+	int err;
+
+	if (udata->inlen < least)
+		return -EINVAL;
+	err = copy_struct_from_user(req, size, udata->inbuf, udata->inlen);
+	return err == -E2BIG ? -EOPNOTSUPP : err;
+}
+
+#define ib_copy_validate_udata_in(udata, req, last) \
+	arbel_udata_in(udata, &(req), sizeof(req), offsetofend(typeof(req), last))
+#endif
+
+#ifndef ib_respond_udata
+static inline int arbel_udata_out(struct ib_udata *udata, void *resp, size_t size)
+{
+	size = min(size, udata->outlen);
+	if (ib_copy_to_udata(udata, resp, size) ||
+	    clear_user(udata->outbuf + size, udata->outlen - size))
+		return -EFAULT;
+	return 0;
+}
+
+#define ib_respond_udata(udata, resp)	arbel_udata_out(udata, &(resp), sizeof(resp))
+#endif
+
 /* The type that create_cq's last argument points to, and the user's data in it, or NULL. */
 #ifdef ARBEL_HAVE_CREATE_CQ_BUNDLE
 #define ARBEL_CREATE_CQ_ARG struct uverbs_attr_bundle

@@ -108,7 +108,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	    attr->comp_vector >= hca->num_comp_vectors)
 		return -EINVAL;
 	if (udata) {
-		err = arbel_request(udata, &request, sizeof(request));
+		err = ib_copy_validate_udata_in(udata, request, set_db_index);
 		if (err)
 			return err;
 	}
@@ -143,8 +143,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		goto err_drop_arm_record;
 
 	if (udata)
-		err = arbel_respond(udata, &(struct mthca_create_cq_resp){ .cqn = cq->cqn },
-				    sizeof(struct mthca_create_cq_resp));
+		err = ib_respond_udata(udata, (struct mthca_create_cq_resp){ .cqn = cq->cqn });
 	else
 		arbel_cq_init(&cq->ring, &buf, cq->cqn, cq->consumer_record.rec,
 			      cq->arm_record.rec, cq->ignore_overrun);
@@ -242,7 +241,7 @@ static int resize_cq(struct ib_cq *ibcq, arbel_resize_cq_entries_t cqe, struct i
 		return -EINVAL;
 	/* libmthca leaves the reserved word uninitialised. */
 	if (cq->ctx) {
-		err = arbel_request(udata, &request, sizeof(request));
+		err = ib_copy_validate_udata_in(udata, request, reserved);
 		if (err)
 			return err;
 	}

@@ -246,7 +246,7 @@ static int check_request(struct ib_udata *udata)
 
 	if (!udata->inlen)
 		return 0;
-	err = arbel_request(udata, &request, sizeof(request));
+	err = ib_copy_validate_udata_in(udata, request, reserved);
 	if (err)
 		return err;
 	if (request.reserved)

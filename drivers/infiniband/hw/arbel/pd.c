@@ -5,7 +5,6 @@
 #include "context.h"
 #include "device.h"
 #include "pd.h"
-#include "ucontext.h"
 
 static int arbel_dealloc_pd(struct ib_pd *ib, struct ib_udata *udata)
 {
@@ -26,7 +25,7 @@ static int arbel_alloc_pd(struct ib_pd *ib, struct ib_udata *udata)
 		return err;
 
 	resp.pdn = pd->pdn;
-	err = arbel_respond(udata, &resp, sizeof(resp));
+	err = ib_respond_udata(udata, resp);
 	if (err)
 		arbel_dealloc_pd(ib, udata);
 	return err;

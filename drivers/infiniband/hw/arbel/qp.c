@@ -247,7 +247,7 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 	qp->ctx = arbel_ucontext_of(udata);
 	err = choose_layout(qp, init);
 	if (!err && udata)
-		err = arbel_request(udata, &request, sizeof(request));
+		err = ib_copy_validate_udata_in(udata, request, rq_db_index);
 	if (err)
 		return err;
 	if (request.reserved || !init->send_cq || !init->recv_cq)

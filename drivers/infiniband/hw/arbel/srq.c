@@ -88,7 +88,7 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 	arbel_srq_limits(hca, &limits);
 	err = arbel_srq_layout(&srq->layout, init->attr.max_wr, init->attr.max_sge, &limits);
 	if (!err && udata)
-		err = arbel_request(udata, &request, sizeof(request));
+		err = ib_copy_validate_udata_in(udata, request, db_page);
 	if (err)
 		return err;
 
@@ -110,8 +110,7 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 		goto err_drop_record;
 
 	if (udata) {
-		err = arbel_respond(udata, &(struct mthca_create_srq_resp){ .srqn = srq->srqn },
-				    sizeof(struct mthca_create_srq_resp));
+		err = ib_respond_udata(udata, (struct mthca_create_srq_resp){ .srqn = srq->srqn });
 		if (err)
 			goto err_free_number;
 	} else {

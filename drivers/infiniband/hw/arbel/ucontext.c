@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A process's context: its doorbell page, its doorbell records and the data of its requests. */
+/* A process's context: its doorbell page and its doorbell records. */
 #include <rdma/arbel-abi.h>
 
 #include "context.h"
@@ -19,25 +19,6 @@ struct arbel_user_page {
 static struct arbel_hca *hca_of(struct arbel_ucontext *ctx)
 {
 	return to_arbel_dev(ctx->ib.device)->hca;
-}
-
-int arbel_request(struct ib_udata *udata, void *request, size_t size)
-{
-	int err;
-
-	if (udata->inlen < size)
-		return -EINVAL;
-	err = copy_struct_from_user(request, size, udata->inbuf, udata->inlen);
-	return err == -E2BIG ? -EOPNOTSUPP : err;
-}
-
-int arbel_respond(struct ib_udata *udata, void *response, size_t size)
-{
-	size = min(size, udata->outlen);
-	if (ib_copy_to_udata(udata, response, size) ||
-	    clear_user(udata->outbuf + size, udata->outlen - size))
-		return -EFAULT;
-	return 0;
 }
 
 static struct arbel_user_page *pin_page(struct arbel_ucontext *ctx, u32 number, u64 address)
@@ -140,7 +121,7 @@ static int arbel_alloc_ucontext(struct ib_ucontext *ib, struct ib_udata *udata)
 
 	if (arbel_hca_dead(hca))
 		return -EIO;
-	err = arbel_respond(udata, &resp, sizeof(resp));
+	err = ib_respond_udata(udata, resp);
 	if (err)
 		return err;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* A process's context: its doorbell page, its doorbell records and the data of its requests. */
+/* A process's context: its doorbell page and its doorbell records. */
 #ifndef ARBEL_UCONTEXT_H
 #define ARBEL_UCONTEXT_H
 
@@ -30,12 +30,6 @@ static inline struct arbel_ucontext *arbel_ucontext_of(struct ib_udata *udata)
 {
 	return rdma_udata_to_drv_context(udata, struct arbel_ucontext, ib);
 }
-
-/* Reads a request: -EINVAL if it is short, -EOPNOTSUPP if it goes on with more than zeros. */
-int arbel_request(struct ib_udata *udata, void *request, size_t size);
-
-/* Writes as much of a response as the caller has room for, and zeroes any further room. */
-int arbel_respond(struct ib_udata *udata, void *response, size_t size);
 
 /*
  * Lets the card read doorbell record @index, which the user keeps in the 4 KiB at @page. The page
