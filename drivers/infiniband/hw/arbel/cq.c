@@ -239,6 +239,9 @@ static int resize_cq(struct ib_cq *ibcq, arbel_resize_cq_entries_t cqe, struct i
 
 	if (cqe < 1 || cqe > arbel_max_cqe(cq->hca))
 		return -EINVAL;
+	/* The card does not know how far such a CQ has been polled. */
+	if (cq->ignore_overrun)
+		return -EOPNOTSUPP;
 	/* libmthca leaves the reserved word uninitialised. */
 	if (cq->ctx) {
 		err = ib_copy_validate_udata_in(udata, request, reserved);
