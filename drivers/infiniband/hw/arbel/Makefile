@@ -7,7 +7,8 @@ obj-$(CONFIG_INFINIBAND_ARBEL_KUNIT_TEST) += tests/
 ib_arbel-y := buf.o cmd.o context.o dbrec.o eq.o events.o fw.o hca.o health.o icm.o ids.o main.o \
 	      mtt.o profile.o region.o uar.o
 # The verbs device
-ib_arbel-y += ah.o device.o mad.o mcast.o mr.o mw.o pd.o port.o query.o stats.o ucontext.o
+ib_arbel-y += ah.o device.o mad.o mcast.o mr.o mw.o pd.o port.o query.o stats.o trap.o \
+	      ucontext.o
 # Its queues
 ib_arbel-y += cq.o flush.o notify.o objects.o poll.o post.o qp.o qp_context.o qp_state.o res.o \
 	      sqp.o srq.o

@@ -15,20 +15,54 @@
 #define WENT_DOWN	BIT(0)
 #define IS_ACTIVE	BIT(1)
 
-void arbel_dispatch(struct arbel_dev *dev, u32 port, enum ib_event_type type)
+/* The core drops an event silently if it lacks memory, or if it cannot query the port. */
+#define DELIVERY_TIMEOUT	(5 * HZ)
+
+bool arbel_dispatch(struct arbel_dev *dev, u32 port, enum ib_event_type type)
 {
 	struct ib_event event = { .device = &dev->ib, .element.port_num = port, .event = type };
-	/* Pairs with arbel_enable_driver(). */
-	enum arbel_audience audience = smp_load_acquire(&dev->audience);
 
-	if (audience == ARBEL_ALL_EVENTS || (audience == ARBEL_DEVICE_EVENTS && !port))
-		ib_dispatch_event(&event);
+	/* Unregistration waits for this reference, and then for the events that are queued. */
+	if (!ib_device_try_get(&dev->ib))
+		return false;
+	ib_dispatch_event(&event);
+	ib_device_put(&dev->ib);
+	return true;
+}
+
+struct arbel_delivery {
+	struct ib_event_handler handler;
+	enum ib_event_type type;
+	struct completion done;
+};
+
+static void note_delivery(struct ib_event_handler *handler, struct ib_event *event)
+{
+	struct arbel_delivery *delivery = container_of(handler, struct arbel_delivery, handler);
+
+	if (event->event == delivery->type || event->event == IB_EVENT_DEVICE_FATAL)
+		complete(&delivery->done);
 }
 
 /*
- * The core spends memory and a command on each event of a port. So it gets the next only when it
- * has dealt with the last, and those that come meanwhile are merged.
+ * The core spends memory and a command on each event of a port, and may let one overtake another.
+ * So it gets the next only when it has delivered the last, and those that come between are merged.
  */
+static void report_link(struct arbel_dev *dev, u32 port, enum ib_event_type type)
+{
+	struct arbel_delivery delivery = {
+		.type = type,
+		.done = COMPLETION_INITIALIZER_ONSTACK(delivery.done),
+	};
+
+	INIT_IB_EVENT_HANDLER(&delivery.handler, &dev->ib, note_delivery);
+	ib_register_event_handler(&delivery.handler);
+	if (!arbel_hca_dead(dev->hca) && arbel_dispatch(dev, port, type))
+		wait_for_completion_timeout(&delivery.done, DELIVERY_TIMEOUT);
+	/* This also waits until the other handlers have had the event. */
+	ib_unregister_event_handler(&delivery.handler);
+}
+
 static void report_links(struct work_struct *work)
 {
 	struct arbel_dev *dev = container_of(work, struct arbel_dev, link_work);
@@ -38,11 +72,19 @@ static void report_links(struct work_struct *work)
 		int news = atomic_xchg(&dev->link_news[port - 1], 0);
 
 		if (news & WENT_DOWN)
-			arbel_dispatch(dev, port, IB_EVENT_PORT_ERR);
+			report_link(dev, port, IB_EVENT_PORT_ERR);
 		if (news & IS_ACTIVE)
-			arbel_dispatch(dev, port, IB_EVENT_PORT_ACTIVE);
+			report_link(dev, port, IB_EVENT_PORT_ACTIVE);
 	}
-	flush_workqueue(ib_wq);
+}
+
+static void link_changed(struct arbel_dev *dev, u32 port, bool active)
+{
+	if (active)
+		atomic_or(IS_ACTIVE, &dev->link_news[port - 1]);
+	else
+		atomic_set(&dev->link_news[port - 1], WENT_DOWN);
+	queue_work(system_long_wq, &dev->link_work);
 }
 
 static bool async_event(void *context, const struct arbel_eqe *eqe)
@@ -57,11 +99,7 @@ static bool async_event(void *context, const struct arbel_eqe *eqe)
 	if (!rdma_is_port_valid(&dev->ib, port))
 		return false;
 
-	if (arbel_get(eqe, ARBEL_EQE_SUBTYPE) == ARBEL_PORT_CHANGE_ACTIVE)
-		atomic_or(IS_ACTIVE, &dev->link_news[port - 1]);
-	else
-		atomic_set(&dev->link_news[port - 1], WENT_DOWN);
-	queue_work(system_long_wq, &dev->link_work);
+	link_changed(dev, port, arbel_get(eqe, ARBEL_EQE_SUBTYPE) == ARBEL_PORT_CHANGE_ACTIVE);
 	return true;
 }
 
@@ -77,11 +115,19 @@ static const struct arbel_handlers handlers = {
 	.fatal = fatal_event,
 };
 
-/* The core calls this when its caches are ready, before it adds the first consumer. */
+/*
+ * The core calls this before it adds its clients: at registration, and after each move to another
+ * network namespace. A move closes the ports, while the core keeps its cache and takes no events.
+ */
 static int arbel_enable_driver(struct ib_device *ib)
 {
-	/* The caches before the flag, for arbel_dispatch() on another CPU. */
-	smp_store_release(&to_arbel_dev(ib)->audience, ARBEL_ALL_EVENTS);
+	struct arbel_dev *dev = to_arbel_dev(ib);
+	u32 port;
+
+	if (dev->was_enabled)
+		rdma_for_each_port(ib, port)
+			link_changed(dev, port, false);
+	dev->was_enabled = true;
 	return 0;
 }
 
@@ -131,20 +177,10 @@ static int read_identity(struct arbel_dev *dev)
 			     IB_DEVICE_NODE_DESC_MAX);
 }
 
-static void unregister(struct arbel_dev *dev)
-{
-	WRITE_ONCE(dev->audience, ARBEL_DEVICE_EVENTS);
-	/* Any later run finds the audience gone. */
-	flush_work(&dev->link_work);
-	ib_unregister_device(&dev->ib);
-}
-
 static void release(struct arbel_dev *dev)
 {
 	arbel_set_handlers(dev->hca, NULL, NULL);
 	cancel_work_sync(&dev->link_work);
-	/* The core queues events with no reference to the device. */
-	flush_workqueue(ib_wq);
 
 	arbel_counters_cleanup(dev);
 	arbel_fastreg_cleanup(dev);
@@ -182,13 +218,14 @@ struct arbel_dev *arbel_verbs_add(struct arbel_hca *hca)
 	err = ib_register_device(&dev->ib, "mthca%d", &hca->pdev->dev);
 	if (err)
 		goto err_release;
-	err = arbel_agents_start(dev);
+	/* The core ignores a client's failure, but a device without the MAD layer is useless. */
+	err = dev->agents.err;
 	if (err)
 		goto err_unregister;
 	return dev;
 
 err_unregister:
-	unregister(dev);
+	ib_unregister_device(&dev->ib);
 err_release:
 	release(dev);
 	return ERR_PTR(err);
@@ -196,7 +233,6 @@ err_release:
 
 void arbel_verbs_remove(struct arbel_dev *dev)
 {
-	arbel_agents_stop(dev);
-	unregister(dev);
+	ib_unregister_device(&dev->ib);
 	release(dev);
 }

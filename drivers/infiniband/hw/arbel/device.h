@@ -13,13 +13,7 @@
 #include "objects.h"
 #include "port.h"
 #include "stats.h"
-
-/* Which events the core can take. It updates its caches on a port's, so those need the caches. */
-enum arbel_audience {
-	ARBEL_NO_EVENTS,
-	ARBEL_ALL_EVENTS,
-	ARBEL_DEVICE_EVENTS,
-};
+#include "trap.h"
 
 struct arbel_dev {
 	struct ib_device ib;
@@ -32,7 +26,7 @@ struct arbel_dev {
 	struct arbel_counters counters;
 	struct ib_node_info node;
 	struct mutex desc_lock;		/* guards ib.node_desc */
-	enum arbel_audience audience;
+	bool was_enabled;		/* the core has offered the device to its clients */
 	atomic_t link_news[ARBEL_MAX_PORTS];	/* that link_work has yet to report */
 	struct work_struct link_work;
 };
@@ -44,7 +38,10 @@ static inline struct arbel_dev *to_arbel_dev(struct ib_device *ib)
 	return container_of(ib, struct arbel_dev, ib);
 }
 
-/* Tells consumers of an event of a port, or with port 0, of the device. Any context. */
-void arbel_dispatch(struct arbel_dev *dev, u32 port, enum ib_event_type type);
+/*
+ * Tells consumers of an event of a port, or with port 0, of the device. Any context. Returns false
+ * if the device has no consumers because it is not registered, or is between two namespaces.
+ */
+bool arbel_dispatch(struct arbel_dev *dev, u32 port, enum ib_event_type type);
 
 #endif

@@ -13,7 +13,6 @@
 #define ARBEL_MGMT_CLASS_VENDOR2	0x0a
 
 #define PORT_INFO_CLIENT_REREGISTER	0x80
-#define PORT_INFO_SM_SL			0x0f
 
 int arbel_smp_get(struct arbel_dev *dev, u32 port, __be16 attribute, u32 modifier, void *data,
 		  size_t size)
@@ -110,7 +109,7 @@ static void announce_port_info(struct arbel_dev *dev, u32 port, const struct ib_
 	if (now.gid_prefix != old->gid_prefix)
 		arbel_dispatch(dev, port, IB_EVENT_GID_CHANGE);
 	if (now.sm_lid != old->sm_lid ||
-	    (now.neighbormtu_mastersmsl ^ old->neighbormtu_mastersmsl) & PORT_INFO_SM_SL)
+	    (now.neighbormtu_mastersmsl ^ old->neighbormtu_mastersmsl) & ARBEL_PORT_INFO_SM_SL)
 		arbel_dispatch(dev, port, IB_EVENT_SM_CHANGE);
 }
 
@@ -181,61 +180,6 @@ static int serve_smp(struct arbel_dev *dev, const struct arbel_arrival *in, stru
 	return result;
 }
 
-static void free_trap(struct ib_mad_send_buf *buf)
-{
-	rdma_destroy_ah(buf->ah, 0);
-	ib_free_send_mad(buf);
-}
-
-static void trap_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
-{
-	free_trap(wc->send_buf);
-}
-
-static void send_trap(struct ib_mad_agent *agent, const struct ib_mad *trap,
-		      struct rdma_ah_attr *to)
-{
-	struct ib_mad_send_buf *buf;
-
-	buf = ib_create_send_mad(agent, agent->qp->qp_num, 0, 0, IB_MGMT_MAD_HDR, IB_MGMT_MAD_DATA,
-				 GFP_KERNEL, IB_MGMT_BASE_VERSION);
-	if (IS_ERR(buf))
-		return;
-
-	buf->ah = rdma_create_ah(agent->qp->pd, to, RDMA_CREATE_AH_SLEEPABLE);
-	if (IS_ERR(buf->ah)) {
-		ib_free_send_mad(buf);
-		return;
-	}
-
-	memcpy(buf->mad, trap, sizeof(*trap));
-	if (ib_post_send_mad(buf, NULL))
-		free_trap(buf);
-}
-
-/* Traps are datagrams: one that cannot be sent is dropped. */
-static void forward_trap(struct arbel_dev *dev, u32 port, const struct ib_mad *trap)
-{
-	struct rdma_ah_attr to = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = port };
-	u8 class = trap->mad_hdr.mgmt_class;
-	struct ib_mad_agent *agent;
-	struct ib_port_info info;
-
-	/* Traps go by LID. The MAD layer would hand a directed one straight back to us. */
-	if (class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE)
-		return;
-	if (arbel_port_info(dev, port, &info) || !info.sm_lid)
-		return;
-	rdma_ah_set_dlid(&to, be16_to_cpu(info.sm_lid));
-	rdma_ah_set_sl(&to, info.neighbormtu_mastersmsl & PORT_INFO_SM_SL);
-
-	mutex_lock(&dev->agents.lock);
-	agent = dev->agents.agent[port - 1][class != IB_MGMT_CLASS_SUBN_LID_ROUTED];
-	if (agent)
-		send_trap(agent, trap, &to);
-	mutex_unlock(&dev->agents.lock);
-}
-
 static int arbel_process_mad(struct ib_device *ib, int flags, u32 port, const struct ib_wc *wc,
 			     const struct ib_grh *grh, const struct ib_mad *mad,
 			     struct ib_mad *out, size_t *out_size, u16 *out_pkey_index)
@@ -248,7 +192,7 @@ static int arbel_process_mad(struct ib_device *ib, int flags, u32 port, const st
 
 	/* Firmware's own traps arrive as if from LID 0. */
 	if (method == IB_MGMT_METHOD_TRAP && wc && !wc->slid) {
-		forward_trap(dev, port, mad);
+		arbel_forward_trap(dev, port, mad);
 		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
 	}
 
@@ -264,50 +208,6 @@ static int arbel_process_mad(struct ib_device *ib, int flags, u32 port, const st
 		break;
 	}
 	return IB_MAD_RESULT_SUCCESS;
-}
-
-static struct ib_mad_agent *swap_agent(struct arbel_dev *dev, u32 port, int qpn,
-				       struct ib_mad_agent *agent)
-{
-	mutex_lock(&dev->agents.lock);
-	swap(dev->agents.agent[port - 1][qpn], agent);
-	mutex_unlock(&dev->agents.lock);
-	return agent;
-}
-
-int arbel_agents_start(struct arbel_dev *dev)
-{
-	struct ib_mad_agent *agent;
-	u32 port;
-	int qpn;
-
-	rdma_for_each_port(&dev->ib, port) {
-		for (qpn = 0; qpn < 2; qpn++) {
-			agent = ib_register_mad_agent(&dev->ib, port, qpn ? IB_QPT_GSI : IB_QPT_SMI,
-						      NULL, 0, trap_sent, NULL, NULL, 0);
-			if (IS_ERR(agent)) {
-				arbel_agents_stop(dev);
-				return PTR_ERR(agent);
-			}
-			swap_agent(dev, port, qpn, agent);
-		}
-	}
-	return 0;
-}
-
-void arbel_agents_stop(struct arbel_dev *dev)
-{
-	struct ib_mad_agent *agent;
-	u32 port;
-	int qpn;
-
-	rdma_for_each_port(&dev->ib, port) {
-		for (qpn = 0; qpn < 2; qpn++) {
-			agent = swap_agent(dev, port, qpn, NULL);
-			if (agent)
-				ib_unregister_mad_agent(agent);
-		}
-	}
 }
 
 const struct ib_device_ops arbel_mad_ops = {

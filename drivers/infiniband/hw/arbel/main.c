@@ -320,7 +320,26 @@ static struct pci_driver arbel_driver = {
 	.driver.pm = pm_sleep_ptr(&arbel_pm_ops),
 	.err_handler = &arbel_error_handlers,
 };
-module_pci_driver(arbel_driver);
+
+static int __init arbel_init(void)
+{
+	int err = arbel_verbs_init();
+
+	if (err)
+		return err;
+	err = pci_register_driver(&arbel_driver);
+	if (err)
+		arbel_verbs_exit();
+	return err;
+}
+module_init(arbel_init);
+
+static void __exit arbel_exit(void)
+{
+	pci_unregister_driver(&arbel_driver);
+	arbel_verbs_exit();
+}
+module_exit(arbel_exit);
 
 MODULE_DESCRIPTION("Mellanox InfiniHost III (Arbel, Sinai) InfiniBand driver");
 MODULE_LICENSE("Dual BSD/GPL");

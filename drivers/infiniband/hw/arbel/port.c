@@ -107,7 +107,7 @@ static int arbel_query_port(struct ib_device *ib, u32 port, struct ib_port_attr 
 	attr->lid = be16_to_cpu(info.lid);
 	attr->lmc = info.mkeyprot_resv_lmc & 0x7;
 	attr->sm_lid = be16_to_cpu(info.sm_lid);
-	attr->sm_sl = info.neighbormtu_mastersmsl & 0xf;
+	attr->sm_sl = info.neighbormtu_mastersmsl & ARBEL_PORT_INFO_SM_SL;
 	attr->subnet_timeout = info.clientrereg_resv_subnetto & 0x1f;
 	attr->init_type_reply = info.inittypereply_mtucap >> 4;
 

@@ -9,6 +9,9 @@
 
 #include "caps.h"
 
+/* In PortInfo's neighbormtu_mastersmsl. */
+#define ARBEL_PORT_INFO_SM_SL	0x0f
+
 struct arbel_dev;
 
 /* One block of a table, as firmware last returned it. */

@@ -6,6 +6,10 @@
 struct arbel_dev;
 struct arbel_hca;
 
+/* Once for the module, around the lives of all devices. */
+int arbel_verbs_init(void);
+void arbel_verbs_exit(void);
+
 struct arbel_dev *arbel_verbs_add(struct arbel_hca *hca);
 void arbel_verbs_remove(struct arbel_dev *dev);
 
