@@ -185,6 +185,12 @@ static struct rdma_hw_stats *arbel_alloc_port_stats(struct ib_device *ib, u32 po
 {
 	struct arbel_counters *counters = &to_arbel_dev(ib)->counters;
 
+	/*
+	 * Before it adds the device, the core asks for a set in which to total the counters of QPs.
+	 * The card has none. Without that set the core refuses "rdma stat qp set ... auto".
+	 */
+	if (!device_is_registered(&ib->dev))
+		return NULL;
 	return rdma_alloc_hw_stats_struct(counters->descs, counters->count,
 					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
 }
