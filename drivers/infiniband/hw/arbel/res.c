@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * What "rdma -dd resource show" adds for CQs, QPs and regions. Context fields bear the names that
- * Mellanox gave them. Any user may read this, so it holds no address and no remote key.
+ * Mellanox gave them. Any user may read this, so it holds no address, and a key only for an
+ * administrator: the keys of other regions can be guessed from one.
  */
 #include <arbel/hw/cqc.h>
 #include <net/netlink.h>
@@ -26,7 +27,6 @@ static const struct shown_field cq_fields[] = {
 	{ "usr_page", ARBEL_BITS(ARBEL_CQC_USR_PAGE) },
 	{ "c_eqn", ARBEL_BITS(ARBEL_CQC_C_EQN) },
 	{ "pd", ARBEL_BITS(ARBEL_CQC_PD) },
-	{ "l_key", ARBEL_BITS(ARBEL_CQC_L_KEY) },
 	{ "last_notified_indx", ARBEL_BITS(ARBEL_CQC_LAST_NOTIFIED_INDEX) },
 	{ "solicit_producer_indx", ARBEL_BITS(ARBEL_CQC_SOLICIT_PRODUCER_INDEX) },
 	{ "consumer_counter", ARBEL_BITS(ARBEL_CQC_CONSUMER_COUNTER) },
@@ -80,6 +80,13 @@ static bool put_fields(struct sk_buff *msg, const void *context, const struct sh
 	return false;
 }
 
+/* The core shows keys on the same condition, but does not tell drivers whether it holds. */
+static bool put_key(struct sk_buff *msg, const char *name, u32 key)
+{
+	return ns_capable_noaudit(&init_user_ns, CAP_NET_ADMIN) &&
+	       rdma_nl_put_driver_u32(msg, name, key);
+}
+
 static int end_table(struct sk_buff *msg, struct nlattr *table, bool full)
 {
 	if (!table || full) {
@@ -129,6 +136,7 @@ static int fill_cq(struct sk_buff *msg, struct ib_cq *ibcq)
 	return end_table(msg, table,
 			 rdma_nl_put_driver_string(msg, "state", arm_state(&cqc)) ||
 			 put_fields(msg, &cqc, cq_fields) ||
+			 put_key(msg, "l_key", arbel_get(&cqc, ARBEL_CQC_L_KEY)) ||
 			 rdma_nl_put_driver_u64(msg, "start_address",
 						arbel_get64(&cqc, ARBEL_CQC_START_ADDRESS)) ||
 			 put_fields(msg, &consumer, consumer_record_fields) ||
