@@ -4,15 +4,22 @@
 
 static struct ibv_mr *reg_mr(struct ibv_pd *pd, void *address, size_t length, u64 iova, int access)
 {
-	struct verbs_mr *mr = calloc(1, sizeof(*mr));
 	/* ib_mthca complains in the kernel's log if the driver's part is missing. */
 	struct {
 		struct ibv_reg_mr core;
 		struct mthca_reg_mr driver;
 	} cmd = {};
 	struct ib_uverbs_reg_mr_resp resp;
+	struct verbs_mr *mr;
 	int err;
 
+	/* ib_mthca ignores this flag, but takes the I/O address that it stands for. */
+	if (access & IBV_ACCESS_ZERO_BASED) {
+		if (iova && iova != (uintptr_t)address)
+			return arbel_fail(EINVAL);
+		iova = 0;
+	}
+	mr = calloc(1, sizeof(*mr));
 	if (!mr)
 		return NULL;
 	err = ibv_cmd_reg_mr(pd, address, length, iova, access, mr, &cmd.core, sizeof(cmd), &resp,

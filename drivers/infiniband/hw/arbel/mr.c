@@ -28,12 +28,13 @@ u32 arbel_mr_flags(struct arbel_hca *hca, int access)
 /*
  * Until the core has given a user the handle, it may still undo the registration, and then it takes
  * no refusal. So no ring or window may hold on to the region, though its key can be guessed.
+ * The uobject has only its creator's reference until then.
  */
 static bool is_handed_out(struct arbel_mr *mr)
 {
 	struct ib_uobject *uobject = READ_ONCE(mr->ib.uobject);
 
-	return uobject && !list_empty(&uobject->list);
+	return uobject && kref_read(&uobject->ref) > 1;
 }
 
 static int withdraw_ring(struct arbel_mr *mr)
@@ -94,6 +95,7 @@ int arbel_mr_init(struct arbel_mr *mr, struct ib_pd *pd, u32 pages, int access)
 	int err;
 
 	mr->ib.device = pd->device;
+	mr->access = access;
 	mr->attr.pdn = to_arbel_pd(pd)->pdn;
 	mr->attr.flags = arbel_mr_flags(hca_of(mr), access);
 
@@ -210,21 +212,26 @@ static struct ib_umem *pin(struct arbel_mr *mr, u64 start, int access,
 			   struct arbel_region_attr *attr, struct arbel_mtt *mtt)
 {
 	struct arbel_hca *hca = hca_of(mr);
+	unsigned long page_size = PAGE_SIZE;
 	struct ib_block_iter block;
-	unsigned long page_size;
 	struct ib_umem *umem;
 	u32 index = 0;
 	int err = -EINVAL;
 
+	/* The card takes the offset within a page from the I/O address. */
 	if (start != (unsigned long)start || attr->length != (size_t)attr->length ||
-	    attr->iova + attr->length - 1 < attr->iova)
+	    (attr->length && attr->iova + attr->length - 1 < attr->iova) ||
+	    offset_in_page(start ^ attr->iova))
 		return ERR_PTR(-EINVAL);
 
 	umem = ib_umem_get_va(mr->ib.device, start, attr->length, access);
 	if (IS_ERR(umem))
 		return umem;
 
-	page_size = ib_umem_find_best_pgsz(umem, mr->ib.device->attrs.page_size_cap, attr->iova);
+	/* An empty region has the one page that its address lies within, as under mthca. */
+	if (attr->length)
+		page_size = ib_umem_find_best_pgsz(umem, mr->ib.device->attrs.page_size_cap,
+						   attr->iova);
 	if (page_size)
 		err = arbel_mtt_alloc(hca, mtt, ib_umem_num_dma_blocks(umem, page_size));
 	if (err) {
@@ -270,7 +277,7 @@ static struct ib_mr *arbel_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, 
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
 
-	mr->attr.iova = iova;
+	mr->attr.iova = access & IB_ZERO_BASED ? 0 : iova;
 	mr->attr.length = length;
 	umem = pin(mr, start, access, &mr->attr, &mr->region.mtt);
 	if (IS_ERR(umem)) {
@@ -280,7 +287,7 @@ static struct ib_mr *arbel_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, 
 	mr->umem = umem;
 
 	/* The user ABI passes a ring as the key of a region at I/O address 0. */
-	err = udata && !iova ? enable_ring(mr, arbel_ucontext_of(udata)) : enable(mr);
+	err = udata && !mr->attr.iova ? enable_ring(mr, arbel_ucontext_of(udata)) : enable(mr);
 	if (err)
 		goto err_free;
 	return &mr->ib;
@@ -312,19 +319,23 @@ static struct ib_mr *arbel_rereg_user_mr(struct ib_mr *ib, int what, u64 start, 
 
 	if (what & IB_MR_REREG_PD)
 		attr.pdn = to_arbel_pd(pd)->pdn;
-	if (what & IB_MR_REREG_ACCESS)
-		attr.flags = arbel_mr_flags(hca_of(mr), access);
-	else
-		access = mr->umem->writable ? IB_ACCESS_LOCAL_WRITE : 0;
+	if (!(what & IB_MR_REREG_ACCESS))
+		access = mr->access;
 	if (what & IB_MR_REREG_TRANS) {
-		attr.iova = iova;
 		attr.length = length;
 	} else {
 		start = mr->umem->address;
+		iova = mr->access & IB_ZERO_BASED ? start : attr.iova;
 	}
+	attr.flags = arbel_mr_flags(hca_of(mr), access);
+	attr.iova = access & IB_ZERO_BASED ? 0 : iova;
 
-	/* Pages pinned for reading may be shared with others, so they must be pinned anew. */
-	if (what & IB_MR_REREG_TRANS || (ib_access_writable(access) && !mr->umem->writable)) {
+	/*
+	 * Pages pinned for reading may be shared with others, so they must be pinned anew for
+	 * writing. And the page size that a region can use depends on its I/O address.
+	 */
+	if (what & IB_MR_REREG_TRANS || (ib_access_writable(access) && !mr->umem->writable) ||
+	    attr.iova != mr->attr.iova) {
 		umem = pin(mr, start, access, &attr, &mtt);
 		if (IS_ERR(umem))
 			return ERR_CAST(umem);
@@ -338,6 +349,8 @@ static struct ib_mr *arbel_rereg_user_mr(struct ib_mr *ib, int what, u64 start, 
 		else if (umem)
 			swap(mr->umem, umem);
 	}
+	if (!err)
+		mr->access = access;
 
 	if (umem) {
 		arbel_mtt_free(hca_of(mr), &mtt);

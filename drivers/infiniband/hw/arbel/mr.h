@@ -15,6 +15,7 @@ struct arbel_mr {
 	struct ib_mr ib;
 	struct arbel_region region;
 	struct arbel_region_attr attr;
+	int access;			/* the IB_ACCESS_ flags that it was last given */
 	bool enabled;			/* the card owns the entry */
 	bool fast;			/* fastreg_mr.c looks after the entry */
 	struct ib_umem *umem;
