@@ -9,6 +9,12 @@
 /* RTS2SQD: raise an event once the send queue has drained. */
 #define ARBEL_SQD_EVENT		BIT(31)
 
+/* The remote rights, and the flags that say nothing of a QP: programs pass those of their MRs. */
+#define ARBEL_QP_ACCESS		(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | \
+				 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_LOCAL_WRITE | \
+				 IB_ACCESS_MW_BIND | IB_ZERO_BASED | IB_ACCESS_ON_DEMAND | \
+				 IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
+
 /* For a transition that ib_modify_qp_is_ok() allows, to any state but reset. */
 static enum arbel_command transition(enum ib_qp_state from, enum ib_qp_state to)
 {
@@ -143,7 +149,8 @@ int arbel_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struc
 	struct arbel_qp *qp = to_arbel_qp(ibqp);
 	int err;
 
-	if (mask & ~IB_QP_ATTR_STANDARD_BITS)
+	if (mask & ~IB_QP_ATTR_STANDARD_BITS ||
+	    (mask & IB_QP_ACCESS_FLAGS && attr->qp_access_flags & ~ARBEL_QP_ACCESS))
 		return -EOPNOTSUPP;
 	mutex_lock(&qp->mutex);
 	err = modify(qp, attr, mask);
