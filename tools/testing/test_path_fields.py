@@ -58,6 +58,8 @@ UNLIKE = {
     "adapter.vsd_head": "the vendor's data is opaque to them; mthca finds Topspin's mark here",
     "adapter.vsd_tail": "the same mark, at the other end",
     "init.sinai_keys": "Sinai came after them; mthca sets this bit, which they reserve",
+    **dict.fromkeys(["cqc.tr", "cqc.e_eqn", "mpt.m_io", "srqc.eq"],
+                    "they reserve it, but mthca has always filled it in"),
     **dict.fromkeys(["mad_ifc.sender_qpn", "mad_ifc.sender_sl", "mad_ifc.has_grh",
                      "mad_ifc.path_bits", "mad_ifc.sender_lid", "mad_ifc.pkey_index"],
                     "they have it one word lower than mthca, which has run on cards"),

@@ -13,6 +13,12 @@ struct arbel_cqc {
 #define ARBEL_CQC_ST			ARBEL_FIELD(struct arbel_cqc, 0x00, 11, 8)
 /* Ignore overruns. Software may then neither arm the CQ nor update its consumer record. */
 #define ARBEL_CQC_OI			ARBEL_FIELD(struct arbel_cqc, 0x00, 17, 17)
+/*
+ * The PRM layouts reserve this bit and E_EQN. On Tavor they turn address translation on and name
+ * the EQ for errors. mthca fills them on every chip, and no card has run a translated ring without.
+ */
+#define ARBEL_CQC_TR			ARBEL_FIELD(struct arbel_cqc, 0x00, 18, 18)
+#define ARBEL_CQC_E_EQN			ARBEL_FIELD(struct arbel_cqc, 0x10, 7, 0)
 /* An enum arbel_cq_status. No command clears it. */
 #define ARBEL_CQC_STATUS		ARBEL_FIELD(struct arbel_cqc, 0x00, 31, 28)
 /* Of the ring, within the region that L_KEY names. */

@@ -19,6 +19,8 @@ struct arbel_mpt {
 #define ARBEL_MPT_REMOTE_WRITE		ARBEL_FIELD(struct arbel_mpt, 0x00, 13, 13)
 #define ARBEL_MPT_ATOMIC		ARBEL_FIELD(struct arbel_mpt, 0x00, 14, 14)
 #define ARBEL_MPT_BIND			ARBEL_FIELD(struct arbel_mpt, 0x00, 15, 15)
+/* Reserved in the PRM layouts. Tavor needs it, and mthca sets it in every entry on every chip. */
+#define ARBEL_MPT_M_IO			ARBEL_FIELD(struct arbel_mpt, 0x00, 17, 17)
 /* An enum arbel_mpt_status. */
 #define ARBEL_MPT_STATUS		ARBEL_FIELD(struct arbel_mpt, 0x00, 31, 28)
 /* log2 of the bytes, less ARBEL_MPT_PAGE_SHIFT. */

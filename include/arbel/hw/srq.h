@@ -19,6 +19,8 @@ struct arbel_srqc {
 #define ARBEL_SRQC_LOG_STRIDE		ARBEL_FIELD(struct arbel_srqc, 0x0c, 31, 29)
 #define ARBEL_SRQC_WQE_BASE		ARBEL_FIELD64(struct arbel_srqc, 0x10)
 #define ARBEL_SRQC_PD			ARBEL_FIELD(struct arbel_srqc, 0x18, 23, 0)
+/* Reserved in the PRM layouts. mthca writes 1, whatever number its asynchronous EQ has. */
+#define ARBEL_SRQC_EQ			ARBEL_FIELD(struct arbel_srqc, 0x18, 31, 24)
 #define ARBEL_SRQC_WQE_COUNT		ARBEL_FIELD(struct arbel_srqc, 0x1c, 15, 0)
 /* The limit that ARM_SRQ set. It clears when its event fires. */
 #define ARBEL_SRQC_LWM			ARBEL_FIELD(struct arbel_srqc, 0x1c, 31, 16)

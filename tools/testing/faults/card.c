@@ -153,5 +153,5 @@ int eq_number(const char *role)
 
 int completion_eq(void)
 {
-	return eq_number("async") + 1;
+	return eq_number("async") - 1;
 }

@@ -9,6 +9,9 @@
 /* A token is its slot's number, under a count of the slot's uses. */
 #define TOKEN_SLOT(token)	((token) % ARBEL_CMD_SLOTS)
 
+/* No event brings a polled command's token back. This one is mthca's. */
+#define POLLED_TOKEN		0xffff
+
 #define POLL_INTERVAL_US	20
 #define MAX_TIMEOUT		3600
 
@@ -107,7 +110,7 @@ static int post(struct arbel_hca *hca, const struct arbel_cmd *cmd, u16 token)
 		arbel_set64(&hcr, ARBEL_HCR_OUT_PARAM,
 			    arbel_buf_dma(boxes, mailbox_offset(slot, true)));
 	arbel_set(&hcr, ARBEL_HCR_IN_MOD, cmd->in_mod);
-	arbel_set(&hcr, ARBEL_HCR_TOKEN, token);
+	arbel_set(&hcr, ARBEL_HCR_TOKEN, commands->use_events ? token : POLLED_TOKEN);
 	arbel_set(&hcr, ARBEL_HCR_OPCODE, cmd->op);
 	arbel_set(&hcr, ARBEL_HCR_OP_MOD, cmd->op_mod);
 	arbel_set(&hcr, ARBEL_HCR_EVENT, commands->use_events);

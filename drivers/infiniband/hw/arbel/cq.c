@@ -27,7 +27,7 @@ static int get_memory(struct arbel_cq *cq, struct arbel_cq_memory *memory, u32 e
 		memory->user = arbel_claim_ring(cq->ctx, lkey, cq->pdn, bytes, true);
 		return PTR_ERR_OR_ZERO(memory->user);
 	}
-	err = arbel_ring_alloc(cq->hca, &memory->kernel, bytes, cq->pdn);
+	err = arbel_ring_alloc(cq->hca, &memory->kernel, bytes, cq->pdn, true);
 	if (!err)
 		arbel_cq_buf_init(buf, arbel_ring_mem(&memory->kernel), entries);
 	return err;
@@ -60,6 +60,8 @@ static int hand_to_card(struct arbel_cq *cq, u32 entries)
 
 	/* The status, the arm state and the four counters start at 0. */
 	describe_memory(&cqc, &cq->memory, entries);
+	arbel_set(&cqc, ARBEL_CQC_TR, 1);
+	arbel_set(&cqc, ARBEL_CQC_E_EQN, hca->eq[ARBEL_EQ_ASYNC].eqn);
 	arbel_set(&cqc, ARBEL_CQC_OI, cq->ignore_overrun);
 	arbel_set(&cqc, ARBEL_CQC_USR_PAGE, cq->ctx ? cq->ctx->uar : hca->uar_index);
 	arbel_set(&cqc, ARBEL_CQC_C_EQN, cq->eq->eqn);

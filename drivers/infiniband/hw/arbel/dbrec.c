@@ -3,6 +3,7 @@
  * The doorbell records of the kernel's own queues. Those that repeat a doorbell fill the UAR's
  * context from the bottom and the others from the top. The firmware is thought to scan the low
  * group for doorbells that it has dropped, so neither group ever has an unmapped page inside it.
+ * An unused page always separates them, as under mthca.
  */
 #include "hca.h"
 #include "uar.h"
@@ -50,7 +51,7 @@ static void shrink(struct arbel_hca *hca, struct arbel_record_group *group)
 
 static int take_place(struct arbel_hca *hca, struct arbel_record_group *group)
 {
-	u32 free_pages = ARBEL_RECORD_PAGES - hca->records.low.num_pages -
+	u32 free_pages = ARBEL_RECORD_PAGES - 1 - hca->records.low.num_pages -
 			 hca->records.high.num_pages;
 	u32 room = (group->num_pages + free_pages) * PER_PAGE;
 	int place, err;

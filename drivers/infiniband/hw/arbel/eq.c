@@ -223,7 +223,7 @@ int arbel_eq_create(struct arbel_hca *hca, struct arbel_eq *eq, u32 eqn, u32 ent
 	eq->mask = entries - 1;
 	eq->consumer_reg = hca->fw.eq_consumers + eqn * sizeof(u64);
 
-	err = arbel_ring_alloc(hca, &eq->ring, entries * sizeof(struct arbel_eqe), hca->pdn);
+	err = arbel_ring_alloc(hca, &eq->ring, entries * sizeof(struct arbel_eqe), hca->pdn, true);
 	if (err)
 		return err;
 	for (u32 i = 0; i < entries; i++)

@@ -10,8 +10,11 @@
 
 #include "region.h"
 
-/* An EQ's place in hca->eq, which is also its MSI-X vector. */
-enum { ARBEL_EQ_COMMANDS, ARBEL_EQ_ASYNC, ARBEL_EQ_FIRST_COMP };
+/*
+ * An EQ's place in hca->eq, which is also its MSI-X vector. These three are mthca's, in its order,
+ * and any further ones take completions too.
+ */
+enum { ARBEL_EQ_COMPLETIONS, ARBEL_EQ_ASYNC, ARBEL_EQ_COMMANDS, ARBEL_MIN_EQS };
 
 /* The arm register's low word serves this many. */
 #define ARBEL_MAX_EQS	32

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A card's set of event queues, the interrupts that serve them, and the proof that those work. */
+/* A card's set of event queues, and the interrupts that serve them. */
 #include <linux/slab.h>
 
 #include "compat.h"
 #include "context.h"
 #include "events.h"
 
-#define MIN_EQS			(ARBEL_EQ_FIRST_COMP + 1)
 #define COMMAND_ENTRIES		128
 /* Room for a dying process's queues to report all at once. */
 #define ASYNC_ENTRIES		16384
@@ -16,9 +15,16 @@
 #define NOP_TIMEOUT_MS		2000
 
 #define COMMAND_EVENTS		BIT_ULL(ARBEL_EVENT_COMMAND)
-/* Every other type that has a meaning, but completions, which go where their CQ says. */
-#define ASYNC_EVENTS		(GENMASK_ULL(ARBEL_EVENT_PORT_CHANGE, 1) | \
-				 GENMASK_ULL(ARBEL_EVENT_SRQ_LIMIT, ARBEL_EVENT_ECC))
+
+/* The types that mthca asks for. Completions go where their CQ says. */
+static u64 async_events(const struct arbel_hca *hca)
+{
+	u32 last = hca->caps.flags & ARBEL_CAP_SRQ ? ARBEL_EVENT_SRQ_LIMIT :
+						     ARBEL_EVENT_QP_ACCESS_ERROR;
+
+	return GENMASK_ULL(ARBEL_EVENT_PORT_CHANGE, ARBEL_EVENT_PATH_MIGRATED) |
+	       BIT_ULL(ARBEL_EVENT_ECC) | GENMASK_ULL(last, ARBEL_EVENT_QP_INVALID_REQUEST);
+}
 
 /* The PRM layouts call this field a count and mthca a logarithm; the larger reading is safe. */
 static u32 first_eqn(const struct arbel_hca *hca)
@@ -41,24 +47,24 @@ static int alloc_vectors(struct arbel_hca *hca)
 {
 	u32 table = hca->icm.table[ARBEL_ICM_EQC].entries;
 	struct arbel_slot *slot = hca->slot;
-	int count = MIN_EQS;
+	int count = ARBEL_MIN_EQS;
 
-	if (table < first_eqn(hca) + MIN_EQS) {
+	if (table < first_eqn(hca) + ARBEL_MIN_EQS) {
 		pci_err(hca->pdev, "the firmware offers too few event queues\n");
 		return -ENODEV;
 	}
 	if (slot->irq_mode == ARBEL_IRQ_PER_CPU)
-		count = min(table - first_eqn(hca), ARBEL_EQ_FIRST_COMP + num_online_cpus());
+		count = min(table - first_eqn(hca), ARBEL_MIN_EQS - 1 + num_online_cpus());
 	if (slot->irq_mode != ARBEL_IRQ_INTX) {
-		count = pci_alloc_irq_vectors(hca->pdev, MIN_EQS, count, PCI_IRQ_MSIX);
-		if (count == MIN_EQS)
+		count = pci_alloc_irq_vectors(hca->pdev, ARBEL_MIN_EQS, count, PCI_IRQ_MSIX);
+		if (count == ARBEL_MIN_EQS)
 			slot->irq_mode = ARBEL_IRQ_THREE;
 		if (count > 0)
 			return count;
 	}
 	slot->irq_mode = ARBEL_IRQ_INTX;
 	count = pci_alloc_irq_vectors(hca->pdev, 1, 1, PCI_IRQ_INTX);
-	return count < 0 ? count : MIN_EQS;
+	return count < 0 ? count : ARBEL_MIN_EQS;
 }
 
 static bool uses_intx(const struct arbel_hca *hca)
@@ -69,14 +75,16 @@ static bool uses_intx(const struct arbel_hca *hca)
 static int request_vector(struct arbel_hca *hca, u32 i)
 {
 	struct arbel_eq *eq = &hca->eq[i];
+	bool completions = i != ARBEL_EQ_ASYNC && i != ARBEL_EQ_COMMANDS;
+	u32 vector = i ? i - ARBEL_MIN_EQS + 1 : 0;
 	int irq = pci_irq_vector(hca->pdev, i);
 	int err;
 
-	if (i < ARBEL_EQ_FIRST_COMP)
+	if (!completions)
 		snprintf(eq->name, sizeof(eq->name), "arbel-%s@pci:%s",
 			 i == ARBEL_EQ_ASYNC ? "async" : "cmd", pci_name(hca->pdev));
 	else
-		snprintf(eq->name, sizeof(eq->name), "arbel-comp%u@pci:%s", i - ARBEL_EQ_FIRST_COMP,
+		snprintf(eq->name, sizeof(eq->name), "arbel-comp%u@pci:%s", vector,
 			 pci_name(hca->pdev));
 	err = request_irq(irq, arbel_eq_msix, 0, eq->name, eq);
 	if (err)
@@ -84,8 +92,8 @@ static int request_vector(struct arbel_hca *hca, u32 i)
 	eq->irq = irq;
 
 	/* A hint, not a managed interrupt: a CQ cannot leave a vector whose CPU goes offline. */
-	if (i >= ARBEL_EQ_FIRST_COMP) {
-		eq->affinity = cpumask_of(cpumask_local_spread(i - ARBEL_EQ_FIRST_COMP,
+	if (completions) {
+		eq->affinity = cpumask_of(cpumask_local_spread(vector,
 							       dev_to_node(&hca->pdev->dev)));
 		irq_set_affinity_and_hint(irq, eq->affinity);
 	}
@@ -139,39 +147,20 @@ static void unroute(struct arbel_hca *hca, u64 events, u32 i)
 	arbel_cmd_release(hca, &cmd);
 }
 
-/* Sends the commands' events to an EQ, and waits for one there. */
-static int prove_eq(struct arbel_hca *hca, u32 i)
+/* These hosts are known for losing messages, so the first command by event is a test. */
+static int start_events(struct arbel_hca *hca)
 {
-	int err = route(hca, COMMAND_EVENTS, i);
+	int err = route(hca, async_events(hca), ARBEL_EQ_ASYNC) ?:
+		  route(hca, COMMAND_EVENTS, ARBEL_EQ_COMMANDS);
 
 	if (err)
 		return err;
-	hca->commands.use_events = true;
-	return arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_NOP, .in_mod = NOP_IN_MOD,
-						   .timeout_ms = NOP_TIMEOUT_MS });
-}
-
-/*
- * No driver is known to have used more than three vectors on these cards, and their hosts are
- * known for losing messages, so each vector must deliver. With INTx, the last resort, this does
- * only what mthca does.
- */
-static int start_events(struct arbel_hca *hca)
-{
-	int err;
-
 	/* Their contexts say "armed" already, but mthca does not rely on that. */
 	for (u32 i = 0; i < hca->num_eqs; i++)
 		arbel_eq_arm(&hca->eq[i]);
-
-	for (u32 i = ARBEL_EQ_ASYNC; !uses_intx(hca) && i < hca->num_eqs; i++) {
-		err = prove_eq(hca, i);
-		if (err)
-			return err;
-		hca->commands.use_events = false;
-		unroute(hca, COMMAND_EVENTS, i);
-	}
-	return route(hca, ASYNC_EVENTS, ARBEL_EQ_ASYNC) ?: prove_eq(hca, ARBEL_EQ_COMMANDS);
+	hca->commands.use_events = true;
+	return arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_NOP, .in_mod = NOP_IN_MOD,
+						   .timeout_ms = NOP_TIMEOUT_MS });
 }
 
 static void destroy_eqs(struct arbel_hca *hca, u32 count)
@@ -203,7 +192,7 @@ int arbel_events_init(struct arbel_hca *hca)
 	if (err < 0)
 		return err;
 	hca->num_eqs = err;
-	hca->num_comp_vectors = hca->num_eqs - ARBEL_EQ_FIRST_COMP;
+	hca->num_comp_vectors = hca->num_eqs - ARBEL_MIN_EQS + 1;
 
 	err = -ENOMEM;
 	hca->eq = kcalloc(hca->num_eqs, sizeof(*hca->eq), GFP_KERNEL);
@@ -245,7 +234,7 @@ void arbel_events_cleanup(struct arbel_hca *hca)
 	for (u32 i = 0; i < hca->num_eqs; i++)
 		flush_work(&hca->eq[i].work);
 	hca->commands.use_events = false;
-	unroute(hca, ASYNC_EVENTS, ARBEL_EQ_ASYNC);
+	unroute(hca, async_events(hca), ARBEL_EQ_ASYNC);
 	unroute(hca, COMMAND_EVENTS, ARBEL_EQ_COMMANDS);
 	free_interrupts(hca);
 	destroy_eqs(hca, hca->num_eqs);

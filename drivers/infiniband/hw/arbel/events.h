@@ -10,7 +10,7 @@ void arbel_events_cleanup(struct arbel_hca *hca);
 
 static inline struct arbel_eq *arbel_comp_eq(const struct arbel_hca *hca, u32 vector)
 {
-	return &hca->eq[ARBEL_EQ_FIRST_COMP + vector];
+	return &hca->eq[vector ? ARBEL_MIN_EQS - 1 + vector : ARBEL_EQ_COMPLETIONS];
 }
 
 static inline u32 arbel_comp_eqn(const struct arbel_hca *hca, u32 vector)

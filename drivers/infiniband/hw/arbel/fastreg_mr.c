@@ -38,7 +38,8 @@ static struct arbel_dev *dev_of(struct arbel_fast_mr *fmr)
 static void set_status(struct arbel_fast_mr *fmr, u32 status)
 {
 	WRITE_ONCE(*arbel_word(fmr->entry, ARBEL_MPT_STATUS),
-		   cpu_to_be32(fmr->mr.attr.flags | arbel_prep(ARBEL_MPT_STATUS, status)));
+		   cpu_to_be32(fmr->mr.attr.flags | arbel_mask(ARBEL_MPT_M_IO) |
+			       arbel_prep(ARBEL_MPT_STATUS, status)));
 }
 
 static void hide(struct arbel_fast_mr *fmr)

@@ -6,7 +6,6 @@
  */
 #include "cmd.h"
 #include "device.h"
-#include "icm.h"
 
 /* The core counts each attachment, as under two LIDs, and wants as many detachments to succeed. */
 struct arbel_member {
@@ -73,30 +72,6 @@ static void rewrite_group(struct arbel_dev *dev, const struct arbel_group *group
 		arbel_hca_stop(dev->hca, "a QP could not leave a multicast group");
 }
 
-static int alloc_overflow(struct arbel_dev *dev)
-{
-	struct arbel_hca *hca = dev->hca;
-	int index, err;
-
-	index = ida_alloc_range(&dev->mcast.overflow, ARBEL_MGM_HASHED,
-				ARBEL_MGM_ENTRIES - 1, GFP_KERNEL);
-	if (index < 0)
-		return -ENOMEM;
-
-	err = arbel_icm_get(&hca->icm.table[ARBEL_ICM_MGM], index, 1);
-	if (err) {
-		ida_free(&dev->mcast.overflow, index);
-		return err;
-	}
-	return index;
-}
-
-static void free_overflow(struct arbel_dev *dev, u32 index)
-{
-	arbel_icm_put(&dev->hca->icm.table[ARBEL_ICM_MGM], index, 1);
-	ida_free(&dev->mcast.overflow, index);
-}
-
 static int start_chain(struct arbel_dev *dev, struct arbel_group *group, u32 hash)
 {
 	int err;
@@ -111,10 +86,12 @@ static int start_chain(struct arbel_dev *dev, struct arbel_group *group, u32 has
 /* The new entry is whole before the card can reach it. */
 static int join_chain(struct arbel_dev *dev, struct arbel_group *group, struct arbel_group *first)
 {
-	int err, index = alloc_overflow(dev);
+	int index = ida_alloc_range(&dev->mcast.overflow, ARBEL_MGM_HASHED, ARBEL_MGM_ENTRIES - 1,
+				    GFP_KERNEL);
+	int err;
 
 	if (index < 0)
-		return index;
+		return -ENOMEM;
 
 	group->index = index;
 	group->prev = first;
@@ -123,7 +100,7 @@ static int join_chain(struct arbel_dev *dev, struct arbel_group *group, struct a
 	err = write_group(dev, group) ?: write_group(dev, first);
 	if (err) {
 		first->next = group->next;
-		free_overflow(dev, index);
+		ida_free(&dev->mcast.overflow, index);
 	} else if (group->next) {
 		group->next->prev = group;
 	}
@@ -170,12 +147,12 @@ static void destroy_group(struct arbel_dev *dev, struct arbel_group *group)
 	if (prev) {
 		prev->next = next;
 		rewrite_group(dev, prev);
-		free_overflow(dev, group->index);
+		ida_free(&dev->mcast.overflow, group->index);
 	} else if (next) {
 		/* A chain must start in the hashed entry, so the second group moves there. */
 		swap(group->index, next->index);
 		rewrite_group(dev, next);
-		free_overflow(dev, group->index);
+		ida_free(&dev->mcast.overflow, group->index);
 		xa_store(&dev->mcast.chains, next->index, next, GFP_KERNEL);	/* in place */
 	} else {
 		rewrite_group(dev, group);

@@ -67,9 +67,9 @@ static void size_tables(struct arbel_hca *hca, u64 ram_bytes, u32 log_uars)
 		   1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_MPTS));
 	size_table(hca, ARBEL_ICM_MTT, sizeof(__be64), log_mtts,
 		   1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_MTTS));
-	/* The card looks up every multicast packet that arrives, so all hashed entries exist. */
+	/* Every known driver backs all of this table, which INIT_HCA probably writes to. */
 	size_table(hca, ARBEL_ICM_MGM, ARBEL_MGM_ENTRY_SIZE, ilog2(ARBEL_MGM_ENTRIES),
-		   ARBEL_MGM_HASHED);
+		   ARBEL_MGM_ENTRIES);
 	size_table(hca, ARBEL_ICM_UARC, ARBEL_RECORD_PAGES * ARBEL_PAGE_SIZE, log_uars, 0);
 	size_table(hca, ARBEL_ICM_SCRATCH, arbel_get(lim, ARBEL_LIM_SCRATCH_SIZE), log_uars, 0);
 	size_table(hca, ARBEL_ICM_EEC, PAGE_SIZE, 0, 0);

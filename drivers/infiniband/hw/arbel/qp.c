@@ -84,7 +84,7 @@ static int get_memory(struct arbel_qp *qp, u32 lkey)
 	err = arbel_fastreg_qp_init(qp);
 	if (err)
 		goto err_free_wrid;
-	err = arbel_ring_alloc(qp->hca, &qp->ring, max(qp->layout.bytes, 1U), pdn);
+	err = arbel_ring_alloc(qp->hca, &qp->ring, max(qp->layout.bytes, 1U), pdn, false);
 	if (err)
 		goto err_free_fastreg;
 	err = arbel_special_alloc(qp);

@@ -146,12 +146,14 @@ static int put_paths(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mas
 	u32 port = mask & IB_QP_PORT ? attr->port_num : READ_ONCE(qp->port);
 	int err;
 
-	arbel_set(primary, ARBEL_AV_PORT, port);
 	if (mask & IB_QP_AV) {
 		err = put_address(qp, primary, &attr->ah_attr, port);
 		if (err)
 			return err;
 	}
+	/* mthca gives the port only where it is set, and at every step of QP0 and QP1. */
+	arbel_set(primary, ARBEL_AV_PORT,
+		  mask & IB_QP_PORT || qp->service == ARBEL_SERVICE_MLX ? port : 0);
 	if (mask & IB_QP_PKEY_INDEX)
 		arbel_set(primary, ARBEL_AV_PKEY_INDEX, attr->pkey_index);
 	if (mask & IB_QP_TIMEOUT)
@@ -208,10 +210,13 @@ static void put_responder(struct arbel_qp *qp, const struct ib_qp_attr *attr, in
 	int access = mask & IB_QP_ACCESS_FLAGS ? attr->qp_access_flags : qp->access;
 
 	/* The depth is a logarithm, so none at all is said by taking the rights away. */
-	arbel_set(qpc, ARBEL_QPC_RWE, !!(access & IB_ACCESS_REMOTE_WRITE));
-	arbel_set(qpc, ARBEL_QPC_RRE, depth && access & IB_ACCESS_REMOTE_READ);
-	arbel_set(qpc, ARBEL_QPC_RAE, depth && access & IB_ACCESS_REMOTE_ATOMIC);
-	arbel_set(qpc, ARBEL_QPC_RRA_MAX, order_base_2(depth));
+	if (mask & (IB_QP_ACCESS_FLAGS | IB_QP_MAX_DEST_RD_ATOMIC)) {
+		arbel_set(qpc, ARBEL_QPC_RWE, !!(access & IB_ACCESS_REMOTE_WRITE));
+		arbel_set(qpc, ARBEL_QPC_RRE, depth && access & IB_ACCESS_REMOTE_READ);
+		arbel_set(qpc, ARBEL_QPC_RAE, depth && access & IB_ACCESS_REMOTE_ATOMIC);
+	}
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
+		arbel_set(qpc, ARBEL_QPC_RRA_MAX, order_base_2(depth));
 	arbel_set(qpc, ARBEL_QPC_RA_BUFF_ADDRESS, arbel_rdb_address(qp->hca, qp->qpn));
 	if (mask & IB_QP_RQ_PSN)
 		arbel_set(qpc, ARBEL_QPC_NEXT_RCV_PSN, attr->rq_psn);

@@ -46,6 +46,7 @@ void arbel_region_describe(const struct arbel_hca *hca, const struct arbel_regio
 			   const struct arbel_region_attr *attr, struct arbel_mpt *mpt)
 {
 	*mpt = (struct arbel_mpt){ .word = { cpu_to_be32(attr->flags) } };
+	arbel_set(mpt, ARBEL_MPT_M_IO, 1);
 	arbel_set(mpt, ARBEL_MPT_STATUS, ARBEL_MPT_STATUS_SW);
 	arbel_set(mpt, ARBEL_MPT_MEM_KEY, arbel_key_to_hw(region->key));
 	arbel_set(mpt, ARBEL_MPT_PD, attr->pdn);
@@ -89,12 +90,13 @@ int arbel_region_disable(struct arbel_hca *hca, const struct arbel_region *regio
 	return 0;
 }
 
-int arbel_ring_alloc(struct arbel_hca *hca, struct arbel_ring *ring, size_t bytes, u32 pdn)
+int arbel_ring_alloc(struct arbel_hca *hca, struct arbel_ring *ring, size_t bytes, u32 pdn,
+		     bool writable)
 {
 	const struct arbel_region_attr attr = {
 		.pdn = pdn,
 		.flags = arbel_mask(ARBEL_MPT_REGION) | arbel_mask(ARBEL_MPT_LOCAL_READ) |
-			 arbel_mask(ARBEL_MPT_LOCAL_WRITE),
+			 arbel_prep(ARBEL_MPT_LOCAL_WRITE, writable),
 		.length = bytes,
 		.page_shift = PAGE_SHIFT,
 	};

@@ -31,13 +31,14 @@ void arbel_region_describe(const struct arbel_hca *hca, const struct arbel_regio
 			   const struct arbel_region_attr *attr, struct arbel_mpt *mpt);
 struct arbel_mpt *arbel_region_entry(struct arbel_hca *hca, const struct arbel_region *region);
 
-/* Zeroed memory that the card may read and write at I/O address 0. */
+/* Zeroed memory that the card may read, and if asked write, at I/O address 0. */
 struct arbel_ring {
 	struct arbel_buf buf;
 	struct arbel_region region;
 };
 
-int arbel_ring_alloc(struct arbel_hca *hca, struct arbel_ring *ring, size_t bytes, u32 pdn);
+int arbel_ring_alloc(struct arbel_hca *hca, struct arbel_ring *ring, size_t bytes, u32 pdn,
+		     bool writable);
 void arbel_ring_free(struct arbel_hca *hca, struct arbel_ring *ring);
 
 static inline struct arbel_mem arbel_ring_mem(const struct arbel_ring *ring)

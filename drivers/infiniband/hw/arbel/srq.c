@@ -30,7 +30,7 @@ static int get_memory(struct arbel_srq *srq, u32 lkey)
 	srq->slots = kvcalloc(srq->layout.size, sizeof(*srq->slots), GFP_KERNEL);
 	if (!srq->slots)
 		return -ENOMEM;
-	err = arbel_ring_alloc(srq->hca, &srq->ring, bytes, pdn);
+	err = arbel_ring_alloc(srq->hca, &srq->ring, bytes, pdn, false);
 	if (err)
 		kvfree(srq->slots);
 	return err;
@@ -56,6 +56,7 @@ static int hand_to_card(struct arbel_srq *srq)
 		  srq->ctx ? srq->user_ring->region.key : srq->ring.region.key);
 	arbel_set(&srqc, ARBEL_SRQC_DB_RECORD, srq->record.index);
 	arbel_set(&srqc, ARBEL_SRQC_USR_PAGE, srq->ctx ? srq->ctx->uar : srq->hca->uar_index);
+	arbel_set(&srqc, ARBEL_SRQC_EQ, 1);
 	arbel_set(&srqc, ARBEL_SRQC_PD, to_arbel_pd(srq->ib.pd)->pdn);
 	return arbel_cmd(srq->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_SW2HW_SRQ,
 							.in_mod = srq->srqn, ARBEL_IN(&srqc) });

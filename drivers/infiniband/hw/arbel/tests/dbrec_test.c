@@ -95,19 +95,19 @@ static void a_group_never_has_a_hole(struct kunit *test)
 	give(test, records, 512);
 }
 
-static void the_groups_never_share_a_page(struct kunit *test)
+static void a_page_separates_the_groups(struct kunit *test)
 {
 	struct arbel_record *high = take(test, 1, ARBEL_DBREC_RQ), spare;
-	struct arbel_record *low = take(test, 63 * 512, ARBEL_DBREC_SQ);
+	struct arbel_record *low = take(test, 62 * 512, ARBEL_DBREC_SQ);
 	struct fake_card *card = test->priv;
 
 	KUNIT_EXPECT_EQ(test, arbel_record_alloc(&card->hca, &spare, ARBEL_DBREC_SQ), -ENOMEM);
 	give(test, high, 1);
 	high = take(test, 1, ARBEL_DBREC_SQ);
-	KUNIT_EXPECT_EQ(test, high->index, 63 * 512);
+	KUNIT_EXPECT_EQ(test, high->index, 62 * 512);
 	KUNIT_EXPECT_EQ(test, arbel_record_alloc(&card->hca, &spare, ARBEL_DBREC_RQ), -ENOMEM);
 	give(test, high, 1);
-	give(test, low, 63 * 512);
+	give(test, low, 62 * 512);
 }
 
 static void a_failed_mapping_costs_nothing(struct kunit *test)
@@ -127,7 +127,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(each_type_grows_from_its_end, group_gen_params),
 	KUNIT_CASE(a_freed_record_comes_back_unlabelled),
 	KUNIT_CASE(a_group_never_has_a_hole),
-	KUNIT_CASE_SLOW(the_groups_never_share_a_page),
+	KUNIT_CASE_SLOW(a_page_separates_the_groups),
 	KUNIT_CASE(a_failed_mapping_costs_nothing),
 	{}
 };

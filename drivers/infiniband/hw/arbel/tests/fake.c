@@ -89,7 +89,8 @@ void *arbel_icm_entry(struct arbel_icm_table *table, u32 index)
 }
 
 /* A test that needs a ring brings its memory. */
-int arbel_ring_alloc(struct arbel_hca *hca, struct arbel_ring *ring, size_t bytes, u32 pdn)
+int arbel_ring_alloc(struct arbel_hca *hca, struct arbel_ring *ring, size_t bytes, u32 pdn,
+		     bool writable)
 {
 	return 0;
 }
