@@ -4,8 +4,8 @@ obj-$(CONFIG_INFINIBAND_ARBEL) += ib_arbel.o
 obj-$(CONFIG_INFINIBAND_ARBEL_KUNIT_TEST) += tests/
 
 # The card, below verbs
-ib_arbel-y := buf.o cmd.o context.o dbrec.o eq.o events.o fw.o hca.o health.o icm.o ids.o main.o \
-	      mtt.o profile.o region.o uar.o
+ib_arbel-y := buf.o cmd.o context.o dbrec.o eq.o events.o fw.o hca.o health.o icm.o ids.o leak.o \
+	      main.o mtt.o profile.o region.o uar.o
 # The verbs device
 ib_arbel-y += ah.o device.o mad.o mcast.o mr.o mw.o pd.o port.o query.o stats.o trap.o \
 	      ucontext.o

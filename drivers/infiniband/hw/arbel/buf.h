@@ -19,6 +19,12 @@ struct arbel_buf {
 int arbel_buf_alloc(struct arbel_hca *hca, struct arbel_buf *buf, size_t bytes);
 void arbel_buf_free(struct arbel_hca *hca, struct arbel_buf *buf);
 
+/* arbel_buf_free(), as an arbel_release_fn. */
+static inline void arbel_buf_release(struct arbel_hca *hca, void *buf)
+{
+	arbel_buf_free(hca, buf);
+}
+
 /* Both are good up to the end of the page. */
 static inline void *arbel_buf_cpu(const struct arbel_buf *buf, size_t offset)
 {

@@ -259,11 +259,50 @@ int arbel_cmd(struct arbel_hca *hca, struct arbel_cmd *cmd)
 	return err;
 }
 
-/* Takes something back from the card. One way or another, it has let go when this returns. */
-void arbel_cmd_release(struct arbel_hca *hca, struct arbel_cmd *cmd)
+static const char *released_by(enum arbel_command op)
 {
-	if (arbel_cmd(hca, cmd))
-		arbel_hca_stop(hca, "its firmware would not give a resource back");
+	switch (op) {
+	case ARBEL_CMD_2RST:
+		return "reset a QP";
+	case ARBEL_CMD_HW2SW_CQ:
+		return "release a CQ";
+	case ARBEL_CMD_HW2SW_SRQ:
+		return "release an SRQ";
+	case ARBEL_CMD_HW2SW_MPT:
+		return "release an MR or a window";
+	case ARBEL_CMD_UNMAP_ICM:
+		return "release context memory";
+	case ARBEL_CMD_WRITE_MGM:
+		return "take a QP out of a multicast group";
+	case ARBEL_CMD_CLOSE_IB:
+		return "close a port";
+	default:
+		return "take a step of closing the HCA";
+	}
+}
+
+/**
+ * arbel_cmd_release() - run a command that takes something back from the card
+ * @hca: the card
+ * @cmd: the command
+ *
+ * Return: 0 if the card has let go, which a dead one has. -EBUSY if windows are bound to the MR.
+ * Otherwise -EIO, after a warning; the caller must then leak whatever the card may still use.
+ */
+int arbel_cmd_release(struct arbel_hca *hca, struct arbel_cmd *cmd)
+{
+	if (!arbel_cmd(hca, cmd))
+		return 0;
+	if (arbel_hca_dead(hca)) {
+		arbel_hca_stop(hca, NULL);
+		return 0;
+	}
+	if (cmd->op == ARBEL_CMD_HW2SW_MPT && cmd->status == ARBEL_STATUS_WINDOWS_BOUND)
+		return -EBUSY;
+	dev_warn_ratelimited(&hca->pdev->dev,
+			     "the firmware would not %s (command %#x on %#x, status %#x); leaking what it holds until the card is reset\n",
+			     released_by(cmd->op), cmd->op, cmd->in_mod, cmd->status);
+	return -EIO;
 }
 
 /* Allows as many commands in flight as the firmware takes. Call it once, with none running. */

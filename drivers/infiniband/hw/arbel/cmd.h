@@ -57,6 +57,6 @@ void arbel_cmd_set_depth(struct arbel_hca *hca, u32 depth);
 bool arbel_cmd_event(struct arbel_hca *hca, u16 token, u8 status, u64 out);
 
 int arbel_cmd(struct arbel_hca *hca, struct arbel_cmd *cmd);
-void arbel_cmd_release(struct arbel_hca *hca, struct arbel_cmd *cmd);
+int arbel_cmd_release(struct arbel_hca *hca, struct arbel_cmd *cmd);
 
 #endif

@@ -38,7 +38,31 @@ int arbel_context_alloc(struct arbel_hca *hca, enum arbel_kind kind, u32 *number
 
 void arbel_context_free(struct arbel_hca *hca, enum arbel_kind kind, u32 number)
 {
-	release(hca, kind, number, tables_of[kind].count);
+	if (!arbel_ids_drop_hold(&hca->ids[kind], number))
+		release(hca, kind, number, tables_of[kind].count);
+}
+
+struct held_context {
+	enum arbel_kind kind;
+	u32 number;
+};
+
+static void release_held(struct arbel_hca *hca, void *data)
+{
+	struct held_context *held = data;
+
+	arbel_context_free(hca, held->kind, held->number);
+}
+
+/* The number and its context outlive their arbel_context_free(), until the card is stopped. */
+void arbel_context_leak(struct arbel_hca *hca, enum arbel_kind kind, u32 number)
+{
+	struct held_context held = { kind, number };
+
+	if (arbel_ids_hold(&hca->ids[kind], number))
+		arbel_hca_stop(hca, ARBEL_NO_MEMORY_TO_LEAK);
+	else
+		arbel_leak(hca, ARBEL_NOWHERE, release_held, &held, sizeof(held));
 }
 
 /* With @bits of 0, a number is its index and no more. */

@@ -10,6 +10,7 @@ void arbel_contexts_cleanup(struct arbel_hca *hca);
 
 int arbel_context_alloc(struct arbel_hca *hca, enum arbel_kind kind, u32 *number);
 void arbel_context_free(struct arbel_hca *hca, enum arbel_kind kind, u32 number);
+void arbel_context_leak(struct arbel_hca *hca, enum arbel_kind kind, u32 number);
 
 static inline u32 arbel_context_index(const struct arbel_hca *hca, enum arbel_kind kind, u32 number)
 {

@@ -41,16 +41,18 @@ static void put_memory(struct arbel_cq *cq, struct arbel_cq_memory *memory)
 		arbel_ring_free(cq->hca, &memory->kernel);
 }
 
+static u32 key_of(const struct arbel_cq_memory *memory)
+{
+	return memory->user ? memory->user->region.key : memory->kernel.region.key;
+}
+
 /* The fields that SW2HW_CQ and RESIZE_CQ share. */
 static void describe_memory(struct arbel_cqc *cqc, const struct arbel_cq_memory *memory,
 			    u32 entries)
 {
-	const struct arbel_region *region = memory->user ? &memory->user->region :
-							   &memory->kernel.region;
-
 	arbel_set64(cqc, ARBEL_CQC_START_ADDRESS, 0);
 	arbel_set(cqc, ARBEL_CQC_LOG_SIZE, ilog2(entries));
-	arbel_set(cqc, ARBEL_CQC_L_KEY, region->key);
+	arbel_set(cqc, ARBEL_CQC_L_KEY, key_of(memory));
 }
 
 static int hand_to_card(struct arbel_cq *cq, u32 entries)
@@ -180,21 +182,25 @@ static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	struct arbel_hca *hca = cq->hca;
 	struct arbel_cmd cmd = { .op = ARBEL_CMD_HW2SW_CQ, .in_mod = cq->cqn,
 				 .out_size = sizeof(struct arbel_cqc) };
+	bool leak;
 
 	/* Where the core cannot do this first, it has stopped its poller already. */
 	arbel_notifier_mute(ibcq);
 
 	mutex_lock(&cq->mutex);
 	cq->in_card = false;
-	arbel_cmd_release(hca, &cmd);
+	leak = arbel_cmd_release(hca, &cmd);
 	mutex_unlock(&cq->mutex);
 
 	unpublish(cq);
-	arbel_context_free(hca, ARBEL_CQ, cq->cqn);
-	if (!cq->ctx) {
-		arbel_record_free(hca, &cq->arm_record);
-		arbel_record_free(hca, &cq->consumer_record);
+	/* The ring itself can go, once its key is dead and stays so. */
+	if (leak) {
+		arbel_context_leak(hca, ARBEL_CQ, cq->cqn);
+		arbel_region_leak_key(hca, key_of(&cq->memory));
 	}
+	arbel_context_free(hca, ARBEL_CQ, cq->cqn);
+	arbel_put_record(hca, cq->ctx, &cq->arm_record, leak);
+	arbel_put_record(hca, cq->ctx, &cq->consumer_record, leak);
 	put_memory(cq, &cq->memory);
 	return 0;
 }

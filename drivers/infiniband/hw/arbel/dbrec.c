@@ -44,8 +44,8 @@ static void shrink(struct arbel_hca *hca, struct arbel_record_group *group)
 	while (group->num_pages && !group->used[group->num_pages - 1]) {
 		group->num_pages--;
 		arbel_uar_unmap_records(hca, hca->uar_index,
-					context_page(hca, group, group->num_pages));
-		arbel_buf_free(hca, &group->page[group->num_pages]);
+					context_page(hca, group, group->num_pages), arbel_buf_release,
+					&group->page[group->num_pages], sizeof(*group->page));
 	}
 }
 

@@ -33,4 +33,10 @@ int arbel_record_alloc(struct arbel_hca *hca, struct arbel_record *record,
 		       enum arbel_dbrec_type type);
 void arbel_record_free(struct arbel_hca *hca, struct arbel_record *record);
 
+/* arbel_record_free(), as an arbel_release_fn. */
+static inline void arbel_record_release(struct arbel_hca *hca, void *record)
+{
+	arbel_record_free(hca, record);
+}
+
 #endif

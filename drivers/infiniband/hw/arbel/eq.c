@@ -249,7 +249,9 @@ void arbel_eq_destroy(struct arbel_eq *eq)
 				 .out_size = sizeof(struct arbel_eqc) };
 
 	cancel_work_sync(&eq->work);
-	arbel_cmd_release(eq->hca, &cmd);
+	/* The card is closing, and must not keep an EQ whose ring has gone. */
+	if (arbel_cmd_release(eq->hca, &cmd))
+		arbel_hca_stop(eq->hca, NULL);
 	arbel_ring_free(eq->hca, &eq->ring);
 }
 

@@ -20,7 +20,9 @@ MODULE_PARM_DESC(fast_reg, "Emulate fast registration, for NFS, NVMe-oF, iSER, S
 
 void arbel_fastreg_flush_now(struct arbel_dev *dev)
 {
-	arbel_cmd_release(dev->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_SYNC_TPT });
+	/* Consumers are about to be told that their keys are dead. */
+	if (arbel_cmd(dev->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_SYNC_TPT }))
+		arbel_hca_stop(dev->hca, "its firmware would not drop invalidated keys");
 	atomic64_inc(&dev->fastreg.stats.key_flushes);
 }
 

@@ -87,10 +87,11 @@ int arbel_lam_enable(struct arbel_hca *hca)
 	return cmd.status == ARBEL_STATUS_NO_LAM ? 0 : err;
 }
 
+/* mthca sends another opcode by mistake and ignores the result. No host memory is at stake. */
 void arbel_lam_disable(struct arbel_hca *hca)
 {
 	if (hca->fw.has_lam)
-		arbel_cmd_release(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_DISABLE_LAM });
+		arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_DISABLE_LAM });
 }
 
 void arbel_fw_stop(struct arbel_hca *hca)

@@ -27,9 +27,11 @@ static int open_hca(struct arbel_hca *hca)
 	return arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_INIT_HCA, ARBEL_IN(&init) });
 }
 
+/* An HCA that stays open must not lose its tables. */
 static void close_hca(struct arbel_hca *hca)
 {
-	arbel_cmd_release(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_CLOSE_HCA });
+	if (arbel_cmd_release(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_CLOSE_HCA }))
+		arbel_hca_stop(hca, NULL);
 }
 
 /* The modifier picks QP0 or QP1. The number is port 1's, and 0 undoes it. */
@@ -80,9 +82,12 @@ static const struct arbel_stage {
 
 void arbel_hca_destroy(struct arbel_hca *hca)
 {
-	while (hca->stages_done--)
+	arbel_leaks_release(hca);
+	while (hca->stages_done--) {
 		if (stages[hca->stages_done].cleanup)
 			stages[hca->stages_done].cleanup(hca);
+		arbel_leaks_release(hca);
+	}
 	/* A card that failed still believes in memory that is gone. */
 	hca->slot->needs_reset = arbel_hca_dead(hca);
 	arbel_health_cleanup(hca);
@@ -99,6 +104,7 @@ struct arbel_hca *arbel_hca_create(struct arbel_slot *slot)
 	hca->slot = slot;
 	hca->pdev = slot->pdev;
 	arbel_health_init(hca);
+	arbel_leaks_init(hca);
 
 	for (; hca->stages_done < ARRAY_SIZE(stages); hca->stages_done++) {
 		const struct arbel_stage *stage = &stages[hca->stages_done];

@@ -14,6 +14,7 @@
 #include "eq.h"
 #include "icm.h"
 #include "ids.h"
+#include "leak.h"
 #include "mtt.h"
 
 enum arbel_kind { ARBEL_QP, ARBEL_CQ, ARBEL_SRQ, ARBEL_MPT, ARBEL_PD, ARBEL_UAR, ARBEL_NUM_KINDS };
@@ -90,6 +91,7 @@ struct arbel_hca {
 	struct arbel_commands commands;
 	struct arbel_icm icm;
 	struct arbel_ids ids[ARBEL_NUM_KINDS];
+	struct arbel_leaks leaks;
 	struct arbel_mtt_pool mtts;
 	struct arbel_records records;
 	struct arbel_stats stats;

@@ -73,25 +73,36 @@ int arbel_map_area(struct arbel_hca *hca, enum arbel_command op, struct arbel_bu
 	return err;
 }
 
+/* The last steps of closing a card. One that refuses is reset instead. */
 void arbel_unmap_area(struct arbel_hca *hca, enum arbel_command op, struct arbel_buf *buf)
 {
-	arbel_cmd_release(hca, &(struct arbel_cmd){ .op = op });
+	if (arbel_cmd_release(hca, &(struct arbel_cmd){ .op = op }))
+		arbel_hca_stop(hca, NULL);
 	arbel_buf_free(hca, buf);
 }
 
 int arbel_icm_map_page(struct arbel_hca *hca, u64 address, dma_addr_t dma)
 {
 	struct arbel_map map;
+	int err;
 
 	describe_piece(&map, address, dma, ARBEL_PAGE_SHIFT);
-	return send_maps(hca, ARBEL_CMD_MAP_ICM, &map, 1);
+	err = send_maps(hca, ARBEL_CMD_MAP_ICM, &map, 1);
+	if (!err)
+		arbel_leaks_displaced(hca, address);
+	return err;
 }
 
-void arbel_icm_unmap(struct arbel_hca *hca, u64 address, u32 pages)
+/* Calls @release once the card has let go of the memory at @address; see arbel_leak(). */
+void arbel_icm_unmap(struct arbel_hca *hca, u64 address, u32 pages, arbel_release_fn *release,
+		     void *data, size_t size)
 {
 	struct arbel_cmd cmd = { .op = ARBEL_CMD_UNMAP_ICM, .in_imm = address, .in_mod = pages };
 
-	arbel_cmd_release(hca, &cmd);
+	if (arbel_cmd_release(hca, &cmd))
+		arbel_leak(hca, address, release, data, size);
+	else
+		release(hca, data);
 }
 
 static u32 chunk_of(const struct arbel_icm_table *table, u32 index)
@@ -132,6 +143,7 @@ static int chunk_get(struct arbel_icm_table *table, u32 number)
 	err = map_buf(table->hca, ARBEL_CMD_MAP_ICM, &chunk->buf, chunk_address(table, number));
 	if (err)
 		goto err_erase;
+	arbel_leaks_displaced(table->hca, chunk_address(table, number));
 	return 0;
 
 err_erase:
@@ -151,9 +163,9 @@ static void chunks_put(struct arbel_icm_table *table, u32 first, u32 end)
 		if (--chunk->users)
 			continue;
 		arbel_icm_unmap(table->hca, chunk_address(table, number),
-				chunk_bytes(table) / ARBEL_PAGE_SIZE);
+				chunk_bytes(table) / ARBEL_PAGE_SIZE, arbel_buf_release,
+				&chunk->buf, sizeof(chunk->buf));
 		xa_erase(&table->chunks, number);
-		arbel_buf_free(table->hca, &chunk->buf);
 		kfree(chunk);
 	}
 }

@@ -8,6 +8,7 @@
 #include <linux/xarray.h>
 
 #include "buf.h"
+#include "leak.h"
 
 enum arbel_icm_kind {
 	ARBEL_ICM_QPC,
@@ -53,6 +54,7 @@ void *arbel_icm_entry(struct arbel_icm_table *table, u32 index);
 int arbel_map_area(struct arbel_hca *hca, enum arbel_command op, struct arbel_buf *buf, u64 pages);
 void arbel_unmap_area(struct arbel_hca *hca, enum arbel_command op, struct arbel_buf *buf);
 int arbel_icm_map_page(struct arbel_hca *hca, u64 address, dma_addr_t dma);
-void arbel_icm_unmap(struct arbel_hca *hca, u64 address, u32 pages);
+void arbel_icm_unmap(struct arbel_hca *hca, u64 address, u32 pages, arbel_release_fn *release,
+		     void *data, size_t size);
 
 #endif

@@ -22,6 +22,7 @@ void arbel_ids_init(struct arbel_ids *ids, u32 first, u32 size, unsigned int bit
 	};
 	mutex_init(&ids->lock);
 	ida_init(&ids->ida);
+	xa_init(&ids->holds);
 }
 
 void arbel_ids_cleanup(struct arbel_ids *ids)
@@ -58,4 +59,31 @@ void arbel_ids_free(struct arbel_ids *ids, u32 number)
 	ida_free(&ids->ida, arbel_ids_index(ids, number));
 	ids->live--;
 	mutex_unlock(&ids->lock);
+}
+
+static int add_holds(struct arbel_ids *ids, u32 number, int more)
+{
+	u32 index = arbel_ids_index(ids, number);
+	long holds;
+	int err = -ENOENT;
+
+	mutex_lock(&ids->lock);
+	holds = xa_to_value(xa_load(&ids->holds, index)) + more;
+	if (holds >= 0)
+		err = xa_err(xa_store(&ids->holds, index, holds ? xa_mk_value(holds) : NULL,
+				      GFP_KERNEL));
+	mutex_unlock(&ids->lock);
+	return err;
+}
+
+/* Gives a live number one more owner. */
+int arbel_ids_hold(struct arbel_ids *ids, u32 number)
+{
+	return add_holds(ids, number, 1);
+}
+
+/* Takes an owner from a number that has several, and says whether it had. Needs no memory. */
+bool arbel_ids_drop_hold(struct arbel_ids *ids, u32 number)
+{
+	return !xa_empty(&ids->holds) && !add_holds(ids, number, -1);
 }

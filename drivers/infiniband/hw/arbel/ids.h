@@ -9,6 +9,7 @@
 struct arbel_ids {
 	struct mutex lock;	/* all that follows */
 	struct ida ida;
+	struct xarray holds;	/* by index: the owners besides the first, if there are any */
 	u32 first;
 	u32 size;		/* a power of two */
 	u32 mask;		/* of a whole number */
@@ -21,6 +22,8 @@ void arbel_ids_init(struct arbel_ids *ids, u32 first, u32 size, unsigned int bit
 void arbel_ids_cleanup(struct arbel_ids *ids);
 int arbel_ids_alloc(struct arbel_ids *ids, u32 *number);
 void arbel_ids_free(struct arbel_ids *ids, u32 number);
+int arbel_ids_hold(struct arbel_ids *ids, u32 number);
+bool arbel_ids_drop_hold(struct arbel_ids *ids, u32 number);
 
 static inline u32 arbel_ids_index(const struct arbel_ids *ids, u32 number)
 {

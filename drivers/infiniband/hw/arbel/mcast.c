@@ -2,9 +2,10 @@
 /*
  * Multicast groups. The card finds a group in its MGM table by a hash of the GID, and follows a
  * chain of overflow entries from there. We keep a copy of every entry in use and only ever write
- * to the card, so we trust no index from it but the hash, and leaving a group cannot fail.
+ * to the card, so we trust no index from it but the hash. A member that the card will not take out
+ * stays in our copy too, with no attachments.
  */
-#include "cmd.h"
+#include "context.h"
 #include "device.h"
 
 /* The core counts each attachment, as under two LIDs, and wants as many detachments to succeed. */
@@ -47,7 +48,8 @@ static u32 find_member(const struct arbel_group *group, u32 qpn)
 }
 
 /* An empty group is written as an unused entry. */
-static int write_group(struct arbel_dev *dev, const struct arbel_group *group)
+static int write_entry(struct arbel_dev *dev, const struct arbel_group *group,
+		       int (*run)(struct arbel_hca *hca, struct arbel_cmd *cmd))
 {
 	__be32 entry[ARBEL_MGM_ENTRY_SIZE / sizeof(__be32)] = {};
 	struct arbel_mgm *mgm = (struct arbel_mgm *)entry;
@@ -62,14 +64,12 @@ static int write_group(struct arbel_dev *dev, const struct arbel_group *group)
 		arbel_set(mgm, ARBEL_MGM_NEXT, group->next->index);
 	for (i = 0; i < group->count; i++)
 		mgm->member[i] = cpu_to_be32(ARBEL_MGM_MEMBER_VALID | group->member[i].qpn);
-	return arbel_cmd(dev->hca, &cmd);
+	return run(dev->hca, &cmd);
 }
 
-/* A card that kept a stale member would deliver to whoever gets its number next. */
-static void rewrite_group(struct arbel_dev *dev, const struct arbel_group *group)
+static int write_group(struct arbel_dev *dev, const struct arbel_group *group)
 {
-	if (write_group(dev, group))
-		arbel_hca_stop(dev->hca, "a QP could not leave a multicast group");
+	return write_entry(dev, group, arbel_cmd);
 }
 
 static int start_chain(struct arbel_dev *dev, struct arbel_group *group, u32 hash)
@@ -137,29 +137,38 @@ static int create_group(struct arbel_dev *dev, const union ib_gid *gid, u32 qpn)
 	return 0;
 }
 
-static void destroy_group(struct arbel_dev *dev, struct arbel_group *group)
+/* Takes an empty group out of its chain. Changes nothing if the card refuses. */
+static int destroy_group(struct arbel_dev *dev, struct arbel_group *group)
 {
 	struct arbel_group *prev = group->prev, *next = group->next;
+	struct arbel_group *rewritten = prev ?: next ?: group;
+	struct arbel_group entry = *rewritten;
+	int err;
+
+	/* A chain must start in the hashed entry, so the second group may have to move there. */
+	if (prev)
+		entry.next = next;
+	else
+		entry.index = group->index;
+	err = write_entry(dev, &entry, arbel_cmd_release);
+	if (err)
+		return err;
 
 	if (next)
 		next->prev = prev;
-
 	if (prev) {
 		prev->next = next;
-		rewrite_group(dev, prev);
 		ida_free(&dev->mcast.overflow, group->index);
 	} else if (next) {
-		/* A chain must start in the hashed entry, so the second group moves there. */
-		swap(group->index, next->index);
-		rewrite_group(dev, next);
-		ida_free(&dev->mcast.overflow, group->index);
+		ida_free(&dev->mcast.overflow, next->index);
+		next->index = group->index;
 		xa_store(&dev->mcast.chains, next->index, next, GFP_KERNEL);	/* in place */
 	} else {
-		rewrite_group(dev, group);
 		xa_erase(&dev->mcast.chains, group->index);
 	}
 	rb_erase(&group->node, &dev->mcast.groups);
 	kfree(group);
+	return 0;
 }
 
 static int add_member(struct arbel_dev *dev, struct arbel_group *group, u32 qpn)
@@ -185,16 +194,17 @@ static int remove_member(struct arbel_dev *dev, struct arbel_group *group, u32 q
 {
 	u32 i = find_member(group, qpn);
 
-	if (i == group->count)
+	if (i == group->count || !group->member[i].attachments)
 		return -EINVAL;
 	if (--group->member[i].attachments)
 		return 0;
 
 	group->member[i] = group->member[--group->count];
-	if (group->count)
-		rewrite_group(dev, group);
-	else
-		destroy_group(dev, group);
+	if (group->count ? write_entry(dev, group, arbel_cmd_release) : destroy_group(dev, group)) {
+		/* The card would deliver to whoever got the number next. */
+		group->member[group->count++] = (struct arbel_member){ qpn, 0 };
+		arbel_context_leak(dev->hca, ARBEL_QP, qpn);
+	}
 	return 0;
 }
 
@@ -232,10 +242,14 @@ void arbel_mcast_init(struct arbel_mcast *mcast)
 	ida_init(&mcast->overflow);
 }
 
-/* The core destroys no QP that is still attached, so no group is left. */
+/* The core destroys no QP that is still attached, so only groups that have leaked are left. */
 void arbel_mcast_cleanup(struct arbel_mcast *mcast)
 {
-	WARN_ON(!RB_EMPTY_ROOT(&mcast->groups));
+	struct arbel_group *group, *next;
+
+	rbtree_postorder_for_each_entry_safe(group, next, &mcast->groups, node)
+		kfree(group);
+	xa_destroy(&mcast->chains);
 	ida_destroy(&mcast->overflow);
 }
 

@@ -128,6 +128,23 @@ static void free_mr(struct arbel_mr *mr)
 	kfree(mr);
 }
 
+static void release_leaked(struct arbel_hca *hca, void *data)
+{
+	struct arbel_mr *mr = *(struct arbel_mr **)data;
+	struct ib_device *ib = mr->ib.device;
+
+	free_mr(mr);
+	put_device(&ib->dev);
+}
+
+/* The key may still work, so its pages stay pinned and its PD finds no new owner. */
+static void leak_mr(struct arbel_mr *mr)
+{
+	get_device(&mr->ib.device->dev);
+	arbel_context_leak(hca_of(mr), ARBEL_PD, mr->attr.pdn);
+	arbel_leak(hca_of(mr), ARBEL_NOWHERE, release_leaked, &mr, sizeof(mr));
+}
+
 static int enable(struct arbel_mr *mr)
 {
 	int err = arbel_region_enable(hca_of(mr), &mr->region, &mr->attr);
@@ -156,16 +173,14 @@ static int take_from_card(struct arbel_mr *mr, struct arbel_pd *pd)
 	int err = arbel_region_disable(hca_of(mr), &mr->region);
 
 	lockdep_assert_held(&pd->window_lock);
-	/* If we believed the card here, the region could never be freed. */
-	if (err && list_empty(&pd->windows)) {
-		arbel_hca_stop(hca_of(mr), "a region is said to have windows, and none exist");
-		err = 0;
-	}
+	/* If we believed the card here, the caller would wait for ever. */
+	if (err == -EBUSY && list_empty(&pd->windows))
+		err = -EIO;
 	mr->enabled = err;
 	return err;
 }
 
-/* Fails only while windows are bound to a region that its user knows of. */
+/* -EBUSY while windows are bound to a region that its user knows of; -EIO if the card refuses. */
 static int disable(struct arbel_mr *mr, struct arbel_pd *pd)
 {
 	int err;
@@ -176,7 +191,7 @@ static int disable(struct arbel_mr *mr, struct arbel_pd *pd)
 	down_read(&pd->window_lock);
 	err = take_from_card(mr, pd);
 	up_read(&pd->window_lock);
-	if (!err || is_handed_out(mr))
+	if (err != -EBUSY || is_handed_out(mr))
 		return err;
 
 	down_write(&pd->window_lock);
@@ -365,11 +380,14 @@ static int arbel_dereg_mr(struct ib_mr *ib, struct ib_udata *udata)
 	struct arbel_mr *mr = to_arbel_mr(ib);
 	int err = withdraw_ring(mr) ?: disable(mr, to_arbel_pd(ib->pd));
 
-	if (err)
+	if (err == -EBUSY)
 		return err;
 	if (mr->fast)
 		arbel_fast_mr_retire(mr);
-	free_mr(mr);
+	if (err)
+		leak_mr(mr);
+	else
+		free_mr(mr);
 	return 0;
 }
 

@@ -19,8 +19,10 @@ static void revoke(struct arbel_mw *mw)
 {
 	struct arbel_hca *hca = to_arbel_dev(mw->ib.device)->hca;
 
-	if (arbel_region_disable(hca, &mw->region))
-		arbel_hca_stop(hca, "a window is said to have windows");
+	if (arbel_region_disable(hca, &mw->region)) {
+		arbel_region_leak_key(hca, mw->region.key);
+		arbel_context_leak(hca, ARBEL_PD, to_arbel_pd(mw->ib.pd)->pdn);
+	}
 	list_del_init(&mw->link);
 }
 

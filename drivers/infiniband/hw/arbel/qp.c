@@ -295,13 +295,29 @@ err_put_memory:
 	return err;
 }
 
+/* A QP that the card has kept must find no new owner behind any number in its context. */
+static void leak_numbers(struct arbel_qp *qp)
+{
+	struct arbel_hca *hca = qp->hca;
+
+	if (qp->service != ARBEL_SERVICE_MLX)
+		arbel_context_leak(hca, ARBEL_QP, qp->qpn);
+	arbel_context_leak(hca, ARBEL_PD, to_arbel_pd(qp->ib.pd)->pdn);
+	arbel_context_leak(hca, ARBEL_CQ, qp->send.cq->cqn);
+	arbel_context_leak(hca, ARBEL_CQ, qp->recv.cq->cqn);
+	if (qp->ib.srq)
+		arbel_context_leak(hca, ARBEL_SRQ, to_arbel_srq(qp->ib.srq)->srqn);
+	arbel_region_leak_key(hca, qp->ctx ? qp->user_ring->region.key : qp->ring.region.key);
+}
+
 static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct arbel_objects *objects = &to_arbel_dev(ibqp->device)->objects;
 	struct arbel_qp *qp = to_arbel_qp(ibqp);
+	bool leak;
 
 	mutex_lock(&qp->mutex);
-	arbel_qp_stop(qp);
+	leak = arbel_qp_stop(qp);
 	mutex_unlock(&qp->mutex);
 
 	mutex_lock(&objects->qps_mutex);
@@ -311,10 +327,10 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 		leave_cqs(qp);
 	quiesce(qp);
 
-	if (!qp->ctx) {
-		arbel_record_free(qp->hca, &qp->recv.record);
-		arbel_record_free(qp->hca, &qp->send.record);
-	}
+	if (leak)
+		leak_numbers(qp);
+	arbel_put_record(qp->hca, qp->ctx, &qp->recv.record, leak);
+	arbel_put_record(qp->hca, qp->ctx, &qp->send.record, leak);
 	put_number(qp);
 	put_memory(qp);
 	return 0;

@@ -78,7 +78,7 @@ int arbel_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		   struct ib_qp_init_attr *init);
 /* Both want the QP's mutex. A QP in reset has no context: -ENODATA. */
 int arbel_qp_read(struct arbel_qp *qp, struct arbel_qp_mailbox *mailbox);
-void arbel_qp_stop(struct arbel_qp *qp);
+int arbel_qp_stop(struct arbel_qp *qp);
 
 /* objects.c */
 void arbel_qp_report(struct arbel_qp *qp, enum ib_event_type type);

@@ -158,17 +158,33 @@ int arbel_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struc
 	return err;
 }
 
-/* Takes the QP from the card, whatever that costs. */
-void arbel_qp_stop(struct arbel_qp *qp)
+/* For a QP whose reset was refused. Returns 0 if it is in reset all the same. */
+static int stop_without_reset(struct arbel_qp *qp)
+{
+	struct arbel_qp_mailbox mailbox;
+
+	if (!arbel_qp_read(qp, &mailbox) &&
+	    arbel_get(&mailbox.qpc, ARBEL_QPC_STATE) == ARBEL_QP_STATE_RESET)
+		return 0;
+	/* A user's buffers go with their MRs, but the kernel's are about to be freed. */
+	if (tell_card(qp, &(struct ib_qp_attr){}, 0, qp->state, IB_QPS_ERR) && !qp->ctx)
+		arbel_hca_stop(qp->hca, "its firmware would not stop a kernel QP");
+	return -EIO;
+}
+
+/* Takes the QP from the card. Fails if the card keeps it, in which case it is in error. */
+int arbel_qp_stop(struct arbel_qp *qp)
 {
 	struct arbel_cmd cmd = reset_command(qp);
+	int err;
 
 	lockdep_assert_held(&qp->mutex);
 	arbel_fastreg_qp_settle(qp);
 	if (qp->state == IB_QPS_RESET)
-		return;
-	arbel_cmd_release(qp->hca, &cmd);
+		return 0;
+	err = arbel_cmd_release(qp->hca, &cmd) ? stop_without_reset(qp) : 0;
 	enter_state(qp, IB_QPS_RESET);
+	return err;
 }
 
 int arbel_qp_read(struct arbel_qp *qp, struct arbel_qp_mailbox *mailbox)

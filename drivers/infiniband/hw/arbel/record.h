@@ -26,4 +26,16 @@ static inline void arbel_drop_record(struct arbel_hca *hca, struct arbel_ucontex
 		arbel_record_free(hca, record);
 }
 
+/* For a queue that has lived. If the card still has it, it may go on reading the record. */
+static inline void arbel_put_record(struct arbel_hca *hca, struct arbel_ucontext *ctx,
+				    struct arbel_record *record, bool leak)
+{
+	if (ctx && leak)
+		WRITE_ONCE(ctx->leaks, true);
+	else if (leak)
+		arbel_leak(hca, ARBEL_NOWHERE, arbel_record_release, record, sizeof(*record));
+	else if (!ctx)
+		arbel_record_free(hca, record);
+}
+
 #endif

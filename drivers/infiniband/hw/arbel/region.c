@@ -73,21 +73,18 @@ int arbel_region_enable(struct arbel_hca *hca, const struct arbel_region *region
 						   .in_mod = index_of(hca, region) });
 }
 
-/* Returns -EBUSY while windows are bound to the region. Otherwise the key is dead on return. */
+/* Returns as arbel_cmd_release() does. With 0, the key is dead. */
 int arbel_region_disable(struct arbel_hca *hca, const struct arbel_region *region)
 {
-	struct arbel_cmd cmd = {
-		.op = ARBEL_CMD_HW2SW_MPT,
-		.op_mod = OP_MOD_NO_OUTPUT,
-		.in_mod = index_of(hca, region),
-	};
+	return arbel_cmd_release(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_HW2SW_MPT,
+							   .op_mod = OP_MOD_NO_OUTPUT,
+							   .in_mod = index_of(hca, region) });
+}
 
-	if (!arbel_cmd(hca, &cmd))
-		return 0;
-	if (cmd.status == ARBEL_STATUS_WINDOWS_BOUND)
-		return -EBUSY;
-	arbel_hca_stop(hca, "its firmware would not give a region back");
-	return 0;
+/* Nobody gets the key's entry again, until the card is stopped. */
+void arbel_region_leak_key(struct arbel_hca *hca, u32 key)
+{
+	arbel_context_leak(hca, ARBEL_MPT, arbel_key_to_hw(key));
 }
 
 int arbel_ring_alloc(struct arbel_hca *hca, struct arbel_ring *ring, size_t bytes, u32 pdn,
@@ -122,10 +119,18 @@ err_free_buf:
 	return err;
 }
 
+static void release_ring(struct arbel_hca *hca, void *data)
+{
+	struct arbel_ring *ring = data;
+
+	arbel_region_free(hca, &ring->region);
+	arbel_buf_free(hca, &ring->buf);
+}
+
 void arbel_ring_free(struct arbel_hca *hca, struct arbel_ring *ring)
 {
 	if (arbel_region_disable(hca, &ring->region))
-		arbel_hca_stop(hca, "its firmware sees windows on a ring");
-	arbel_region_free(hca, &ring->region);
-	arbel_buf_free(hca, &ring->buf);
+		arbel_leak(hca, ARBEL_NOWHERE, release_ring, ring, sizeof(*ring));
+	else
+		release_ring(hca, ring);
 }

@@ -26,6 +26,7 @@ void arbel_region_free(struct arbel_hca *hca, struct arbel_region *region);
 int arbel_region_enable(struct arbel_hca *hca, const struct arbel_region *region,
 			const struct arbel_region_attr *attr);
 int arbel_region_disable(struct arbel_hca *hca, const struct arbel_region *region);
+void arbel_region_leak_key(struct arbel_hca *hca, u32 key);
 
 void arbel_region_describe(const struct arbel_hca *hca, const struct arbel_region *region,
 			   const struct arbel_region_attr *attr, struct arbel_mpt *mpt);

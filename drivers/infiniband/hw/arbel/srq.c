@@ -45,6 +45,11 @@ static void put_memory(struct arbel_srq *srq)
 	kvfree(srq->slots);
 }
 
+static u32 key_of(const struct arbel_srq *srq)
+{
+	return srq->ctx ? srq->user_ring->region.key : srq->ring.region.key;
+}
+
 static int hand_to_card(struct arbel_srq *srq)
 {
 	struct arbel_srqc srqc = {};
@@ -52,8 +57,7 @@ static int hand_to_card(struct arbel_srq *srq)
 	arbel_set(&srqc, ARBEL_SRQC_SRQN, srq->srqn);
 	arbel_set(&srqc, ARBEL_SRQC_LOG_SIZE, ilog2(srq->layout.size));
 	arbel_set(&srqc, ARBEL_SRQC_LOG_STRIDE, srq->layout.shift - ARBEL_LOG_STRIDE_BASE);
-	arbel_set(&srqc, ARBEL_SRQC_L_KEY,
-		  srq->ctx ? srq->user_ring->region.key : srq->ring.region.key);
+	arbel_set(&srqc, ARBEL_SRQC_L_KEY, key_of(srq));
 	arbel_set(&srqc, ARBEL_SRQC_DB_RECORD, srq->record.index);
 	arbel_set(&srqc, ARBEL_SRQC_USR_PAGE, srq->ctx ? srq->ctx->uar : srq->hca->uar_index);
 	arbel_set(&srqc, ARBEL_SRQC_EQ, 1);
@@ -146,12 +150,16 @@ static int destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	struct arbel_hca *hca = srq->hca;
 	struct arbel_cmd cmd = { .op = ARBEL_CMD_HW2SW_SRQ, .in_mod = srq->srqn,
 				 .out_size = sizeof(struct arbel_srqc) };
+	bool leak = arbel_cmd_release(hca, &cmd);
 
-	arbel_cmd_release(hca, &cmd);
 	unpublish(srq);
+	if (leak) {
+		arbel_context_leak(hca, ARBEL_SRQ, srq->srqn);
+		arbel_context_leak(hca, ARBEL_PD, to_arbel_pd(ibsrq->pd)->pdn);
+		arbel_region_leak_key(hca, key_of(srq));
+	}
 	arbel_context_free(hca, ARBEL_SRQ, srq->srqn);
-	if (!srq->ctx)
-		arbel_record_free(hca, &srq->record);
+	arbel_put_record(hca, srq->ctx, &srq->record, leak);
 	put_memory(srq);
 	return 0;
 }

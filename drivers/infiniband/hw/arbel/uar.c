@@ -20,9 +20,10 @@ int arbel_uar_map_records(struct arbel_hca *hca, u32 uar, u32 page, dma_addr_t d
 	return arbel_icm_map_page(hca, records_address(hca, uar, page), dma);
 }
 
-void arbel_uar_unmap_records(struct arbel_hca *hca, u32 uar, u32 page)
+void arbel_uar_unmap_records(struct arbel_hca *hca, u32 uar, u32 page, arbel_release_fn *release,
+			     void *data, size_t size)
 {
-	arbel_icm_unmap(hca, records_address(hca, uar, page), 1);
+	arbel_icm_unmap(hca, records_address(hca, uar, page), 1, release, data, size);
 }
 
 int arbel_kernel_uar_init(struct arbel_hca *hca)

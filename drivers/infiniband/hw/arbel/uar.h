@@ -5,7 +5,7 @@
 
 #include <linux/types.h>
 
-struct arbel_hca;
+#include "leak.h"
 
 #define ARBEL_UAR_BAR	2
 
@@ -14,6 +14,7 @@ void arbel_kernel_uar_cleanup(struct arbel_hca *hca);
 
 phys_addr_t arbel_uar_address(const struct arbel_hca *hca, u32 uar);
 int arbel_uar_map_records(struct arbel_hca *hca, u32 uar, u32 page, dma_addr_t dma);
-void arbel_uar_unmap_records(struct arbel_hca *hca, u32 uar, u32 page);
+void arbel_uar_unmap_records(struct arbel_hca *hca, u32 uar, u32 page, arbel_release_fn *release,
+			     void *data, size_t size);
 
 #endif

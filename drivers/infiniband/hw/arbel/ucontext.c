@@ -56,12 +56,27 @@ err_free:
 	return ERR_PTR(err);
 }
 
+static void release_umem(struct arbel_hca *hca, void *data)
+{
+	struct ib_umem *umem = *(struct ib_umem **)data;
+	struct ib_device *ib = umem->ibdev;
+
+	ib_umem_release(umem);
+	put_device(&ib->dev);
+}
+
 static void unpin_page(struct arbel_ucontext *ctx, u32 number)
 {
 	struct arbel_user_page *page = xa_erase(&ctx->record_pages, number);
 
-	arbel_uar_unmap_records(hca_of(ctx), ctx->uar, number);
-	ib_umem_release(page->umem);
+	/* A page that leaks outlives the verbs device, which its unpinning needs. */
+	get_device(&ctx->ib.device->dev);
+	if (READ_ONCE(ctx->leaks))
+		arbel_leak(hca_of(ctx), ARBEL_NOWHERE, release_umem, &page->umem,
+			   sizeof(page->umem));
+	else
+		arbel_uar_unmap_records(hca_of(ctx), ctx->uar, number, release_umem, &page->umem,
+					sizeof(page->umem));
 	kfree(page);
 }
 
@@ -140,6 +155,8 @@ static void arbel_dealloc_ucontext(struct ib_ucontext *ib)
 
 	xa_for_each(&ctx->record_pages, number, page)
 		unpin_page(ctx, number);
+	if (ctx->leaks)
+		arbel_context_leak(hca_of(ctx), ARBEL_UAR, ctx->uar);
 	arbel_context_free(hca_of(ctx), ARBEL_UAR, ctx->uar);
 }
 

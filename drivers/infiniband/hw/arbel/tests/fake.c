@@ -65,9 +65,11 @@ int arbel_uar_map_records(struct arbel_hca *hca, u32 uar, u32 page, dma_addr_t d
 	return to_fake(hca)->map_error;
 }
 
-void arbel_uar_unmap_records(struct arbel_hca *hca, u32 uar, u32 page)
+void arbel_uar_unmap_records(struct arbel_hca *hca, u32 uar, u32 page, arbel_release_fn *release,
+			     void *data, size_t size)
 {
 	to_fake(hca)->record_pages ^= BIT_ULL(page);
+	release(hca, data);
 }
 
 int arbel_icm_get(struct arbel_icm_table *table, u32 first, u32 count)
@@ -107,8 +109,9 @@ int arbel_cmd(struct arbel_hca *hca, struct arbel_cmd *cmd)
 	return 0;
 }
 
-void arbel_cmd_release(struct arbel_hca *hca, struct arbel_cmd *cmd)
+int arbel_cmd_release(struct arbel_hca *hca, struct arbel_cmd *cmd)
 {
+	return 0;
 }
 
 bool arbel_cmd_event(struct arbel_hca *hca, u16 token, u8 status, u64 out)
