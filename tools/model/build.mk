@@ -2,7 +2,7 @@
 
 MODEL_FLAGS := -Imodel $(RUNTIME_FLAGS)
 MODEL_PROGRAM_SOURCES := $(wildcard model/main.c model/vfio*.c model/control.c)
-MODEL_SOURCES := $(filter-out $(MODEL_PROGRAM_SOURCES),$(wildcard model/*.c))
+MODEL_SOURCES := $(filter-out $(MODEL_PROGRAM_SOURCES),$(wildcard model/*.c model/trace/*.c))
 MODEL_OBJS := $(call objects,model,$(MODEL_SOURCES),$(MODEL_FLAGS)) $(RUNTIME_OBJS)
 MODEL_PROGRAM_OBJS := $(call objects,model,$(MODEL_PROGRAM_SOURCES),$(MODEL_FLAGS))
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* arbel-model: builds the cards and cables that its arguments describe, and serves them. */
+#include <ctype.h>
 #include <err.h>
 #include <errno.h>
 #include <getopt.h>
@@ -10,12 +11,14 @@
 #include "control.h"
 #include "port.h"
 #include "server.h"
+#include "trace/trace.h"
 #include "vfio.h"
 
 #define EXIT_VIOLATION	1
 #define EXIT_TROUBLE	2
 #define CONTROL_CLIENTS	16
 #define MAX_SETTINGS	64
+#define MAX_TRACE_MIB	(1 << 20)
 
 static const char help[] =
 	"Usage: arbel-model --card SETTINGS... [--cable CARD.PORT=CARD.PORT]... [OPTION]...\n"
@@ -26,6 +29,8 @@ static const char help[] =
 	"  --cable A.P=B.Q   join port P of card A to port Q of card B\n"
 	"  --control PATH    take commands and faults on this socket\n"
 	"  --pcap FILE       write every packet to FILE\n"
+	"  --trace FILE      write all that crosses the cards' boundary to FILE, by field name\n"
+	"  --trace-mib N     end the trace at N MiB (default: 1024)\n"
 	"  --help            show this text\n"
 	"\n"
 	"Prints \"ready\" once it listens, and runs until SIGTERM or SIGINT. Exits with 0, with 1\n"
@@ -112,7 +117,20 @@ static void add_cable(char *ends)
 struct options {
 	const char *control;
 	const char *pcap;
+	const char *trace;
+	u64 trace_mib;
 };
+
+static u64 parse_trace_mib(const char *text)
+{
+	char *end;
+	u64 mib = strtoull(text, &end, 10);
+
+	if (!isdigit((u8)*text) || *end || !mib || mib > MAX_TRACE_MIB)
+		errx(EXIT_TROUBLE, "--trace-mib %s: not a number from 1 to %d", text,
+		     MAX_TRACE_MIB);
+	return mib;
+}
 
 static struct options build_model(int argc, char **argv)
 {
@@ -121,11 +139,13 @@ static struct options build_model(int argc, char **argv)
 		{ "cable", required_argument, NULL, 'l' },
 		{ "control", required_argument, NULL, 's' },
 		{ "pcap", required_argument, NULL, 'p' },
+		{ "trace", required_argument, NULL, 't' },
+		{ "trace-mib", required_argument, NULL, 'm' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
 	char *cables[MAX_CARDS * CARD_MAX_PORTS / 2];
-	struct options options = {};
+	struct options options = { .trace_mib = TRACE_DEFAULT_MIB };
 	unsigned int cable_count = 0;
 	int option;
 
@@ -146,6 +166,12 @@ static struct options build_model(int argc, char **argv)
 			break;
 		case 'p':
 			options.pcap = optarg;
+			break;
+		case 't':
+			options.trace = optarg;
+			break;
+		case 'm':
+			options.trace_mib = parse_trace_mib(optarg);
 			break;
 		case 'h':
 			fputs(help, stdout);
@@ -172,6 +198,13 @@ static void attach_capture(void *capture)
 			port->cable.capture = capture;
 }
 
+static void attach_trace(void *trace)
+{
+	for (unsigned int i = 0; i < model.cards; i++)
+		if (!trace_attach(trace, model.slots[i]->card))
+			errx(EXIT_TROUBLE, "no memory for the trace");
+}
+
 static struct server *servers[MAX_CARDS + 1];
 static unsigned int server_count;
 
@@ -193,6 +226,7 @@ static void listen_on(const char *path, unsigned int clients, void (*serve)(int 
 int main(int argc, char **argv)
 {
 	struct capture *capture = NULL;
+	struct trace *trace = NULL;
 	struct options options;
 	int received, status;
 	sigset_t stop;
@@ -218,12 +252,18 @@ int main(int argc, char **argv)
 		listen_on(sockets[i], 1, vfio_serve, model.slots[i]);
 	if (options.control)
 		listen_on(options.control, CONTROL_CLIENTS, control_serve, &model);
-	/* Last, so that a second model with the same arguments spares the first one's file. */
+	/* Last, so that a second model with the same arguments spares the first one's files. */
 	if (options.pcap) {
 		capture = capture_open(options.pcap);
 		if (!capture)
 			err(EXIT_TROUBLE, "cannot write %s", options.pcap);
 		engine_call(model.engine, attach_capture, capture);
+	}
+	if (options.trace) {
+		trace = trace_open(options.trace, options.trace_mib << 20);
+		if (!trace)
+			err(EXIT_TROUBLE, "cannot write %s", options.trace);
+		engine_call(model.engine, attach_trace, trace);
 	}
 	puts("ready");
 	fflush(stdout);
@@ -238,5 +278,8 @@ int main(int argc, char **argv)
 	errno = capture ? capture_close(capture) : 0;
 	if (errno)
 		err(EXIT_TROUBLE, "%s is cut short", options.pcap);
+	errno = trace ? trace_close(trace) : 0;
+	if (errno)
+		err(EXIT_TROUBLE, "%s is cut short", options.trace);
 	return status;
 }

@@ -51,8 +51,9 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
     run.add_argument("--intx", action="store_true", help="no MSI-X")
     run.add_argument("--iommu", action="store_true", help="put the card behind a strict IOMMU")
     run.add_argument("--no-connect", action="store_true", help="start neither opensm nor IPoIB")
-    run.add_argument("--pcap", metavar="FILE", default="",
-                     help="capture the cable to this file in the checkout or in /share")
+    run.add_argument("--pcap", metavar="FILE", default="", help="capture the cable")
+    run.add_argument("--trace", metavar="FILE", default="",
+                     help="write all that crosses the card's boundary, by field name")
     run.add_argument("--timeout", type=_bounded(1, 1 << 20), metavar="SECONDS",
                      help="for the boot and CMD together (default: 1800; none for a shell)")
 

@@ -11,7 +11,7 @@ import threading
 import time
 from typing import BinaryIO
 
-from . import build, cli, demo, session
+from . import build, cli, demo, sandbox, session
 from .channel import Sink
 from .common import say
 from .options import Options
@@ -40,12 +40,17 @@ def _to(stream: BinaryIO) -> Sink:
     return write
 
 
+def _output(args: argparse.Namespace, option: str) -> str:
+    return str(sandbox.OUTPUTS / option) if getattr(args, option) else ""
+
+
 def _run(args: argparse.Namespace) -> int:
     options = Options(
         driver=args.driver, provider=args.provider, kernel=args.kernel, chip=args.chip,
         nodes=args.nodes, cpus=args.cpus, memory=args.memory, params=tuple(args.param),
         intx=args.intx, iommu=args.iommu, peer_driver=args.peer_driver,
-        peer_provider=args.peer_provider, switches=tuple(args.switch), pcap=args.pcap,
+        peer_provider=args.peer_provider, switches=tuple(args.switch),
+        pcap=_output(args, "pcap"), trace=_output(args, "trace"),
         share="/share" if args.share else "", connect=not args.no_connect)
     terminal = not args.command and os.isatty(0)
     timeout = args.timeout or (threading.TIMEOUT_MAX / 2 if terminal else _DEFAULT_TIMEOUT)

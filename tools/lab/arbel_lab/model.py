@@ -23,6 +23,8 @@ class Model:
                                          *options.switches])]
         if options.pcap:
             argv += ["--pcap", options.pcap]
+        if options.trace:
+            argv += ["--trace", options.trace]
         with open(self.log, "w") as log:
             self.process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stderr=log,
                                             stdout=subprocess.PIPE, start_new_session=True)

@@ -20,7 +20,8 @@ class Options:
     peer_driver: str = ""               # node 2's, where it differs; "absent" boots no node 2
     peer_provider: str = ""
     switches: tuple[str, ...] = ()      # NAME=VALUE, for every card of the model
-    pcap: str = ""
+    pcap: str = ""                      # these two are files in the sysroot
+    trace: str = ""
     share: str = ""                     # a folder in the sysroot, shown at /share
     connect: bool = True                # start opensm and IPoIB
     kernel_args: tuple[str, ...] = ()

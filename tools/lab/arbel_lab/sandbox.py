@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import subprocess
 from pathlib import Path
-from typing import Sequence
+from typing import Mapping, Sequence
 
 from .common import CACHE, SYSROOT, TOP, LabError
 
 MOUNT_POINTS = ("src", "cache", "share", "dev", "proc", "sys")
+OUTPUTS = Path("/run/outputs")      # files of the host that the lab was asked to write
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
 
 # Guests get these too.
@@ -23,7 +24,8 @@ ENVIRONMENT = {
 _PASSED_ON = ("TERM", "CI", "http_proxy", "https_proxy", "no_proxy")
 
 
-def command(argv: Sequence[str], *, admin: bool = False, share: Path | None = None) -> list[str]:
+def command(argv: Sequence[str], *, admin: bool = False, share: Path | None = None,
+            outputs: Mapping[str, Path] | None = None) -> list[str]:
     """The command line that runs argv in the sysroot. Only `admin` may change it or go online.
 
     All processes in there die with the first one, or with the caller.
@@ -38,6 +40,8 @@ def command(argv: Sequence[str], *, admin: bool = False, share: Path | None = No
         line += ["--unshare-user", "--uid", "0", "--gid", "0"]
     if share:
         line += ["--bind", str(share), "/share"]
+    for name, path in (outputs or {}).items():
+        line += ["--bind", str(path), str(OUTPUTS / name)]
 
     env = {**ENVIRONMENT, "ARBEL_LAB_CACHE": "/cache", "PYTHONDONTWRITEBYTECODE": "1"}
     env.update({name: os.environ[name] for name in _PASSED_ON if name in os.environ})
