@@ -4,6 +4,8 @@ import pytest
 
 STOCK = {"driver": "mthca", "provider": "mthca"}
 STOCK_PEER = {"nodes": 2, "peer_driver": "mthca", "peer_provider": "mthca"}
+FAST_REG = {"params": ("fast_reg=1",)}
+DEBUG = {"kernel": "debug", "kernel_args": ("kmemleak=off",)}   # which is slow
 CHECKSUM = {"nodes": 2, "switches": ("checksum=on",)}
 
 LABS = {
@@ -11,7 +13,7 @@ LABS = {
     "stock": STOCK,
     "our-driver": {"provider": "mthca"},
     "our-provider": {"driver": "mthca"},
-    "debug": {"kernel": "debug", "kernel_args": ("kmemleak=off",)},   # which is slow
+    "debug": DEBUG,
     "leaks": {"kernel": "debug"},
     "oldest": {"kernel": "oldest"},
     "newest": {"kernel": "newest"},
@@ -19,6 +21,9 @@ LABS = {
     "intx": {"intx": True},
     "iommu": {"iommu": True},
     "stock-sinai": {**STOCK, "chip": "sinai"},
+    "fast-reg": FAST_REG,
+    "fast-reg-debug": {**FAST_REG, **DEBUG},
+    "fast-reg-sinai": {**FAST_REG, **DEBUG, "chip": "sinai"},
     "two": {"nodes": 2},
     "two-sinai": {"nodes": 2, "chip": "sinai"},
     "stock-peer": STOCK_PEER,

@@ -42,8 +42,8 @@ class Cases:
         assert reply.split()[0] == wanted, reply
         return dict(note.split("=") for note in reply.split()[1:])
 
-    def run(self, case, number=0, context="direct", until="pass"):
-        return self._tell(f"{case} {context} {number}", until)
+    def run(self, case, number=0, context="direct", until="pass", consumer=""):
+        return self._tell(f"{case} {context} {number} {consumer}", until)
 
     def go(self, until="pass"):
         self._tell("go", until)
@@ -247,6 +247,10 @@ def test_rdma_shows_each_cq_context_as_the_card_has_it(lab, cases):
     assert (cq["state"], cq["log_cq_size"], cq["start_address"]) == ("disarmed", 11, 0)
     assert cq["consumer_counter"] <= cq["producer_counter"] == 4
     assert sorted(qp["rq_wqe_counter"] for qp in qps) == [1, 3]
+
+
+def test_ipoib_gets_an_event_for_the_cqes_that_it_missed(cases):
+    cases.run("missed_events_fire", consumer="ib_ipoib")
 
 
 def test_ethtool_moderates_ipoib(lab):

@@ -1,28 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Storage over RDMA, on emulated fast registration: the keys, then each protocol under fio.
+"""Storage over RDMA, on emulated fast registration: each protocol under fio.
 
 Node 1 serves and the last node connects, so a lone node talks to itself.
 ARBEL_TEST_KERNEL=stable runs them several times faster, with no sanitizers.
+ARBEL_TEST_RESETS is how often the card is reset under one iSER session.
 """
 import contextlib
 import json
 import os
+import re
+import signal
 import time
 
 import pytest
 
 from arbel_lab.common import LabError
-from test_kernel_cq import Cases
+from waiting import eventually
 
 ON = {"params": ("fast_reg=1",)}
 SERVER = "192.0.2.1"
 PROTOCOLS = ["nfs", "nvme", "iser", "srp"]
 GID = "cat /sys/class/infiniband/mthca0/ports/1/gids/0"
-DMA_REPORTS = "/sys/kernel/debug/dma-api/num_errors"
-REVOCATIONS = ["revoked_by_invalidation", "revoked_by_deregistration", "revoked_before_next",
-               "revoked_in_a_chain"]
-KEY_CASES = [*REVOCATIONS, "bounds", "rights", "bad_requests", "bad_mappings", "queue_order",
-             "queue_in_error", "queue_ends_with_work_held", "send_with_invalidate"]
+DMA_DEBUG = "/sys/kernel/debug/dma-api"
+TRACING = "/sys/kernel/tracing"
+REJECTIONS = "cat /sys/class/infiniband/mthca0/ports/1/cm_rx_msgs/rej"
+WAS_RESET = "/run/was-reset"
 
 # The NVMe-oF host maps 16-byte buffers, and DMA debugging objects if two share a cache line.
 pytestmark = [pytest.mark.long,
@@ -34,8 +36,38 @@ def on(name, **options):
     return pytest.param(name, id=name, marks=pytest.mark.lab(**options))
 
 
-def limit_dma_reports(count):
-    return f"test ! -e {DMA_REPORTS} || echo {count} >{DMA_REPORTS}"
+class Tracepoint:
+    """Counts a node's hits of one tracepoint that meet a condition."""
+
+    def __init__(self, node, event, condition):
+        self.node = node
+        self.folder = f"{TRACING}/instances/{event.split('/')[1]}"
+        node.run(f"{{ mountpoint -q {TRACING} || mount -t tracefs none {TRACING}; }} && "
+                 f"mkdir {self.folder} && cd {self.folder}/events/{event} && "
+                 f"echo '{condition}' >filter && echo 1 >enable")
+
+    def finish(self):
+        stats = self.node.run(f"cat {self.folder}/per_cpu/*/stats && rmdir {self.folder}").stdout
+        return sum(map(int, re.findall(r"^(?:entries|overrun): (\d+)", stats, re.M)))
+
+
+@contextlib.contextmanager
+def known_dma_error(node, event, condition):
+    """Mutes one misuse of the DMA API, which a tracepoint tells from all others.
+
+    The kernel can only mute every report, but it goes on counting. So the misuse must account for
+    the whole count.
+    """
+    if node.run(f"test -e {DMA_DEBUG}", check=False).status:
+        yield
+        return
+    misuses = Tracepoint(node, f"dma/{event}", condition)
+    before = int(node.run(f"cd {DMA_DEBUG} && echo 0 >num_errors && cat error_count").stdout)
+    yield
+    after = int(node.run(f"cd {DMA_DEBUG} && echo 1 >num_errors && cat error_count").stdout)
+    known = misuses.finish()
+    print(f"node {node.node}: {after - before} DMA errors, {known} known")
+    assert after - before <= known
 
 
 class Disk:
@@ -44,6 +76,7 @@ class Disk:
     def __init__(self, lab, protocol):
         self.protocol = protocol
         self.server, self.client = lab.nodes[0], lab.nodes[-1]
+        self.session = contextlib.ExitStack()
         initiator = self.target = SERVER
         if protocol == "srp":
             initiator, self.target = (n.run(GID).stdout.strip() for n in (self.client, self.server))
@@ -55,23 +88,37 @@ class Disk:
         return self.client.run(f"tools/testing/storage/initiator {verb} {self.protocol} "
                                f"{self.target}", timeout=300).stdout.strip()
 
-    def _report_dma_errors(self, count):
-        """ib_isert syncs each send descriptor before it first maps it, on any device."""
-        if self.protocol == "iser":
-            self.server.run(limit_dma_reports(count))
-
     def attach(self):
-        self._report_dma_errors(0)
+        if self.protocol == "iser":
+            # ib_isert syncs each send descriptor before it first maps it, on any device.
+            self.session.enter_context(
+                known_dma_error(self.server, "dma_sync_single_for_cpu", "dma_addr == 0"))
         # After a reset, the server refuses once each QP number that it still takes for connected.
-        for _ in range(4):
-            with contextlib.suppress(LabError):
+        for _ in range(0 if self.client.run(f"test -e {WAS_RESET}", check=False).status else 4):
+            rejections = self.client.run(REJECTIONS).stdout
+            try:
                 self.path = self._initiator("attach")
                 return
+            except LabError:
+                if self.client.run(REJECTIONS).stdout == rejections:
+                    raise
         self.path = self._initiator("attach")
 
     def detach(self):
         self._initiator("detach")
-        self._report_dma_errors(1)
+        self.session.close()
+
+    def await_traffic(self, job):
+        before = self.counters()["fast_registrations"]
+        eventually(lambda: job.ended.is_set()
+                   or self.counters()["fast_registrations"] >= before + 200)
+        assert not job.ended.is_set(), job.stdout + job.stderr
+
+    def start_busy(self, *options):
+        """Starts fio, and returns once it is well under way."""
+        job = self.start("--offset=1m --bs=16k --verify_backlog=64 --time_based", *options)
+        self.await_traffic(job)
+        return job
 
     def start(self, *options):
         return self.client.start(" ".join([
@@ -104,34 +151,6 @@ def card_count(lab, name):
     return int(lab.model.ask(f"stats {lab.nodes[-1].cards[0]}").get(name, 0))
 
 
-@pytest.mark.parametrize("case", KEY_CASES)
-@pytest.mark.parametrize("where", [on("arbel", **ON), on("sinai", chip="sinai", **ON)])
-def test_keys(lab, where, case):
-    Cases(lab).run(f"keys_{case}")
-
-
-@pytest.mark.lab(**ON)
-@pytest.mark.parametrize("case", REVOCATIONS)
-def test_revocation_fails_without_the_flush(lab, case):
-    """The card says that it has flushed, and has not. So the cases above do rest on the flush."""
-    lab.model.ask("fault 0 command SYNC_TPT every fail 0")
-    try:
-        with pytest.raises(AssertionError, match="fail .*(gave: success|IB_WC_SUCCESS|memcmp)"):
-            Cases(lab).run(f"keys_{case}")
-    finally:
-        lab.model.ask("fault 0 clear")
-
-
-def test_off_by_default(lab):
-    Cases(lab).run("keys_absent")
-
-
-@pytest.mark.lab(**ON)
-def test_user_space_is_not_offered_it(lab):
-    shown = lab.run("ibv_devinfo -v")
-    assert "RC_RNR_NAK_GEN" in shown and "MEM_MGT_EXTENSIONS" not in shown
-
-
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 @pytest.mark.parametrize("where", [on("one-guest", **ON), on("two-guests", nodes=2, **ON)])
 def test_fio_verifies(lab, where, protocol):
@@ -155,22 +174,37 @@ def test_one_flush_serves_eight_ios_at_depth_32(lab, protocol):
     assert 0 < 8 * flushes <= ios
 
 
+def rds_echoes(lab, *steps):
+    server, client = lab.nodes
+    lab.on_all(lambda node: "modprobe rds_rdma")
+    echo = server.start(f"python3 tools/testing/storage/rds.py serve {SERVER}")
+    while not echo.stdout:
+        assert not echo.ended.wait(0.5), echo.stderr
+    for step in *steps, "echo":
+        assert client.run(
+            f"python3 tools/testing/storage/rds.py {step} 192.0.2.2 {SERVER}").stdout == "ok\n"
+    server.wait(echo)
+
+
 @pytest.mark.fresh
 @pytest.mark.lab(nodes=2, **ON)
 def test_rds_passes_messages(lab):
-    server, client = lab.nodes
-    lab.on_all(lambda node: "modprobe rds_rdma")
-    echo = server.start(f"python3 tools/testing/storage/rds.py {SERVER}")
-    while not echo.stdout:
-        assert not echo.ended.wait(0.5), echo.stderr
-    assert client.run(f"python3 tools/testing/storage/rds.py 192.0.2.2 {SERVER}").stdout == "ok\n"
-    server.wait(echo)
-    # lockdep reports a cycle between RDS and rdma_cm, with no driver in it. Allow that one alone.
-    not_ours = r"((?!\[ib_arbel\]|WARNING:|BUG:).)*?"
-    server.check(allowed=f"WARNING: possible circular locking{not_ours}"
-                         f"rds_trans_sem --> &id_priv->handler_mutex{not_ours}</TASK>")
-    # When its peer powers off, RDS unmaps its headers in another direction than it mapped them.
-    lab.on_all(lambda node: limit_dma_reports(0))
+    with contextlib.ExitStack() as known:
+        # RDS unmaps its headers in another direction than it mapped them.
+        for node in lab.nodes:
+            known.enter_context(known_dma_error(node, "dma_unmap_page", "size == 48"))
+        rds_echoes(lab)
+        # lockdep reports a cycle between RDS and rdma_cm, with no driver in it. Allow that alone.
+        not_ours = r"((?!\[ib_arbel\]|WARNING:|BUG:).)*?"
+        lab.nodes[0].check(allowed=f"WARNING: possible circular locking{not_ours}"
+                                   f"rds_trans_sem --> &id_priv->handler_mutex{not_ours}</TASK>")
+        lab.on_all(lambda node: "rmmod rds_rdma")
+
+
+@pytest.mark.fresh
+@pytest.mark.lab(nodes=2, kernel="stable", **ON)
+def test_an_rds_atomic_ends_and_leaves_its_peer_usable(lab):
+    rds_echoes(lab, "plain-atomic", "masked-atomic")
 
 
 def flap(lab):
@@ -184,35 +218,48 @@ def reset(lab):
     client = lab.nodes[1]
     resets = card_count(lab, "resets")
     lab.model.ask(f"fault {client.cards[0]} catastrophic")
-    deadline = time.monotonic() + 120
-    while card_count(lab, "resets") == resets:
-        assert time.monotonic() < deadline, "the card was not reset"
-        time.sleep(1)
-    client.run("until test -e /sys/class/net/ib0; do sleep 1; done; lab-connect")
+    eventually(lambda: card_count(lab, "resets") > resets)
+    client.run(f"touch {WAS_RESET}; until test -e /sys/class/net/ib0; do sleep 0.2; done; "
+               "lab-connect")
 
 
 @pytest.mark.lab(nodes=2, **ON)
-@pytest.mark.parametrize("fault", [flap, reset])
 @pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("fault", [flap, reset])
 def test_a_fault_in_mid_io_gives_no_wrong_data(lab, protocol, fault):
     disk = Disk(lab, protocol)
     disk.fio("--size=1m --bs=16k")
-    before = disk.counters()["fast_registrations"]
-    job = disk.start("--offset=1m --bs=16k --verify_backlog=64 --time_based --runtime=12")
-    while disk.counters()["fast_registrations"] < before + 200:
-        assert not job.ended.is_set(), job.stdout + job.stderr
-
+    job = disk.start_busy("--runtime=12")
     fault(lab)
     disk.client.wait(job, timeout=600, check=False)
     report = job.stdout + job.stderr
     print(f"{protocol} after a {fault.__name__}: status {job.status}")
     assert "verify" not in job.stderr and "crc32c:" not in job.stderr, report
-    assert not job.status or "io_u error" in report, report
+    assert not job.status or (fault is reset and "io_u error" in report), report
 
     # What was written before is still there, over a new connection.
     disk.detach()
     disk.attach()
     disk.fio("--size=1m --bs=16k --verify_only")
+    disk.detach()
+
+
+@pytest.mark.lab(nodes=2, **ON)
+def test_iser_survives_many_resets(lab):
+    """ib_cm may use a freed ID whenever it reports a failed MAD, so it must have none to report."""
+    disk = Disk(lab, "iser")
+    failed_mads = Tracepoint(disk.client, "ib_cma/icm_mad_send_err", "wc_status != 0")
+    job = disk.start_busy("--runtime=1d")
+    for turn in range(int(os.environ.get("ARBEL_TEST_RESETS", 20))):
+        reset(lab)
+        # iscsid logs in again by itself. An I/O error or wrong data would end fio.
+        disk.await_traffic(job)
+        lab.check()
+        print(f"reset {turn + 1} survived")
+    job.signal(signal.SIGTERM)
+    disk.client.wait(job, check=False)
+    assert failed_mads.finish() == 0
+    disk.fio("--size=1m")
     disk.detach()
 
 

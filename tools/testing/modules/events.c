@@ -51,6 +51,19 @@ static void arm_modes(struct rig *rig)
 	expect_equal(rig, rig_poll(cq, 8), 1);
 }
 
+/* For a consumer that is not told of them: CQEs that wait at the arm must then raise an event. */
+static void missed_events_fire(struct rig *rig)
+{
+	struct rig_cq *cq = rig_manual_cq(rig, 32);
+
+	loop_deliver(rig_loop(rig, rig_cq(rig, 8), cq, NULL, 8, 0), 2, 0);
+	for (int events = 1; events <= 2; events++) {
+		expect_equal(rig, rig_arm(cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS), 0);
+		expect_events(cq, events);
+		expect_equal(rig, rig_poll(cq, 1), 1);
+	}
+}
+
 static void missed_events(struct rig *rig)
 {
 	const int flags = IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS;
@@ -216,6 +229,7 @@ static void srq_limit(struct rig *rig)
 const struct rig_case event_cases[] = {
 	{ "arm_modes", arm_modes },
 	{ "missed_events", missed_events },
+	{ "missed_events_fire", missed_events_fire },
 	{ "arm_race", arm_race },
 	{ "moderation", moderation },
 	{ "moderated_stream", moderated_stream },

@@ -405,6 +405,64 @@ static void send_with_invalidate(struct keys *k)
 	expect_live(k, send.ex.invalidate_rkey);
 }
 
+/* What the card lacks, for a consumer that is not known to cope with a stand-in. */
+static void no_stand_ins(struct keys *k)
+{
+	static const enum ib_wr_opcode opcodes[] = {
+		IB_WR_SEND_WITH_INV, IB_WR_MASKED_ATOMIC_CMP_AND_SWP,
+		IB_WR_MASKED_ATOMIC_FETCH_AND_ADD,
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(opcodes) && !k->rig->failed; i++) {
+		struct ib_atomic_wr wr = { .wr.opcode = opcodes[i] };
+
+		expect_equal(k->rig, ib_post_send(k->owner->ib, &wr.wr, NULL), -EINVAL);
+	}
+	grant(k);
+}
+
+static void masked_atomics(struct keys *k)
+{
+	static const struct {
+		bool add;
+		u64 compare_add, compare_add_mask, swap_mask;
+		u64 after;		/* from 5, with 9 to swap in; 0 if the request must fail */
+	} cases[] = {
+		{ false, 5, U64_MAX, U64_MAX, 9 },
+		{ false, 4, U64_MAX, U64_MAX, 5 },
+		{ false, 5, U32_MAX, U64_MAX },
+		{ false, 5, U64_MAX, U32_MAX },
+		{ true, 3, BIT_ULL(31) },
+		{ true, 3, 0, 0, 8 },
+		{ true, 3, BIT_ULL(63), 0, 8 },
+	};
+	const u32 start = ALIGN(OFFSET, sizeof(u64));
+	u64 *target = (u64 *)(k->memory + start), *fetched = (u64 *)(k->memory + BYTES);
+	struct ib_sge sge = { k->dma + BYTES, sizeof(u64), k->rig->pd->local_dma_lkey };
+
+	run(k, map(k, 0, READ_WRITE | IB_ACCESS_REMOTE_ATOMIC), IB_WC_SUCCESS);
+	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct ib_atomic_wr wr = {
+			.wr = { .wr_id = i, .sg_list = &sge, .num_sge = 1,
+				.opcode = cases[i].add ? IB_WR_MASKED_ATOMIC_FETCH_AND_ADD :
+							 IB_WR_MASKED_ATOMIC_CMP_AND_SWP,
+				.send_flags = cases[i].after ? IB_SEND_SIGNALED : 0 },
+			.remote_addr = IOVA - OFFSET + start, .rkey = k->mr->rkey,
+			.compare_add = cases[i].compare_add, .swap = 9,
+			.compare_add_mask = cases[i].compare_add_mask,
+			.swap_mask = cases[i].swap_mask,
+		};
+
+		*target = 5;
+		*fetched = 0;
+		run(k, &wr.wr, cases[i].after ? IB_WC_SUCCESS : IB_WC_LOC_QP_OP_ERR);
+		expect_equal(k->rig, *target, cases[i].after ?: 5);
+		expect_equal(k->rig, *fetched, cases[i].after ? 5 : 0);
+		if (!cases[i].after)
+			k->owner = loop_reset(k->owner);
+	}
+}
+
 static void with_keys(struct rig *rig, void (*body)(struct keys *))
 {
 	struct keys k = { .rig = rig };
@@ -460,6 +518,8 @@ WITH_KEYS(queue_order)
 WITH_KEYS(queue_in_error)
 WITH_KEYS(queue_ends_with_work_held)
 WITH_KEYS(send_with_invalidate)
+WITH_KEYS(no_stand_ins)
+WITH_KEYS(masked_atomics)
 
 const struct rig_case key_cases[] = {
 	{ "keys_absent", keys_absent },
@@ -475,5 +535,7 @@ const struct rig_case key_cases[] = {
 	{ "keys_queue_in_error", keys_queue_in_error },
 	{ "keys_queue_ends_with_work_held", keys_queue_ends_with_work_held },
 	{ "keys_send_with_invalidate", keys_send_with_invalidate },
+	{ "keys_no_stand_ins", keys_no_stand_ins },
+	{ "keys_masked_atomics", keys_masked_atomics },
 	{}
 };

@@ -157,7 +157,7 @@ static void crossed_cqs(struct rig *rig)
 }
 
 /* In the pause, the card is made to fail. */
-static void dead_card(struct rig *rig)
+static void outlive_the_card(struct rig *rig)
 {
 	struct rig_cq *cq = rig_cq(rig, 128), *manual = rig_manual_cq(rig, 32);
 	struct loop *sender = rig_loop(rig, cq, cq, NULL, 16, 0);
@@ -191,6 +191,8 @@ static void dead_card(struct rig *rig)
 	expect_equal(rig, atomic_read(&shared->last_wqe_events), 0);
 	loop_move(shared, IB_QPS_ERR);
 	await(rig, atomic_read(&shared->last_wqe_events));
+	/* Under PREEMPT_RT, a handler's spin locks sleep. */
+	expect(rig, !READ_ONCE(shared->event_irqs_off));
 
 	loop_send(sender, 4, 1, 0);
 	if (rig->failed)
@@ -199,6 +201,11 @@ static void dead_card(struct rig *rig)
 	ib_drain_qp(shared->ib);
 	expect_equal(rig, sender->send.flushed, 14);
 	expect_equal(rig, atomic_read(&shared->last_wqe_events), 1);
+}
+
+static void dead_card(struct rig *rig)
+{
+	with_named_consumers(rig, outlive_the_card);
 }
 
 const struct rig_case lifetime_cases[] = {

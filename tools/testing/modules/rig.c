@@ -167,7 +167,8 @@ struct rig_cq *rig_manual_cq_ex(struct rig *rig, const struct ib_cq_init_attr *a
 
 	cq->manual = true;
 	if (!rig->failed)
-		cq->ib = made(rig, ib_create_cq(rig->dev, cq_completion, cq_event, cq, attr), "CQ");
+		cq->ib = made(rig, __ib_create_cq(rig->dev, cq_completion, cq_event, cq, attr,
+						  rig->consumer), "CQ");
 	return cq;
 }
 
@@ -235,6 +236,7 @@ static void qp_event(struct ib_event *event, void *context)
 {
 	struct loop *loop = context;
 
+	WRITE_ONCE(loop->event_irqs_off, irqs_disabled());
 	if (event->event == IB_EVENT_QP_LAST_WQE_REACHED)
 		atomic_inc(&loop->last_wqe_events);
 	else if (event->event != IB_EVENT_COMM_EST)
@@ -254,7 +256,8 @@ void loop_move(struct loop *loop, enum ib_qp_state state)
 	struct ib_qp_attr attr = {
 		.qp_state = state,
 		.port_num = RIG_PORT,
-		.qp_access_flags = IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ,
+		.qp_access_flags = IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ |
+				   IB_ACCESS_REMOTE_ATOMIC,
 		.max_rd_atomic = 1,
 		.max_dest_rd_atomic = 1,
 		.ah_attr = { .type = RDMA_AH_ATTR_TYPE_IB, .port_num = RIG_PORT,
@@ -305,7 +308,7 @@ struct loop *rig_loop(struct rig *rig, struct rig_cq *send_cq, struct rig_cq *re
 {
 	struct loop *loop = new_loop(rig, srq, depth);
 	struct ib_qp_init_attr init = {
-		.event_handler = qp_event,
+		.event_handler = rig->no_qp_events ? NULL : qp_event,
 		.qp_context = loop,
 		.send_cq = send_cq->ib,
 		.recv_cq = recv_cq->ib,
@@ -436,7 +439,7 @@ int rig_open(struct rig *rig)
 	if (expect_equal(rig, ib_query_port(rig->dev, RIG_PORT, &port), 0) &&
 	    expect_equal(rig, port.state, IB_PORT_ACTIVE))
 		rig->lid = port.lid;
-	rig->pd = made(rig, ib_alloc_pd(rig->dev, 0), "PD");
+	rig->pd = made(rig, __ib_alloc_pd(rig->dev, 0, rig->consumer), "PD");
 	rig->memory = made(rig, dma_alloc_coherent(rig->dev->dma_device, 2 * RIG_MESSAGE, &rig->dma,
 						   GFP_KERNEL), "memory");
 	return rig->failed ? -EIO : 0;

@@ -20,6 +20,8 @@ struct rig {
 	struct ib_device *dev;
 	enum ib_poll_context context;
 	u32 arg;
+	char consumer[32];	/* the module name under which the PD and manual CQs are made */
+	bool no_qp_events;	/* new QPs get no event handler */
 	bool failed;
 	char report[512];
 
@@ -87,6 +89,7 @@ struct loop {
 	struct rig_srq *srq;
 	struct lane send, own_recv, *recv;
 	atomic_t last_wqe_events, fatal_events;
+	bool event_irqs_off;	/* during the latest event */
 	struct ib_sge send_sge, recv_sge;
 	struct ib_rdma_wr *chain;
 };
@@ -151,6 +154,9 @@ void fill_and_overrun(struct rig *rig, struct rig_cq *cq);
 /* Destroys or resets one of three QPs with entries in @cq, just after calling @before. */
 void clean_one_of_three(struct rig *rig, struct rig_cq *cq, bool reset, void (*before)(void *),
 			void *data);
+
+/* Checks what named consumers see once @kill_card has returned, with the card dead. */
+void with_named_consumers(struct rig *rig, void (*kill_card)(struct rig *rig));
 
 static inline u32 lane_pending(struct lane *lane)
 {

@@ -2,8 +2,9 @@
 /*
  * Runs one case at a time on the first InfiniBand device, whose first port must be active.
  *
- * Write "CASE CONTEXT NUMBER" to ib_cq_test in debugfs, where CONTEXT is one of ib_core's poll
- * contexts and NUMBER means what the case says. The write returns when the case ends or pauses.
+ * Write "CASE CONTEXT NUMBER [CONSUMER]" to ib_cq_test in debugfs, where CONTEXT is one of
+ * ib_core's poll contexts, NUMBER means what the case says, and CONSUMER is a module to pass for.
+ * The write returns when the case ends or pauses.
  * The file then reads "pass NOTES", "fail WHY" or "paused"; "go" continues a paused case.
  */
 #include <linux/debugfs.h>
@@ -76,7 +77,7 @@ static const struct rig_case *find_case(const char *name)
 
 static int obey(const char *command)
 {
-	char name[32], context_name[16];
+	char name[32], context_name[16], consumer[32] = KBUILD_MODNAME;
 	int context;
 	u32 arg;
 
@@ -89,13 +90,14 @@ static int obey(const char *command)
 
 	if (READ_ONCE(state) != IDLE)
 		return -EBUSY;
-	if (sscanf(command, "%31s %15s %u", name, context_name, &arg) != 3)
+	if (sscanf(command, "%31s %15s %u %31s", name, context_name, &arg, consumer) < 3)
 		return -EINVAL;
 	context = match_string(contexts, ARRAY_SIZE(contexts), context_name);
 	chosen = find_case(name);
 	if (context < 0 || !chosen)
 		return -ENOENT;
 	the_rig = (struct rig){ .context = context, .arg = arg };
+	strscpy(the_rig.consumer, consumer, sizeof(the_rig.consumer));
 	enter(RUNNING);
 	queue_work(system_long_wq, &case_work);
 	return 0;

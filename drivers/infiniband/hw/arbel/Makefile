@@ -12,6 +12,8 @@ ib_arbel-y += ah.o device.o mad.o mcast.o mr.o mw.o pd.o port.o query.o stats.o 
 # Its queues
 ib_arbel-y += cq.o flush.o notify.o objects.o poll.o post.o qp.o qp_context.o qp_state.o res.o \
 	      sqp.o srq.o
+# Workarounds for particular consumers
+ib_arbel-y += consumers.o
 # Fast registration
 ib_arbel-y += fastreg_flush.o fastreg_mr.o fastreg_qp.o
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Address vectors. One travels inside each datagram's WQE, so the card keeps no handles. */
 #include "ah.h"
+#include "consumers.h"
 #include "device.h"
 #include "pd.h"
 
@@ -79,6 +80,7 @@ static int arbel_create_ah(struct ib_ah *ib, struct rdma_ah_init_attr *init, str
 	struct arbel_av *av = &to_arbel_ah(ib)->av;
 	int err;
 
+	to_arbel_ah(ib)->status_if_dead = arbel_consumer_mad_status(ib->pd, init->flags);
 	err = arbel_av_build(to_arbel_dev(ib->device), av, init->ah_attr,
 			     rdma_ah_get_port_num(init->ah_attr));
 	if (!err)

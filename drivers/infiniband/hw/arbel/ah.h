@@ -12,6 +12,7 @@ struct arbel_dev;
 struct arbel_ah {
 	struct ib_ah ib;
 	struct arbel_av av;
+	enum ib_wc_status status_if_dead;	/* of a MAD that a dead card was to send */
 };
 
 extern const struct ib_device_ops arbel_ah_ops;

@@ -108,6 +108,13 @@ static inline struct ib_udata *arbel_create_cq_udata(struct ib_udata *udata)
 #define ARBEL_VECTOR_AFFINITY_OP(fn)	ARBEL_ABSENT_OP(fn)
 #endif
 
+/* An NFS client that watches for a device's removal itself ignores rdma_cm's word of it. */
+#ifdef ARBEL_HAVE_RPCRDMA_NOTIFICATION
+#define ARBEL_NFS_AWAITS_DISCONNECT	true
+#else
+#define ARBEL_NFS_AWAITS_DISCONNECT	false
+#endif
+
 /* reg_user_mr's last parameters. A driver without alloc_dmah is never given a DMA handle. */
 #ifdef ARBEL_HAVE_DMA_HANDLE
 #define ARBEL_REG_MR_PARAMS(udata)	struct ib_dmah *dmah, struct ib_udata *(udata)

@@ -14,7 +14,8 @@ enum arbel_step {
 	ARBEL_STEP_REGISTER,
 	ARBEL_STEP_INVALIDATE,
 	ARBEL_STEP_SILENT,		/* either of those, performed and not signalled */
-	ARBEL_STEP_FAIL,
+	ARBEL_STEP_FAIL,		/* either of those, found to be bad */
+	ARBEL_STEP_UNSUPPORTED,
 };
 
 struct arbel_gate {
@@ -109,6 +110,11 @@ static enum arbel_step perform(struct arbel_qp *qp, const struct ib_send_wr *wr,
 	return invalidate ? ARBEL_STEP_INVALIDATE : ARBEL_STEP_REGISTER;
 }
 
+static bool is_emulated(const struct ib_send_wr *wr)
+{
+	return wr->opcode == IB_WR_REG_MR || wr->opcode == IB_WR_LOCAL_INV;
+}
+
 static int emulate(struct arbel_qp *qp, struct arbel_sq_batch *batch, const struct ib_send_wr *wr)
 {
 	void *seg, *wqe = arbel_sq_slot(batch);
@@ -118,14 +124,14 @@ static int emulate(struct arbel_qp *qp, struct arbel_sq_batch *batch, const stru
 	if (!wqe)
 		return -ENOMEM;
 
-	step = perform(qp, wr, batch->next);
+	step = is_emulated(wr) ? perform(qp, wr, batch->next) : ARBEL_STEP_UNSUPPORTED;
 	qp->fastreg->step[arbel_sq_index(batch)] = step;
 	seg = arbel_put_ctrl(wqe, wr->send_flags & IB_SEND_SIGNALED, 0);
 	/*
 	 * A bad request must fail in its turn and take the QP with it. The card does just that for
 	 * a send from outside a region, here the queue's own ring, and no packet leaves.
 	 */
-	if (step == ARBEL_STEP_FAIL) {
+	if (step == ARBEL_STEP_FAIL || step == ARBEL_STEP_UNSUPPORTED) {
 		seg = arbel_put_data(seg, BIT_ULL(32), 1, qp->ring.region.key);
 		opcode = ARBEL_OP_SEND;
 		qp->fastreg->failed = true;
@@ -141,12 +147,14 @@ int arbel_fastreg_build(struct arbel_qp *qp, struct arbel_sq_batch *batch,
 	u32 slot = arbel_sq_index(batch);
 	int err;
 
-	if (opcode == IB_WR_REG_MR || opcode == IB_WR_LOCAL_INV)
+	if (is_emulated(wr))
 		return emulate(qp, batch, wr);
 
-	/* The peer sees that nothing was invalidated, and does it itself. */
-	if (opcode == IB_WR_SEND_WITH_INV)
-		opcode = IB_WR_SEND;
+	if (!arbel_service_has(ARBEL_SERVICE_RC, opcode)) {
+		opcode = arbel_consumer_opcode(qp, wr);
+		if (opcode == wr->opcode && arbel_consumer_needs_error_wc(qp, wr))
+			return emulate(qp, batch, wr);
+	}
 	err = arbel_sq_build_as(batch, wr, opcode, ARBEL_SERVICE_RC, NULL);
 	if (!err)
 		qp->fastreg->step[slot] = ARBEL_STEP_NONE;
@@ -206,6 +214,8 @@ bool arbel_fastreg_complete(struct arbel_qp *qp, u32 slot, struct ib_wc *wc)
 		wc->opcode = step == ARBEL_STEP_REGISTER ? IB_WC_REG_MR : IB_WC_LOCAL_INV;
 	else if (wc->status == IB_WC_LOC_PROT_ERR && step == ARBEL_STEP_FAIL)
 		wc->status = IB_WC_MW_BIND_ERR;
+	else if (wc->status == IB_WC_LOC_PROT_ERR && step == ARBEL_STEP_UNSUPPORTED)
+		wc->status = IB_WC_LOC_QP_OP_ERR;
 
 	/* The request succeeded; only its NOP was flushed. ib_srp may have freed its wr_cqe. */
 	return wc->status != IB_WC_WR_FLUSH_ERR || step != ARBEL_STEP_SILENT;

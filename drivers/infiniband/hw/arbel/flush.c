@@ -35,10 +35,6 @@ bool arbel_flush_pending(struct arbel_cq *cq)
 	return false;
 }
 
-/*
- * The connection manager takes a flushed MAD for one that it cancelled, and tells nobody. A
- * consumer that disconnects from a dead card, as NFS does, would wait for ever. So such sends fail.
- */
 static int flush_sends(struct arbel_qp *qp, int budget, struct ib_wc *wc)
 {
 	struct arbel_wq *sq = qp->send.wq;
@@ -51,7 +47,7 @@ static int flush_sends(struct arbel_qp *qp, int budget, struct ib_wc *wc)
 		if (!arbel_wq_flush(sq, 1, next))
 			break;
 		if (qp->service == ARBEL_SERVICE_MLX && arbel_hca_dead(qp->hca))
-			next->status = IB_WC_FATAL_ERR;
+			next->status = qp->special.status_if_dead[slot];
 		done += !qp->fastreg || arbel_fastreg_complete(qp, slot, next);
 	}
 	return done;
@@ -107,17 +103,6 @@ static void take_over(struct arbel_qp *qp, struct arbel_side *side)
 	arbel_flush_posted(qp, side);
 }
 
-/* Only for a QP that is known to be in error: its consumer may still be setting another up. */
-static void report_last_wqe(struct arbel_qp *qp)
-{
-	/* Handlers expect interrupts off, and the softirqs that they raise to run. */
-	local_bh_disable();
-	local_irq_disable();
-	arbel_qp_report(qp, IB_EVENT_QP_LAST_WQE_REACHED);
-	local_irq_enable();
-	local_bh_enable();
-}
-
 static void takeover_work(struct work_struct *work)
 {
 	struct arbel_qp *qp = container_of(to_delayed_work(work), struct arbel_qp, takeover);
@@ -125,8 +110,9 @@ static void takeover_work(struct work_struct *work)
 	bool send, recv;
 
 	mutex_lock(&qp->mutex);
+	/* Only for a QP that is known to be in error: its consumer may be setting another up. */
 	if (arbel_hca_dead(qp->hca) && qp->state == IB_QPS_ERR)
-		report_last_wqe(qp);
+		arbel_qp_report(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 
 	send = !qp->send.taken_over && READ_ONCE(qp->send.cq->failed);
 	recv = !qp->recv.taken_over && arbel_wq_outstanding(qp->recv.wq);
@@ -154,12 +140,12 @@ void arbel_flush_suspect(struct arbel_qp *qp)
 void arbel_flush_cq_failed(struct arbel_cq *cq)
 {
 	struct arbel_qp *qp;
-	unsigned long index;
+	unsigned long index, flags;
 
-	spin_lock(&cq->lock);
+	spin_lock_irqsave(&cq->lock, flags);
 	xa_for_each(&cq->qps, index, qp)
 		arbel_flush_suspect(qp);
-	spin_unlock(&cq->lock);
+	spin_unlock_irqrestore(&cq->lock, flags);
 }
 
 void arbel_flush_init(struct arbel_qp *qp)

@@ -8,7 +8,7 @@
 void arbel_flush_init(struct arbel_qp *qp);
 /* The QP may have entered the error state. Any context, any lock. */
 void arbel_flush_suspect(struct arbel_qp *qp);
-/* A CQ of the kernel has failed, which its QPs may never hear of. Interrupts are off. */
+/* A CQ of the kernel has failed, which its QPs may never hear of. Any context. */
 void arbel_flush_cq_failed(struct arbel_cq *cq);
 /* Call after posting to a queue that has been taken over, without the queue's lock. */
 void arbel_flush_posted(struct arbel_qp *qp, struct arbel_side *side);

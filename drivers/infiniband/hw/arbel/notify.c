@@ -148,7 +148,9 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 	spin_lock_irqsave(&cq->eq->lock, flags);
 	if (cq->notifier.held)
 		review(cq);
-	else if (!cq->notifier.muted && READ_ONCE(cq->flushing) && has_work(cq))
+	else if (!cq->notifier.muted &&
+		 (READ_ONCE(cq->flushing) || !arbel_consumer_takes_missed_events(&cq->ib)) &&
+		 has_work(cq))
 		call_kernel_handler(cq);
 	spin_unlock_irqrestore(&cq->eq->lock, flags);
 	return HRTIMER_NORESTART;
@@ -177,7 +179,12 @@ int arbel_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 	if (unlikely(READ_ONCE(cq->flushing)))
 		arbel_notifier_kick(cq);
 
-	return flags & IB_CQ_REPORT_MISSED_EVENTS && has_work(cq);
+	if (!(flags & IB_CQ_REPORT_MISSED_EVENTS) || !has_work(cq))
+		return 0;
+	if (arbel_consumer_takes_missed_events(ibcq))
+		return 1;
+	arbel_notifier_kick(cq);
+	return 0;
 }
 
 /* A count of 0 leaves the period alone in charge. A count of 1 or a period of 0 holds nothing. */

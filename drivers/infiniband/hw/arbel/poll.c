@@ -74,20 +74,6 @@ static const struct arbel_poll_ops poll_ops = {
 	.no_vectors = true,
 };
 
-/*
- * ib_srp reaps its sends only when it needs their buffers. A reconnection that fails, as on a dead
- * card, marks them all free, and a success reaped after that would corrupt its list of them.
- */
-static void flush_unreaped_sends(struct arbel_cq *cq, struct ib_wc *wc, int count)
-{
-	if (cq->ib.poll_ctx != IB_POLL_DIRECT || !arbel_hca_dead(cq->hca))
-		return;
-
-	for (int i = 0; i < count; i++)
-		if (wc[i].status == IB_WC_SUCCESS && wc[i].opcode == IB_WC_SEND)
-			wc[i].status = IB_WC_WR_FLUSH_ERR;
-}
-
 int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 {
 	struct arbel_cq *cq = to_arbel_cq(ibcq);
@@ -100,7 +86,8 @@ int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 	else
 		done = arbel_cq_poll(&cq->ring, budget, wc, &poll_ops);
 	if (unlikely(cq->flushing)) {
-		flush_unreaped_sends(cq, wc, done);
+		for (int i = 0; i < done && arbel_hca_dead(cq->hca); i++)
+			arbel_consumer_late_wc(&wc[i]);
 		if (done < budget)
 			done += arbel_flush_poll(cq, budget - done, wc + done);
 	}

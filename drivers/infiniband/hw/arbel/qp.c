@@ -262,6 +262,7 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 	spin_lock_init(&qp->recv.lock);
 	mutex_init(&qp->mutex);
 	arbel_flush_init(qp);
+	arbel_consumer_init(qp, init);
 
 	err = get_memory(qp, request.lkey);
 	if (err)

@@ -10,6 +10,7 @@
 #include <arbel/path/layout.h>
 #include <arbel/path/wq.h>
 
+#include "consumers.h"
 #include "cq.h"
 
 #define ARBEL_PSN_MASK		GENMASK(23, 0)
@@ -29,6 +30,7 @@ struct arbel_side {
 /* QP0 and QP1, whose packet headers software builds. */
 struct arbel_special {
 	struct arbel_buf headers;	/* one for each slot of the send queue */
+	u8 *status_if_dead;		/* likewise; from the send's AH */
 	u32 qkey;			/* these three are under the send queue's lock */
 	u32 psn;
 	u16 pkey_index;
@@ -53,6 +55,7 @@ struct arbel_qp {
 	u64 *wrid;
 	struct delayed_work takeover;
 	struct arbel_dbrec unread;	/* stands in for the receive record after a takeover */
+	struct arbel_consumer consumer;
 	unsigned long last_wqe_sent;	/* bit 0 */
 
 	struct mutex mutex;		/* serialises the commands, and guards all below */

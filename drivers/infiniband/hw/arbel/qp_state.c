@@ -66,12 +66,8 @@ static int tell_card(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mas
 	if (!err || qp->ctx || !arbel_hca_dead(qp->hca))
 		return err;
 
-	/*
-	 * A dead card has stopped every QP, and the kernel's consumers must be able to drain. The
-	 * MAD layer restarts its QP after each failed send, and would log every refusal.
-	 */
-	if (to == IB_QPS_ERR || to == IB_QPS_RESET ||
-	    (qp->service == ARBEL_SERVICE_MLX && from == IB_QPS_SQE))
+	/* A dead card has stopped every QP, and the kernel's consumers must be able to drain. */
+	if (to == IB_QPS_ERR || to == IB_QPS_RESET || arbel_consumer_restarts_qp(qp, from))
 		return 0;
 	return err;
 }
@@ -98,6 +94,7 @@ static int enter_state(struct arbel_qp *qp, enum ib_qp_state state)
 	struct arbel_dev *dev = to_arbel_dev(qp->ib.device);
 
 	qp->state = state;
+	arbel_consumer_moved_qp(qp, state);
 	if (qp->ib.qp_type != IB_QPT_SMI)
 		return 0;
 	if (state == IB_QPS_RTR)

@@ -15,16 +15,28 @@
 
 int arbel_special_alloc(struct arbel_qp *qp)
 {
+	struct arbel_special *special = &qp->special;
+	u32 slots = max(qp->layout.sq.size, 1U);
+	int err;
+
 	if (qp->service != ARBEL_SERVICE_MLX)
 		return 0;
-	return arbel_buf_alloc(qp->hca, &qp->special.headers,
-			       max(qp->layout.sq.size, 1U) * ARBEL_HEADER_STRIDE);
+
+	special->status_if_dead = kzalloc(slots, GFP_KERNEL);
+	if (!special->status_if_dead)
+		return -ENOMEM;
+	err = arbel_buf_alloc(qp->hca, &special->headers, slots * ARBEL_HEADER_STRIDE);
+	if (err)
+		kfree(special->status_if_dead);
+	return err;
 }
 
 void arbel_special_free(struct arbel_qp *qp)
 {
-	if (qp->service == ARBEL_SERVICE_MLX)
-		arbel_buf_free(qp->hca, &qp->special.headers);
+	if (qp->service != ARBEL_SERVICE_MLX)
+		return;
+	arbel_buf_free(qp->hca, &qp->special.headers);
+	kfree(qp->special.status_if_dead);
 }
 
 void arbel_special_modify(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mask)
@@ -129,6 +141,7 @@ int arbel_special_build(struct arbel_qp *qp, struct arbel_sq_batch *batch,
 	segment = arbel_put_payload(segment, &qp->queues.sq, &wr->wr);
 	if (!segment)
 		return -EINVAL;
+	qp->special.status_if_dead[arbel_sq_index(batch)] = to_arbel_ah(wr->ah)->status_if_dead;
 	arbel_sq_add(batch, wqe, arbel_put_icrc(segment),
 		     wr->wr.opcode == IB_WR_SEND ? ARBEL_OP_SEND : ARBEL_OP_SEND_IMM,
 		     wr->wr.send_flags & IB_SEND_FENCE, wr->wr.wr_id);

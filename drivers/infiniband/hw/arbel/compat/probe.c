@@ -35,6 +35,10 @@ EXISTS(OPS->alloc_dmah);
 EXISTS(ib_umem_get_va);
 #endif
 
+#ifdef PROBE_RPCRDMA_NOTIFICATION
+#include <linux/sunrpc/rdma_rn.h>
+#endif
+
 #ifdef PROBE_ITER_HEADER
 #include <rdma/iter.h>
 #endif
