@@ -214,7 +214,7 @@ def test_top_on_a_terminal_quits_on_q(lab):
     "arbel",
     pytest.param("sinai", marks=[pytest.mark.lab(chip="sinai"), pytest.mark.long]),
     pytest.param("quirks", marks=[pytest.mark.long, pytest.mark.lab(intx=True, switches=(
-        "old_firmware=on", "recv_error_quirk=on", "late_recv=ignored", "error_cqe=noise",
+        "old_firmware=on", "recv_error_quirk=on", "late_recv=ignored", "noise=off",
         "arm_sn=next", "arm_pending=all"))]),
 ])
 def test_selftest_passes(lab, where):

@@ -184,7 +184,7 @@ def test_a_bad_entry_spares_the_good_ones(cases, field, value, completions):
 @pytest.mark.parametrize("late_recv", ["watched", "prompted", "ignored"])
 @pytest.mark.parametrize("drain, context", [(0, "softirq"), (1, "workqueue"), long(1, "direct")])
 def test_a_failed_qp_flushes_in_order(cases, late_recv, drain, context):
-    cases.switch(late_recv=late_recv, error_cqe="noise")
+    cases.switch(late_recv=late_recv)
     cases.run("failure", drain, context)
     cases.run("drain", context=context)
 

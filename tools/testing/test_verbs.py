@@ -55,7 +55,7 @@ def test_what_differs_on_sinai(lab):
 @pytest.mark.long
 @pytest.mark.parametrize("switches", [
     "arm_sn=next arm_first_sn=one arm_source=record cq_compare=full cq_consumer=fresh",
-    "arm_sn=ignored arm_source=late cq_error_qps=continue error_cqe=noise vendor_code=165",
+    "arm_sn=ignored arm_source=late cq_error_qps=continue noise=off vendor_code=165",
 ])
 def test_completions_where_the_card_may_differ_from_our_guess(lab, switches):
     settings = [switch.split("=") for switch in switches.split()]

@@ -125,7 +125,7 @@ SCENARIO(unknown_behaviours_of_queues, 0)
 			    "resize_after_us 3000", "cmd_us 1000"));
 	under_each(overrun, SETTINGS("cq_compare full", "cq_consumer fresh",
 				     "cq_error_qps continue", "cq_error_events each"));
-	under_each(flush, SETTINGS("error_cqe noise", "vendor_code 255", "recv_error_quirk on",
+	under_each(flush, SETTINGS("noise off", "vendor_code 255", "recv_error_quirk on",
 				   "late_recv prompted", "late_recv ignored"));
 	under_each(revoke_key, SETTINGS("tpt_cache on", "tpt_cache off"));
 	under_each(send_with_empty_piece, SETTINGS("empty_segment 2gib"));
