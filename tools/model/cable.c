@@ -32,6 +32,7 @@ void cable_update(struct port *port)
 	if (!can_train(port) || !can_train(port->cable.peer)) {
 		take_link_down(port);
 	} else if (port->state == PORT_DOWN) {
+		sma_agree_speed(port, port->cable.peer);
 		port_set_state(port, PORT_INIT);
 		port_set_state(port->cable.peer, PORT_INIT);
 	}

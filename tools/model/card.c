@@ -99,6 +99,7 @@ void card_reset(struct card *card)
 	pages_reset(card);
 	memset(card->diag, 0, sizeof(card->diag));
 	card->state = CARD_COLD;
+	card->lam_enabled = false;
 	card->error_class = 0;
 	card->dead = card->removed;
 	card->resets++;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* One InfiniHost III card as its host sees it: two BARs, DMA and interrupts. */
+/* One InfiniHost III card as its host sees it: BARs, DMA and interrupts. */
 #ifndef MODEL_CARD_H
 #define MODEL_CARD_H
 
@@ -9,8 +9,10 @@
 
 #define CARD_BAR_REGS		0
 #define CARD_BAR_UAR		2
+#define CARD_BAR_MEMORY		4
 #define CARD_REGS_SIZE		0x100000
 #define CARD_UAR_SIZE		0x800000
+#define CARD_MEMORY_SIZE	0x8000000
 #define CARD_MSIX_VECTORS	32
 #define CARD_MSIX_TABLE		0x82000		/* in CARD_BAR_REGS; the bus serves both */
 #define CARD_MSIX_PBA		0x82200
@@ -66,6 +68,8 @@ void card_post_write(struct card *card, unsigned int bar, u64 offset, const void
 		     size_t len);
 /* After a surprise removal, configuration space must read as all ones too. Any thread. */
 bool card_is_removed(const struct card *card);
+/* Whether the board has memory of its own, and shows it in CARD_BAR_MEMORY. */
+bool card_has_memory_bar(const struct card *card);
 
 /*
  * The control commands that name a card: exceptions, expect, set, get, stats, cq, cqs, eq, fault.

@@ -23,11 +23,6 @@ static u8 do_nothing(struct card *card, struct cmd *cmd)
 	return STATUS_OK;
 }
 
-static u8 no_local_memory(struct card *card, struct cmd *cmd)
-{
-	return STATUS_NO_LAM;
-}
-
 #define COMMAND(name, states, handler) { #name, CMD_##name, states, handler }
 
 static const struct command {
@@ -38,8 +33,9 @@ static const struct command {
 } commands[CMD_KINDS] = {
 	COMMAND(QUERY_FW, IN_ANY, fw_cmd_query),
 	COMMAND(NOP, IN_ANY, do_nothing),
-	COMMAND(ENABLE_LAM, IN_COLD | IN_MAPPED | IN_RUNNING, no_local_memory),
-	COMMAND(DISABLE_LAM, IN_COLD | IN_MAPPED | IN_RUNNING, no_local_memory),
+	COMMAND(ENABLE_LAM, IN_COLD | IN_MAPPED | IN_RUNNING, lam_cmd_enable),
+	COMMAND(DISABLE_LAM, IN_COLD | IN_MAPPED | IN_RUNNING, lam_cmd_disable),
+	COMMAND(SYS_DIS, IN_COLD | IN_MAPPED | IN_RUNNING, lam_cmd_disable),
 	COMMAND(MAP_FA, IN_COLD | IN_MAPPED, pages_cmd_map_firmware),
 	COMMAND(UNMAP_FA, IN_COLD | IN_MAPPED | IN_RUNNING, pages_cmd_unmap_firmware),
 	COMMAND(RUN_FW, IN_MAPPED, pages_cmd_run_firmware),
@@ -137,8 +133,9 @@ bool cmd_read(struct card *card, const struct cmd *cmd, void *box, size_t len)
 	return check_mailbox(card, cmd, cmd->in) && dma_read(card, cmd->in, box, len);
 }
 
-u8 cmd_reply(struct card *card, const struct cmd *cmd, const void *box, size_t len)
+u8 cmd_reply(struct card *card, const struct cmd *cmd, void *box, size_t len)
 {
+	noise_in_mailbox(card, cmd, box, len);
 	TRACE(card, reply, cmd, box, len);
 	if (check_mailbox(card, cmd, cmd->out) && dma_write(card, cmd->out, box, len))
 		return STATUS_OK;
@@ -170,6 +167,7 @@ static void report(struct flight *flight)
 	u32 *hcr = card->commands.hcr;
 
 	TRACE(card, result, &flight->cmd, flight->status);
+	noise_in_immediate(card, &flight->cmd, flight->status);
 	flight->phase = FLIGHT_FREE;
 	card->commands.failed += flight->status != STATUS_OK;
 	card->icm.map_failed |= flight->status && flight->cmd.opcode == CMD_MAP_ICM;
@@ -195,7 +193,7 @@ static void proceed(struct timer *timer)
 		return;
 	if (flight->phase == FLIGHT_WAITING) {
 		flight->phase = FLIGHT_DONE;
-		flight->status = dispatch(card, &flight->cmd);
+		flight->status = dispatch(card, &flight->cmd) ?: flight->false_status;
 		if (flight->report_delay) {
 			timer_start(card->engine, timer, flight->report_delay);
 			return;
@@ -212,12 +210,45 @@ void cmd_saw_completion(struct card *card, u32 cqn)
 		proceed(&flight->timer);
 }
 
-static struct cmd_fault take_fault(struct commands *state, u16 opcode)
+/* WRITE_MGM is left out: nothing in the command tells a detach from an attach. */
+static bool is_teardown(const struct cmd *cmd)
+{
+	switch (cmd->opcode) {
+	case CMD_2RST_QP:
+	case CMD_HW2SW_SRQ:
+	case CMD_HW2SW_CQ:
+	case CMD_HW2SW_EQ:
+	case CMD_HW2SW_MPT:
+	case CMD_CLOSE_IB:
+	case CMD_CLOSE_HCA:
+	case CMD_UNMAP_ICM:
+	case CMD_UNMAP_ICM_AUX:
+	case CMD_UNMAP_FA:
+	case CMD_DISABLE_LAM:
+	case CMD_SYS_DIS:
+		return true;
+	case CMD_MAP_EQ:
+		return cmd->mod & MAP_EQ_UNMAP;
+	case CMD_CONF_SPECIAL_QP:
+		return !cmd->mod;
+	default:
+		return false;
+	}
+}
+
+static bool fault_matches(const struct cmd_fault *fault, const struct cmd *cmd)
+{
+	if (fault->opcode == CMD_ANY_TEARDOWN)
+		return is_teardown(cmd);
+	return fault->opcode == CMD_ANY || fault->opcode == cmd->opcode;
+}
+
+static struct cmd_fault take_fault(struct commands *state, const struct cmd *cmd)
 {
 	struct cmd_fault taken = {};
 
 	for (struct cmd_fault *fault = state->faults; fault < state->faults + CMD_FAULTS; fault++) {
-		if (!fault->how || (fault->opcode && fault->opcode != opcode))
+		if (!fault->how || !fault_matches(fault, cmd))
 			continue;
 		if (fault->countdown > 1) {
 			fault->countdown--;
@@ -274,13 +305,16 @@ static void start(struct card *card, const u32 *words)
 		.card = card, .cmd = cmd, .phase = FLIGHT_WAITING, .timer.fn = proceed
 	};
 
-	fault = take_fault(&card->commands, cmd.opcode);
+	fault = take_fault(&card->commands, &cmd);
 	switch (fault.how) {
 	case CMD_FAULT_HANG:
 		return;
 	case CMD_FAULT_FAIL:
 		flight->phase = FLIGHT_DONE;
 		flight->status = fault.value;
+		break;
+	case CMD_FAULT_MISREPORT:
+		flight->false_status = fault.value;
 		break;
 	case CMD_FAULT_LATE:
 		delay += fault.value * NSEC_PER_MSEC;

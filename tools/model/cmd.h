@@ -8,6 +8,7 @@
 struct card;
 
 enum cmd_opcode {
+	CMD_SYS_DIS		= 0x002,
 	CMD_QUERY_DEV_LIM	= 0x003,
 	CMD_QUERY_FW		= 0x004,
 	CMD_QUERY_ADAPTER	= 0x006,
@@ -87,6 +88,8 @@ enum cmd_status {
 	STATUS_BAD_SIZE		= 0x40,
 };
 
+#define MAP_EQ_UNMAP	BIT(31)		/* in the input modifier */
+
 struct cmd {
 	u64 in;
 	u64 out;	/* a mailbox's address; a handler overwrites it with an immediate result */
@@ -99,8 +102,8 @@ struct cmd {
 
 /* Mailboxes. On false a violation is already reported: return STATUS_BAD_PARAM. */
 bool cmd_read(struct card *card, const struct cmd *cmd, void *box, size_t len);
-/* Returns the status to end with. */
-u8 cmd_reply(struct card *card, const struct cmd *cmd, const void *box, size_t len);
+/* Adds noise to @box. Returns the status to end with. */
+u8 cmd_reply(struct card *card, const struct cmd *cmd, void *box, size_t len);
 
 /* Handlers return a status. These run only after INIT_HCA. */
 u8 qp_cmd_modify(struct card *card, struct cmd *cmd);	/* every transition, by cmd->opcode */
@@ -131,14 +134,26 @@ struct flight {
 	struct cmd cmd;
 	enum { FLIGHT_FREE, FLIGHT_WAITING, FLIGHT_DONE } phase;
 	u8 status;
+	u8 false_status;	/* reported in place of a success */
 	u64 report_delay;
 	u32 cqes_to_wait;	/* RESIZE_CQ: entries that its CQ gets before it runs */
 	struct timer timer;
 };
 
+/* In a fault, these stand for several opcodes. */
+#define CMD_ANY			0
+#define CMD_ANY_TEARDOWN	0x1000
+
 struct cmd_fault {
-	enum { CMD_FAULT_NONE, CMD_FAULT_FAIL, CMD_FAULT_HANG, CMD_FAULT_LATE, CMD_FAULT_SLOW } how;
-	u16 opcode;		/* 0: any */
+	enum {
+		CMD_FAULT_NONE,
+		CMD_FAULT_FAIL,
+		CMD_FAULT_MISREPORT,
+		CMD_FAULT_HANG,
+		CMD_FAULT_LATE,
+		CMD_FAULT_SLOW,
+	} how;
+	u16 opcode;
 	u32 countdown;		/* 0: every time */
 	u32 value;		/* a status, or milliseconds */
 };

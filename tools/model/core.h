@@ -51,6 +51,10 @@ u8 fw_cmd_query_limits(struct card *card, struct cmd *cmd);
 u8 fw_cmd_query_adapter(struct card *card, struct cmd *cmd);
 u8 fw_cmd_diag(struct card *card, struct cmd *cmd);
 
+/* lam.c */
+u8 lam_cmd_enable(struct card *card, struct cmd *cmd);
+u8 lam_cmd_disable(struct card *card, struct cmd *cmd);
+
 /* hca.c */
 u8 hca_cmd_init(struct card *card, struct cmd *cmd);
 u8 hca_cmd_query(struct card *card, struct cmd *cmd);
@@ -106,7 +110,11 @@ u8 pages_cmd_unmap_icm(struct card *card, struct cmd *cmd);
 /* mpt.c and mem.c */
 #define MPT_IS_REGION	BIT(8)
 #define MPT_PHYSICAL	BIT(9)
+#define MPT_BYTES	64
 #define MTT_BYTES	8
+
+/* Here and below: a mask for each word of the context, of the bits that are not reserved. */
+extern const u32 mpt_defined_bits[MPT_BYTES / 4];
 
 /* An MPT entry. Its keys are as in the table: the verbs key rotated right by 8 bits. */
 struct mpt {
@@ -190,6 +198,8 @@ void ring_check(struct card *card, const struct ring *ring, u32 number, enum rul
 bool ring_push(struct card *card, struct ring *ring, const u8 *entry, u32 number, enum rule owner);
 
 /* eq.c */
+extern const u32 eqc_defined_bits[RING_CONTEXT_BYTES / 4];
+
 struct eq {
 	struct ring ring;
 	u8 number;
@@ -209,7 +219,10 @@ void eq_set_consumer(struct card *card, unsigned int number, u32 counter);
 void eq_clear_interrupt(struct card *card, u64 mask);
 void eq_hold_events(struct card *card, bool held);
 void eq_reset(struct card *card);
+/* An event of any type, with zeros in all but its number. */
+void event_forge(struct card *card, u8 type, u32 number);
 void event_completion(struct card *card, u8 eqn, u32 cqn);
+void event_device_fatal(struct card *card);
 void event_cq_error(struct card *card, u32 cqn, u8 syndrome);
 void event_command(struct card *card, const struct cmd *cmd, u8 status);
 u8 eq_cmd_sw2hw(struct card *card, struct cmd *cmd);
@@ -218,6 +231,8 @@ u8 eq_cmd_query(struct card *card, struct cmd *cmd);
 u8 eq_cmd_map(struct card *card, struct cmd *cmd);
 
 /* cq.c and arm.c */
+extern const u32 cqc_defined_bits[RING_CONTEXT_BYTES / 4];
+
 enum cq_state {
 	CQ_NEVER_ARMED		= 0x0,
 	CQ_ARMED_SOLICITED	= 0x6,

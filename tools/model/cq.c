@@ -12,14 +12,30 @@
 #define CQC_CONSUMER_RECORD	0x34
 #define CQC_ARM_RECORD		0x38
 
+#define CQE_LOCAL_QPN		0x00
+#define CQE_CHECKSUM_HIGH	FIELD(0x04, 31, 24)
+#define CQE_CHECKSUM_LOW	FIELD(0x08, 31, 24)
+#define CQE_SOURCE_QPN		FIELD(0x08, 23, 0)
+#define CQE_SL			FIELD(0x0c, 31, 28)
+#define CQE_IP_OK		FIELD(0x0c, 24, 24)
+#define CQE_GRH			FIELD(0x0c, 23, 23)
+#define CQE_PATH_BITS		FIELD(0x0c, 22, 16)
+#define CQE_SOURCE_LID		FIELD(0x0c, 15, 0)
+#define CQE_IMMEDIATE		0x10
+#define CQE_ERROR		FIELD(0x10, 31, 24)
+#define CQE_VENDOR_CODE		FIELD(0x10, 23, 16)
+#define CQE_BYTE_COUNT		0x14
+#define CQE_ADDRESS		0x18
+#define CQE_OPERATION		FIELD(0x1c, 31, 24)
+#define CQE_IS_SEND		FIELD(0x1c, 23, 23)
+
 #define OPCODE_SEND_ERROR	0xff
 #define OPCODE_RECV_ERROR	0xfe
 #define ERROR_OVERRUN		1
 #define ERROR_ACCESS		2
 #define RESIZE_OP		1
-#define NOISE			0xa5
 
-static const u32 cqc_defined_bits[] = {
+const u32 cqc_defined_bits[] = {
 	0xf0060f00, ~0, ~0, 0x1fffffff, 0xff, 0xff, 0xffffff, ~0,
 	~0, ~0, ~0, ~0, 0xffffff, ~0, ~0, 0
 };
@@ -149,27 +165,39 @@ bool cq_push(struct cq *cq, const u8 *entry, bool solicited)
 	return true;
 }
 
-static void encode_success(u8 *entry, const struct completion *c)
+/* These three put in the fields that some driver reads. All else in the entry stays noise. */
+static void encode_send(u8 *entry, const struct completion *c)
 {
-	put32(entry, 0x04, (u32)(c->checksum >> 8) << 24);
-	put32(entry, 0x08, (u32)(c->checksum & 0xff) << 24 | bits(c->source_qpn, 23, 0));
-	put32(entry, 0x0c, (u32)c->sl << 28 | c->ip_ok << 24 | c->grh << 23 |
-			   bits(c->path_bits, 6, 0) << 16 | c->source_lid);
-	put32(entry, 0x10, c->immediate);
-	put32(entry, 0x14, c->byte_count);
-	put32(entry, 0x1c, (u32)c->opcode << 24 | c->send << 23);
+	if (c->has_byte_count)
+		put32(entry, CQE_BYTE_COUNT, c->byte_count);
+	put(entry, CQE_OPERATION, c->opcode);
+	put(entry, CQE_IS_SEND, 1);
+}
+
+static void encode_receive(struct card *card, u8 *entry, const struct completion *c)
+{
+	if (card->hca.checksum || c->ip_ok) {
+		put(entry, CQE_CHECKSUM_HIGH, c->checksum >> 8);
+		put(entry, CQE_CHECKSUM_LOW, c->checksum);
+	}
+	put(entry, CQE_SOURCE_QPN, c->source_qpn);
+	put(entry, CQE_SL, c->sl);
+	put(entry, CQE_IP_OK, c->ip_ok);
+	put(entry, CQE_GRH, c->grh);
+	put(entry, CQE_PATH_BITS, c->path_bits);
+	put(entry, CQE_SOURCE_LID, c->source_lid);
+	if (c->has_immediate)
+		put32(entry, CQE_IMMEDIATE, c->immediate);
+	put32(entry, CQE_BYTE_COUNT, c->byte_count);
+	put(entry, CQE_OPERATION, c->opcode);
+	put(entry, CQE_IS_SEND, 0);
 }
 
 static void encode_error(struct card *card, u8 *entry, const struct completion *c)
 {
-	bool noise = card->sw.error_cqe;
-
-	memset(entry, noise ? NOISE : 0, RING_ENTRY_BYTES);
-	put(entry, 0x10, 31, 24, c->syndrome);
-	put(entry, 0x10, 23, 16, card->sw.vendor_code);
-	/* The send bit means nothing here, so noise makes it wrong. */
-	put32(entry, 0x1c, (u32)(c->send ? OPCODE_SEND_ERROR : OPCODE_RECV_ERROR) << 24 |
-			   (noise && !c->send) << 23);
+	put(entry, CQE_ERROR, c->syndrome);
+	put(entry, CQE_VENDOR_CODE, card->sw.vendor_code);
+	put(entry, CQE_OPERATION, c->send ? OPCODE_SEND_ERROR : OPCODE_RECV_ERROR);
 	for (size_t i = 0; i < ARRAY_SIZE(error_counters); i++) {
 		u8 counter = c->send ? error_counters[i].send : error_counters[i].recv;
 
@@ -201,14 +229,19 @@ bool cq_complete(struct card *card, u32 cqn, const struct completion *completion
 
 	if (!cq)
 		return false;
-	c.wqe_addr &= ~63u;
+	/* The PRM calls the low bits zero, but every entry seen from a card has the size there. */
+	c.wqe_addr = (c.wqe_addr & ~63u) | c.wqe_units;
 	apply_fault(&card->cqe_fault, cqn, &c);
+	noise_fill(card, entry, sizeof(entry));
 	if (c.syndrome)
 		encode_error(card, entry, &c);
+	else if (c.send)
+		encode_send(entry, &c);
 	else
-		encode_success(entry, &c);
-	put32(entry, 0x00, c.qpn);
-	put32(entry, 0x18, c.wqe_addr);
+		encode_receive(card, entry, &c);
+	/* mthca compares the whole word with a QPN. */
+	put32(entry, CQE_LOCAL_QPN, c.qpn);
+	put32(entry, CQE_ADDRESS, c.wqe_addr);
 
 	if (!cq_push(cq, entry, c.syndrome || (c.solicited && !c.send)))
 		return card->sw.cq_error_qps;

@@ -23,7 +23,7 @@ enum syndrome {
 	SYNDROME_RNR_RETRIES	= 0x16,
 };
 
-/* With a syndrome, only @qpn, @wqe_addr and @send are used. */
+/* With a syndrome, only @qpn, @wqe_addr, @wqe_units and @send are used. */
 struct completion {
 	u32 qpn;
 	u32 wqe_addr;
@@ -32,11 +32,14 @@ struct completion {
 	u32 source_qpn;
 	u16 source_lid;
 	u16 checksum;
+	u8 wqe_units;		/* the WQE's size */
 	u8 sl;
 	u8 path_bits;
 	u8 opcode;		/* the WQE's for a send, the last packet's for a receive */
 	u8 syndrome;
 	bool send;
+	bool has_immediate;	/* or a P_Key index: of a receive */
+	bool has_byte_count;	/* of a send: a receive always has one */
 	bool grh;
 	bool ip_ok;
 	bool solicited;

@@ -174,6 +174,11 @@ static void deliver(struct port *port, u32 qpn, enum qp_type type, const struct 
 	}
 
 	completion.syndrome = rq_scatter(qp, PACKET_GRH_SIZE, h->payload, h->payload_length);
+	/* InfiniBand wants no error for this. The QP keeps the WQE for the next datagram. */
+	if (completion.syndrome == SYNDROME_LOCAL_LENGTH && port->card->sw.long_datagram) {
+		diag_count(port->card, DIAG_RQ_UD_DROPPED);
+		return;
+	}
 	if (!completion.syndrome && h->grh)
 		completion.syndrome = rq_scatter(qp, 0, h->grh, PACKET_GRH_SIZE);
 	if (port->card->hca.checksum && type == QP_UD)

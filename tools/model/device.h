@@ -12,6 +12,7 @@
 #include "icm.h"
 #include "map.h"
 #include "mem.h"
+#include "noise.h"
 #include "rules.h"
 #include "trace/hooks.h"
 
@@ -85,6 +86,8 @@ struct card {
 	enum card_state state;
 	bool dead;		/* after a catastrophic error or removal: no DMA, no packets */
 	atomic_bool removed;
+	bool lam_enabled;
+	u16 noise_state[3];
 	struct hca_config hca;
 	struct icm icm;
 	struct tpt tpt;

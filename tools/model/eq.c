@@ -18,7 +18,6 @@
 
 #define MIN_EQES		4
 #define INTR_MESSAGE		0x80
-#define MAP_EQ_UNMAP		BIT(31)
 #define PORT_WENT_DOWN		1
 #define PORT_WENT_ACTIVE	4
 #define STORM_MAX_WAITING	4096
@@ -32,7 +31,7 @@ enum {
 /* The values of the switch eq_overflow. */
 enum { OVERFLOW_EVENT, OVERFLOW_SILENT, OVERFLOW_FATAL };
 
-static const u32 eqc_defined_bits[] = {
+const u32 eqc_defined_bits[] = {
 	0xff060f00, ~0, ~0, 0x1f000000, 0, 0xff, 0xffffff, ~0, 0, 0, ~0, ~0, 0, 0, 0, 0
 };
 
@@ -85,11 +84,10 @@ static void write_entry(struct card *card, struct eq *eq, const u8 *entry)
 		violation(card, eq_context, "the ring of EQ %u is out of reach", eq->number);
 }
 
-static void start_entry(u8 *entry, enum event_type type, u32 number)
+static void start_entry(struct card *card, u8 *entry, enum event_type type)
 {
-	memset(entry, 0, RING_ENTRY_BYTES);
+	noise_fill(card, entry, RING_ENTRY_BYTES);
 	put(entry, EQE_TYPE, type);
-	put(entry, EQE_NUMBER, number);
 }
 
 static void route(struct card *card, const u8 *entry)
@@ -115,7 +113,7 @@ void eq_overflow(struct card *card, struct eq *eq)
 	if (card->sw.eq_overflow == OVERFLOW_FATAL) {
 		card_die(card, 0);
 	} else if (card->sw.eq_overflow == OVERFLOW_EVENT) {
-		start_entry(entry, EVENT_EQ_OVERFLOW, eq->number);
+		start_entry(card, entry, EVENT_EQ_OVERFLOW);
 		write_entry(card, eq, entry);
 		route(card, entry);
 	}
@@ -137,7 +135,25 @@ void event_queue(struct card *card, enum event_type type, u32 number)
 {
 	u8 entry[RING_ENTRY_BYTES];
 
-	start_entry(entry, type, number);
+	start_entry(card, entry, type);
+	put(entry, EQE_NUMBER, number);
+	route(card, entry);
+}
+
+void event_forge(struct card *card, u8 type, u32 number)
+{
+	u8 entry[RING_ENTRY_BYTES] = {};
+
+	put(entry, EQE_TYPE, type);
+	put(entry, EQE_NUMBER, number);
+	route(card, entry);
+}
+
+void event_device_fatal(struct card *card)
+{
+	u8 entry[RING_ENTRY_BYTES];
+
+	start_entry(card, entry, EVENT_DEVICE_FATAL);
 	route(card, entry);
 }
 
@@ -145,7 +161,7 @@ void event_port(struct card *card, unsigned int port, bool active)
 {
 	u8 entry[RING_ENTRY_BYTES];
 
-	start_entry(entry, EVENT_PORT_CHANGE, 0);
+	start_entry(card, entry, EVENT_PORT_CHANGE);
 	put(entry, EQE_SUBTYPE, active ? PORT_WENT_ACTIVE : PORT_WENT_DOWN);
 	put(entry, EQE_PORT, port);
 	route(card, entry);
@@ -155,7 +171,8 @@ void event_cq_error(struct card *card, u32 cqn, u8 syndrome)
 {
 	u8 entry[RING_ENTRY_BYTES];
 
-	start_entry(entry, EVENT_CQ_ERROR, cqn);
+	start_entry(card, entry, EVENT_CQ_ERROR);
+	put(entry, EQE_NUMBER, cqn);
 	put(entry, EQE_SYNDROME, syndrome);
 	route(card, entry);
 }
@@ -166,7 +183,8 @@ void event_completion(struct card *card, u8 eqn, u32 cqn)
 
 	if (eqn >= MAX_EQS || !card->events.eqs[eqn])
 		return;
-	start_entry(entry, EVENT_COMPLETION, cqn);
+	start_entry(card, entry, EVENT_COMPLETION);
+	put(entry, EQE_NUMBER, cqn);
 	eq_push(card, card->events.eqs[eqn], entry);
 }
 
@@ -176,7 +194,7 @@ void event_command(struct card *card, const struct cmd *cmd, u8 status)
 
 	if (!card->events.route[EVENT_COMMAND])
 		violation(card, cmd_no_eq, "the result of opcode 0x%x is lost", cmd->opcode);
-	start_entry(entry, EVENT_COMMAND, 0);
+	start_entry(card, entry, EVENT_COMMAND);
 	put(entry, EQE_TOKEN, cmd->token);
 	put(entry, EQE_STATUS, status);
 	put64(entry, EQE_OUTPUT, cmd->out);

@@ -6,8 +6,11 @@
 
 static bool take_opcode(struct request *request, u16 *opcode)
 {
-	*opcode = 0;
+	*opcode = CMD_ANY;
 	if (take_word(request, "any"))
+		return true;
+	*opcode = CMD_ANY_TEARDOWN;
+	if (take_word(request, "teardown"))
 		return true;
 	for (unsigned int kind = 0; cmd_name(kind); kind++) {
 		if (take_word(request, cmd_name(kind))) {
@@ -33,12 +36,12 @@ static bool fault_command(struct request *request)
 
 	if (!take_opcode(request, &opcode) ||
 	    !(take_word(request, "every") || take_nth(request, &nth)) ||
-	    !take_choice(request, "fail|hang|late|slow", &how))
+	    !take_choice(request, "fail|misreport|hang|late|slow", &how))
 		return false;
 	how += CMD_FAULT_FAIL;
 	if (how >= CMD_FAULT_LATE && !request->count)
 		return refuse(request, "late and slow take milliseconds");
-	if (!take_number(request, how == CMD_FAULT_FAIL ? UINT8_MAX : UINT32_MAX, &value))
+	if (!take_number(request, how < CMD_FAULT_HANG ? UINT8_MAX : UINT32_MAX, &value))
 		return false;
 	for (unsigned int i = 0; i < CMD_FAULTS; i++) {
 		if (!faults[i].how) {
@@ -62,7 +65,7 @@ static bool fault_catastrophic(struct request *request)
 	if (!take_number(request, UINT8_MAX, &error_class))
 		return false;
 	if (request->card->sw.fatal_event)
-		event_queue(request->card, EVENT_DEVICE_FATAL, 0);
+		event_device_fatal(request->card);
 	card_die(request->card, error_class);
 	return true;
 }
@@ -92,7 +95,7 @@ static bool fault_event(struct request *request)
 	if (!take_number(request, EVENT_TYPES - 1, &type) ||
 	    !take_number(request, BIT(24) - 1, &number))
 		return false;
-	event_queue(request->card, type, number);
+	event_forge(request->card, type, number);
 	return true;
 }
 
@@ -223,7 +226,8 @@ static bool fault_clear(struct request *request)
 bool run_fault(struct request *request)
 {
 	static const struct verb faults[] = {
-		{ "command", 3, 4, "NAME|any N|every fail [STATUS]|hang|late MS|slow MS",
+		{ "command", 3, 4,
+		  "NAME|any|teardown N|every fail [STATUS]|misreport [STATUS]|hang|late MS|slow MS",
 		  fault_command },
 		{ "go-stuck", 0, 0, "nothing", fault_go_stuck },
 		{ "catastrophic", 0, 1, "[CLASS]", fault_catastrophic },

@@ -173,7 +173,9 @@ u8 hca_cmd_init(struct card *card, struct cmd *cmd)
 
 u8 hca_cmd_query(struct card *card, struct cmd *cmd)
 {
-	return cmd_reply(card, cmd, card->hca.raw, sizeof(card->hca.raw));
+	struct hca_config copy = card->hca;
+
+	return cmd_reply(card, cmd, copy.raw, sizeof(copy.raw));
 }
 
 u8 hca_cmd_close(struct card *card, struct cmd *cmd)

@@ -121,6 +121,8 @@ enum port_counter {
 
 void sma_reset(struct port *port);
 void sma_set_limits(struct port *port, u32 vls, u32 widths, u32 mtu, u32 gids);
+/* As a link trains: the fastest speed that both ends have enabled. */
+void sma_agree_speed(struct port *a, struct port *b);
 /* False if the request must be dropped for its M_Key. */
 bool sma_check_mkey(struct port *port, const u8 *mad, u16 slid);
 /* Both answer a Get or a Set in place. Only a @trusted reader sees a protected M_Key. */

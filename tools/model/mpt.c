@@ -7,7 +7,6 @@
 
 #include "core.h"
 
-#define MPT_BYTES		64
 #define MPT_STATUS		FIELD(0x00, 31, 28)
 #define MPT_FLAGS		FIELD(0x00, 15, 0)
 #define MPT_PAGE_SIZE		FIELD(0x04, 4, 0)
@@ -28,7 +27,7 @@
 #define MTT_BOX_HEADER		16
 #define MAX_MTTS_IN_BOX		((ICM_PAGE_SIZE - MTT_BOX_HEADER) / MTT_BYTES)
 
-static const u32 mpt_defined_bits[] = {
+const u32 mpt_defined_bits[] = {
 	0xf002ff00, 0xffffff9f, ~0, 0x1effffff, ~0, ~0, ~0, ~0, ~0, ~0, 0, 0x3f, ~7, ~0, 0, 0
 };
 

@@ -157,6 +157,10 @@ u8 pages_cmd_map_firmware(struct card *card, struct cmd *cmd)
 
 u8 pages_cmd_run_firmware(struct card *card, struct cmd *cmd)
 {
+	if (card->sw.local_memory && !card->lam_enabled) {
+		violation(card, cmd_order, "RUN_FW before the board's memory is enabled");
+		return STATUS_BAD_SYS_STATE;
+	}
 	if (card->icm.firmware.count < FIRMWARE_PAGES) {
 		violation(card, icm_mapping, "RUN_FW with %u of %u pages", card->icm.firmware.count,
 			  FIRMWARE_PAGES);

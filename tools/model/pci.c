@@ -140,6 +140,14 @@ void pci_offer_msix(struct pci_config *config, bool offered)
 	config->bytes[CAP_MSI + PCI_CAP_LIST_NEXT] = offered ? CAP_MSIX : CAP_EXPRESS;
 }
 
+void pci_offer_memory(struct pci_config *config, bool offered)
+{
+	config->bytes[PCI_BASE_ADDRESS_4] =
+		offered ? PCI_BASE_ADDRESS_MEM_TYPE_64 | PCI_BASE_ADDRESS_MEM_PREFETCH : 0;
+	store(config->writable, PCI_BASE_ADDRESS_4, 4, offered ? -CARD_MEMORY_SIZE : 0);
+	store(config->writable, PCI_BASE_ADDRESS_5, 4, offered ? ~0U : 0);
+}
+
 u64 pci_bar_address(const struct pci_config *config, unsigned int bar)
 {
 	size_t offset = PCI_BASE_ADDRESS_0 + 4 * bar;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Decodes accesses to the two BARs: registers in one, doorbells in the other. */
+/* Decodes accesses to the BARs of registers and doorbells. No driver may touch the third. */
 #include "core.h"
 
 #define UAR_SEND_DOORBELL	0x10

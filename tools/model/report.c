@@ -32,6 +32,7 @@ static void report_objects(struct card *card, FILE *reply)
 		{ "icm_pages", card->icm.pages.count },
 		{ "aux_pages", card->icm.aux.count },
 		{ "firmware_pages", card->icm.firmware.count },
+		{ "lam_enabled", card->lam_enabled },
 		{ "left_at_close", card->left_at_close },
 		{}
 	});

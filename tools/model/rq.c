@@ -43,8 +43,11 @@ static bool fetch(struct qp *qp, const struct recv_queue *queue)
 		      ring->stride))
 		return false;
 	TRACE(qp->card, recv_wqe, qp, wqe->raw, MIN(ring->stride, MAX_WQE_BYTES));
-	return data_parse_recv(qp->card, &wqe->data, wqe->raw + WQE_UNIT,
-			       wqe->raw + MIN(ring->stride, MAX_WQE_BYTES));
+	if (!data_parse_recv(qp->card, &wqe->data, wqe->raw + WQE_UNIT,
+			     wqe->raw + MIN(ring->stride, MAX_WQE_BYTES)))
+		return false;
+	wqe->units = (wqe->data.end - wqe->raw) / WQE_UNIT;
+	return true;
 }
 
 static void hold_next_slot(struct qp *qp)
@@ -133,6 +136,8 @@ struct completion rq_describe(const struct qp *qp, const struct headers *h, u32 
 		.opcode = h->opcode,
 		.byte_count = byte_count,
 		.immediate = h->immediate,
+		/* The MAD layer takes a P_Key index from this word, on QP0 too. */
+		.has_immediate = h->traits & PKT_IMM || qp->type == QP_MLX,
 		.source_qpn = qp_is_connected(qp) ? qp->attr.remote_qpn : h->source_qpn,
 		.source_lid = h->slid,
 		.sl = h->sl,
@@ -147,6 +152,7 @@ void rq_complete(struct qp *qp, struct completion *completion)
 	const struct ring *ring = &qp->rq.ring;
 
 	completion->wqe_addr = qp->recv.address;
+	completion->wqe_units = qp->recv.units;
 	if (completion->syndrome && !qp->srq && qp->card->sw.recv_error_quirk &&
 	    qp->recv.address == ring_address(ring, ring->size - 1))
 		completion->wqe_addr = ring->base - ring->stride;
@@ -174,6 +180,7 @@ bool rq_flush(struct qp *qp)
 	qp->rq.broken = count < 0;
 	for (int i = 0; i < count; i++) {
 		hold_next_slot(qp);
+		qp->recv.units = qp->rq.ring.stride / WQE_UNIT;
 		rq_complete_error(qp, SYNDROME_FLUSHED);
 	}
 	return count > 0;

@@ -14,6 +14,7 @@
 #define WIDTH_1X		1
 #define WIDTH_4X		2
 #define SPEED_SDR		1
+#define SPEED_DDR		2
 #define MKEY_HIDDEN		1	/* protection levels */
 #define MKEY_GUARDS_READS	2
 
@@ -53,6 +54,7 @@ struct request {
 void sma_set_limits(struct port *port, u32 vls, u32 widths, u32 mtu, u32 gids)
 {
 	u8 *info = port->sma.info;
+	u32 speeds = port->card->sw.link_speed ? SPEED_SDR | SPEED_DDR : SPEED_SDR;
 	u32 vl_code = 32 - __builtin_clz(vls);	/* 1, 2 and 4 lanes are 1, 2 and 3 */
 
 	put(info, PORT_INFO_VL_CAP, vl_code);
@@ -63,6 +65,17 @@ void sma_set_limits(struct port *port, u32 vls, u32 widths, u32 mtu, u32 gids)
 	put(info, PORT_INFO_MTU_CAP, mtu);
 	put(info, PORT_INFO_NEIGHBOUR_MTU, mtu);
 	put(info, PORT_INFO_GUID_CAP, MAX(gids, 1));
+	put(info, PORT_INFO_SPEEDS, speeds);
+	put(info, PORT_INFO_SPEEDS_ON, speeds);
+}
+
+void sma_agree_speed(struct port *a, struct port *b)
+{
+	u32 common = get(a->sma.info, PORT_INFO_SPEEDS_ON) & get(b->sma.info, PORT_INFO_SPEEDS_ON);
+	u32 speed = common & SPEED_DDR ?: SPEED_SDR;
+
+	put(a->sma.info, PORT_INFO_SPEED, speed);
+	put(b->sma.info, PORT_INFO_SPEED, speed);
 }
 
 void sma_reset(struct port *port)
@@ -73,8 +86,6 @@ void sma_reset(struct port *port)
 	memset(&port->sma, 0, sizeof(port->sma));
 	sma_set_limits(port, MAX_VL_CODE, MAX_PORT_WIDTH, MAX_MTU_CODE, PORT_GIDS);
 	put(info, PORT_INFO_CAPABILITIES, CAPABILITIES);
-	put(info, PORT_INFO_SPEEDS, SPEED_SDR);
-	put(info, PORT_INFO_SPEEDS_ON, SPEED_SDR);
 	put(info, PORT_INFO_SPEED, SPEED_SDR);
 	put(info, PORT_INFO_DOWN_DEFAULT, PHYSICAL_POLLING);
 	put(info, PORT_INFO_ARB_HIGH_CAP, VL_ARBITRATION_ENTRIES);
@@ -198,6 +209,7 @@ static void copy_port_info(u8 *info, const u8 *in)
 		{ PORT_INFO_TIMEOUT, false },
 		{ PORT_INFO_ERROR_LIMITS, false },
 		{ PORT_INFO_WIDTHS_ON, true },
+		{ PORT_INFO_SPEEDS_ON, true },
 		{ PORT_INFO_DOWN_DEFAULT, true },
 		{ PORT_INFO_NEIGHBOUR_MTU, true },
 		{ PORT_INFO_VLS_ON, true },
@@ -211,6 +223,8 @@ static void copy_port_info(u8 *info, const u8 *in)
 	}
 	put(info, PORT_INFO_WIDTHS_ON,
 	    get(info, PORT_INFO_WIDTHS_ON) & get(info, PORT_INFO_WIDTHS));
+	put(info, PORT_INFO_SPEEDS_ON,
+	    get(info, PORT_INFO_SPEEDS_ON) & get(info, PORT_INFO_SPEEDS));
 	put64(info, PORT_INFO_MKEY, get64(in, PORT_INFO_MKEY));
 }
 

@@ -141,9 +141,11 @@ void sq_complete(struct qp *qp, u8 syndrome)
 			.send = true,
 			.syndrome = syndrome,
 			.wqe_addr = ring_address(&sq->ring, sq->done),
+			/* A WQE that is flushed before its link was read counts as a whole slot. */
+			.wqe_units = slot->link.units ?: sq->ring.stride / WQE_UNIT,
 			.opcode = slot->link.opcode,
 			.byte_count = slot->length,
-			.immediate = qp->type == QP_RC ? AETH_NO_CREDITS : 0,
+			.has_byte_count = wqe_fetches(slot->link.opcode),
 			.force_event = !syndrome && slot->flags & WQE_EVENT,
 		};
 
@@ -245,7 +247,7 @@ void transport_doorbell(struct card *card, u32 uar, u32 word0, u32 word1)
 	was_idle = sq->cursor == sq->posted;
 	*sq_slot(qp, sq->posted++) = (struct send_slot) { .link = link, .rung = true };
 	while (--count)
-		sq_slot(qp, sq->posted++)->rung = false;
+		*sq_slot(qp, sq->posted++) = (struct send_slot) {};
 
 	if (qp->state == QP_ERROR) {
 		qp_flush(qp);

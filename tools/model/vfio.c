@@ -118,6 +118,7 @@ struct session {
 	struct bus *bus;
 	int fd;
 	bool negotiated;
+	bool has_memory_bar;	/* as the client was told */
 	struct memory_file files[MAX_FILES];
 	unsigned int file_count;
 
@@ -264,8 +265,16 @@ static int device_info(struct session *s, union payload *p)
 static const u32 region_sizes[VFIO_PCI_NUM_REGIONS] = {
 	[CARD_BAR_REGS] = CARD_REGS_SIZE,
 	[CARD_BAR_UAR] = CARD_UAR_SIZE,
+	[CARD_BAR_MEMORY] = CARD_MEMORY_SIZE,
 	[VFIO_PCI_CONFIG_REGION_INDEX] = PCI_CONFIG_SIZE,
 };
+
+static u32 region_size(const struct session *s, u32 region)
+{
+	if (region >= VFIO_PCI_NUM_REGIONS || (region == CARD_BAR_MEMORY && !s->has_memory_bar))
+		return 0;
+	return region_sizes[region];
+}
 
 static int region_info(struct session *s, union payload *p)
 {
@@ -273,7 +282,8 @@ static int region_info(struct session *s, union payload *p)
 
 	if (info->index >= VFIO_PCI_NUM_REGIONS)
 		return EINVAL;
-	info->size = region_sizes[info->index];
+	s->has_memory_bar = card_has_memory_bar(s->bus->card);
+	info->size = region_size(s, info->index);
 	info->flags = info->size ? VFIO_REGION_INFO_FLAG_READ | VFIO_REGION_INFO_FLAG_WRITE : 0;
 	info->cap_offset = 0;
 	info->offset = 0;
@@ -355,18 +365,18 @@ static int set_irqs(struct session *s, union payload *p)
 	return 0;
 }
 
-static bool access_is_valid(const struct access *at, size_t most)
+static bool access_is_valid(const struct session *s, const struct access *at, size_t most)
 {
-	return at->region < VFIO_PCI_NUM_REGIONS && at->count <= most &&
-	       at->offset < region_sizes[at->region] &&
-	       at->count <= region_sizes[at->region] - at->offset;
+	u32 size = region_size(s, at->region);
+
+	return at->count <= most && at->offset < size && at->count <= size - at->offset;
 }
 
 static int region_read(struct session *s, union payload *p)
 {
 	const struct access *at = &p->io.at;
 
-	if (!access_is_valid(at, MAX_DATA))
+	if (!access_is_valid(s, at, MAX_DATA))
 		return EINVAL;
 	if (at->region == VFIO_PCI_CONFIG_REGION_INDEX)
 		bus_config_read(s->bus, at->offset, p->io.data, at->count);
@@ -403,7 +413,7 @@ static void write_region(struct bus *bus, const struct access *at, const u8 *dat
 
 static int region_write(struct session *s, union payload *p)
 {
-	if (!access_is_valid(&p->io.at, MIN(s->len - UP_TO(io.data), MAX_DATA)))
+	if (!access_is_valid(s, &p->io.at, MIN(s->len - UP_TO(io.data), MAX_DATA)))
 		return EINVAL;
 	write_region(s->bus, &p->io.at, p->io.data);
 	s->reply_len = sizeof(p->io.at);
@@ -415,7 +425,7 @@ static int write_multi(struct session *s, union payload *p)
 	if (p->multi.count > (s->len - UP_TO(multi.writes)) / sizeof(p->multi.writes[0]))
 		return EINVAL;
 	for (u64 i = 0; i < p->multi.count; i++)
-		if (!access_is_valid(&p->multi.writes[i].at, sizeof(p->multi.writes[i].data)))
+		if (!access_is_valid(s, &p->multi.writes[i].at, sizeof(p->multi.writes[i].data)))
 			return EINVAL;
 	for (u64 i = 0; i < p->multi.count; i++)
 		write_region(s->bus, &p->multi.writes[i].at, p->multi.writes[i].data);
@@ -438,7 +448,7 @@ static const struct handler {
 	[COMMAND_DMA_MAP]	= { map, sizeof(struct map_request), true },
 	[COMMAND_DMA_UNMAP]	= { unmap, sizeof(struct unmap_request), true },
 	[COMMAND_DEVICE_INFO]	= { device_info, sizeof(struct device_query), false },
-	[COMMAND_REGION_INFO]	= { region_info, sizeof(struct vfio_region_info), false },
+	[COMMAND_REGION_INFO]	= { region_info, sizeof(struct vfio_region_info), true },
 	[COMMAND_REGION_IO_FDS]	= { region_io_fds, sizeof(struct io_fds_query), false },
 	[COMMAND_IRQ_INFO]	= { irq_info, sizeof(struct vfio_irq_info), false },
 	[COMMAND_SET_IRQS]	= { set_irqs, UP_TO(irqs.data), true },

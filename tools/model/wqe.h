@@ -65,6 +65,7 @@ struct send_wqe {
 
 struct recv_wqe {
 	u64 address;
+	u8 units;
 	struct data_list data;
 	u8 raw[WQE_MAX_STRIDE];
 };

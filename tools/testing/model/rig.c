@@ -79,6 +79,7 @@ struct rig *rig_create(const char *chip)
 		host->outbox = host_alloc(host, HOST_PAGE);
 		host->card = card_create(rig->engine, i, chip_find(chip), &bus, host);
 		MUST(host->card);
+		host->card->sw.noise = false;
 	}
 	cable_connect(card_port(rig->hosts[0].card, 1), card_port(rig->hosts[1].card, 1));
 	return rig;

@@ -68,7 +68,7 @@ struct rig {
 	struct host hosts[2];
 };
 
-/* Two cards out of reset, their first ports cabled. */
+/* Two cards out of reset, their first ports cabled. They start without noise. */
 struct rig *rig_create(const char *chip);
 /* The same after host_open(), with active first ports whose LIDs are 1 and 2. */
 struct rig *rig_open(const char *chip);

@@ -202,6 +202,41 @@ static void the_nth_command_fails(void **state)
 	assert_int_equal(host_command(host, CMD_QUERY_FW, 0, 0), 0);
 }
 
+static void teardown_commands_refuse_or_misreport(void **state)
+{
+	struct host_ring cq;
+
+	assert_true(host_control(host, "fault command teardown every fail 6"));
+	host_create_cq(host, &cq, 2);
+	assert_int_equal(host_command_with(host, CMD_MAP_EQ, 0, 1, 2), 0);
+	assert_int_equal(host_command_with(host, CMD_MAP_EQ, 0, BIT(31) | 1, 2), STATUS_BUSY);
+	assert_int_equal(host_command(host, CMD_HW2SW_CQ, 0, cq.number), STATUS_BUSY);
+	assert_int_equal(host_figure(host, "stats", "cqs"), 1);
+
+	assert_true(host_control(host, "fault clear"));
+	assert_true(host_control(host, "fault command teardown 1 misreport"));
+	assert_int_equal(host_command(host, CMD_HW2SW_CQ, 0, cq.number), STATUS_INTERNAL);
+	assert_int_equal(host_figure(host, "stats", "cqs"), 0);
+}
+
+static void a_board_with_memory_takes_both_opcodes(void **state)
+{
+	static const u16 opcodes[] = { 0xff7, 0x002 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(opcodes); i++) {
+		assert_true(host_control(host, "set local_memory %s", i ? "hidden" : "on"));
+		assert_int_equal(host_command(host, CMD_ENABLE_LAM, 0, 0), 0);
+		assert_int_equal(get64(host->outbox, 0) + (128 << 20) - 1, get64(host->outbox, 8));
+		assert_int_equal(get32(host->outbox, 0x10), i << 4);
+		host_boot(host);
+		assert_int_equal(host_command(host, opcodes[i], 0, 0), STATUS_BAD_SYS_STATE);
+		assert_true(took(RULE_cmd_order));
+		assert_int_equal(host_command(host, CMD_UNMAP_FA, 0, 0), 0);
+		assert_int_equal(host_command(host, opcodes[i], 0, 0), 0);
+		assert_int_equal(host_figure(host, "stats", "lam_enabled"), 0);
+	}
+}
+
 static void commands_hang_or_end_late(void **state)
 {
 	assert_true(host_control(host, "fault command any 1 late 50"));
@@ -275,7 +310,7 @@ static void declared_violations_do_not_count(void **state)
 	assert_true(host_control(host, "expect CMD_UNKNOWN"));
 	assert_true(host_control(host, "exceptions stock"));
 	host_command(host, 0x123, 0, 0);
-	host_command(host, 0x002, 0, 0);
+	assert_int_equal(host_command_with(host, CMD_UNMAP_ICM, 0, 1, HOST_ICM_UARS), 0);
 	assert_int_equal(card_violations(host->card), 0);
 	assert_true(host_control(host, "expect none"));
 	host_command(host, 0x123, 0, 0);
@@ -321,10 +356,12 @@ int main(void)
 		OPEN_TEST(event_commands_are_limited_and_matched_by_token),
 		OPEN_TEST(commands_also_come_by_doorbell),
 		COLD_TEST(the_nth_command_fails),
+		OPEN_TEST(teardown_commands_refuse_or_misreport),
+		COLD_TEST(a_board_with_memory_takes_both_opcodes),
 		COLD_TEST(commands_hang_or_end_late),
 		OPEN_TEST(only_a_reset_revives_a_dead_card),
 		OPEN_TEST(multicast_chains_are_followed),
-		COLD_TEST(declared_violations_do_not_count),
+		OPEN_TEST(declared_violations_do_not_count),
 		COLD_TEST(bad_control_commands_name_their_cause),
 	};
 

@@ -49,11 +49,12 @@ static void entries_have_the_documented_bytes(void **state)
 	assert_true(cq_complete(host->card, cq.number, &(struct completion){
 		.qpn = 0xabcdef, .checksum = 0x1234, .source_qpn = 0x010203, .sl = 9, .ip_ok = true,
 		.grh = true, .path_bits = 5, .source_lid = 0x0708, .immediate = 0xdeadbeef,
-		.byte_count = 296, .wqe_addr = 0x1040, .opcode = 0x65
+		.has_immediate = true, .byte_count = 296, .wqe_addr = 0x1040, .wqe_units = 3,
+		.opcode = 0x65
 	}));
 	assert_memory_equal(cq.entries,
 			    "\x00\xab\xcd\xef\x12\x00\x00\x00\x34\x01\x02\x03\x91\x85\x07\x08"
-			    "\xde\xad\xbe\xef\x00\x00\x01\x28\x00\x00\x10\x40\x65\x00\x00\x00", 32);
+			    "\xde\xad\xbe\xef\x00\x00\x01\x28\x00\x00\x10\x43\x65\x00\x00\x00", 32);
 
 	assert_true(host_control(host, "set vendor_code 0x77"));
 	assert_true(cq_complete(host->card, cq.number, &(struct completion){

@@ -38,6 +38,23 @@ static void test_without_a_grh(void **state)
 	assert_memory_equal(b.data + GRH, a.data, 1001);
 }
 
+static void test_too_long_can_be_dropped(void **state)
+{
+	u8 *wqe;
+
+	assert_true(host_control(&rig->hosts[1], "set long_datagram dropped"));
+	connect_both(UD);
+	endpoint_address(&a, &b, segment);
+	wqe = endpoint_receive(&b, 0, GRH + 100);
+	send_datagram(101);
+	assert_no_cqe(&b);
+	assert_int_equal(state_of(&b), IN_RTS);
+	send_datagram(100);
+	assert_received(&b, 0);
+	assert_wqe(&b, wqe);
+	assert_memory_equal(b.data + GRH, a.data, 100);
+}
+
 static void test_with_a_grh(void **state)
 {
 	u8 grh[GRH] = { 0x6a, 0xb1, 0x23, 0x45, 0, 12 + 8 + 100 + 4, 0x1b, 64 };
@@ -263,6 +280,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		OPEN_TEST(test_without_a_grh),
+		OPEN_TEST(test_too_long_can_be_dropped),
 		OPEN_TEST(test_with_a_grh),
 		OPEN_TEST(test_keys),
 		OPEN_TEST(test_receive_missing_or_short),

@@ -101,6 +101,31 @@ static void activate(void)
 	}
 }
 
+static int speed_of(u8 port)
+{
+	state_of(port);
+	return data[35] >> 4;
+}
+
+static void a_link_trains_at_the_speed_that_both_ends_allow(void **state)
+{
+	assert_int_equal(speed_of(1), 1);
+	bus->card->sw.link_speed = 1;
+	open_port(1);
+	cable_retrain(ports[1]);
+	assert_int_equal(speed_of(1), 1);
+	open_port(2);
+	cable_retrain(ports[1]);
+	assert_int_equal(speed_of(1), 2);
+	assert_int_equal(speed_of(2), 2);
+
+	data[32] = 0;
+	data[33] = 2 << 4;	/* train again, */
+	data[35] = 1;		/* with only SDR enabled */
+	assert_int_equal(request(2, SMP, SET, PORT_INFO, 0, 0), 0);
+	assert_int_equal(speed_of(1), 1);
+}
+
 static void protect(u8 level, u8 lease)
 {
 	activate();
@@ -296,6 +321,7 @@ int main(void)
 		CASE(bad_requests_get_their_status),
 		CASE(states_go_in_order),
 		CASE(link_needs_both_ends_and_the_cable),
+		CASE(a_link_trains_at_the_speed_that_both_ends_allow),
 		CASE(first_guid_is_fixed),
 		CASE(mkey_guards_by_level),
 		CASE(mkey_lease_runs_out),

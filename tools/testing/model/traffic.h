@@ -17,7 +17,8 @@
 #define CQE_SLID	FIELD(0x0c, 15, 0)
 #define CQE_IMMEDIATE	FIELD(0x10, 31, 0)
 #define CQE_BYTES	FIELD(0x14, 31, 0)
-#define CQE_WQE		FIELD(0x18, 31, 0)
+#define CQE_WQE		FIELD(0x18, 31, 6)
+#define CQE_WQE_SIZE	FIELD(0x18, 5, 0)
 #define CQE_OPCODE	FIELD(0x1c, 31, 24)
 
 #define BAD_KEY		0x7700ff00
@@ -138,7 +139,7 @@ static inline int next_qp_event(struct endpoint *ep)
 #define assert_no_cqe(ep)		assert_false(has_cqe(ep))
 #define assert_event(ep, type)		assert_int_equal(next_qp_event(ep), type)
 #define assert_no_event(ep)		assert_event(ep, -1)
-#define assert_wqe(ep, wqe)		assert_int_equal(get(cqe, CQE_WQE), \
+#define assert_wqe(ep, wqe)		assert_int_equal(get(cqe, CQE_WQE) << 6, \
 							 (u32)host_address((ep)->host, wqe))
 
 #endif
