@@ -137,6 +137,8 @@ void arm_doorbell(struct card *card, u32 uar, u32 word0, u32 word1)
 	if (arm.command != ARM_N && (int32_t)(cq->ring.producer - arm.counter) < 0)
 		violation(card, cq_counter, "CQ 0x%x is armed at 0x%x, past its producer 0x%x",
 			  cq->cqn, arm.counter, cq->ring.producer);
+	if (arm.command == ARM_N && unproven_drops_arm_n(card))
+		return;
 	cq->arms++;
 
 	if (card->sw.arm_source == SOURCE_LATE) {

@@ -85,6 +85,7 @@ void card_close(struct card *card)
 	ports_reset(card);
 	cq_reset(card);
 	mem_forget_all(card);
+	unproven_reset(card);
 	map_for_each(&card->icm.pages, page)
 		page->holds = 0;
 	memset(card->icm.table, 0, sizeof(card->icm.table));
@@ -139,4 +140,5 @@ void card_master_off(struct card *card)
 {
 	pages_audit(card);
 	card->icm.cut_off = true;
+	unproven_master_off(card);
 }

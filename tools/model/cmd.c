@@ -145,6 +145,7 @@ u8 cmd_reply(struct card *card, const struct cmd *cmd, void *box, size_t len)
 static u8 dispatch(struct card *card, struct cmd *cmd)
 {
 	const struct command *command = find_command(cmd->opcode);
+	u8 status;
 
 	if (!command->name) {
 		if (cmd->opcode && cmd->opcode <= CMD_LAST_TAVOR)
@@ -158,7 +159,7 @@ static u8 dispatch(struct card *card, struct cmd *cmd)
 			  card_state_names[card->state]);
 		return STATUS_BAD_SYS_STATE;
 	}
-	return command->handler(card, cmd);
+	return unproven_command(card, cmd, &status) ? status : command->handler(card, cmd);
 }
 
 static void report(struct flight *flight)
@@ -194,6 +195,8 @@ static void proceed(struct timer *timer)
 	if (flight->phase == FLIGHT_WAITING) {
 		flight->phase = FLIGHT_DONE;
 		flight->status = dispatch(card, &flight->cmd) ?: flight->false_status;
+		if (card->dead)
+			return;
 		if (flight->report_delay) {
 			timer_start(card->engine, timer, flight->report_delay);
 			return;

@@ -88,6 +88,7 @@ static inline u64 icm_table_end(const struct card *card, enum icm_table table)
 /* As dma_map(), but a failure breaks no rule. */
 void *dma_try(struct card *card, u64 addr, size_t *len, bool write);
 bool icm_is_backed(const struct card *card, u64 addr, u64 len);
+bool icm_table_is_backed(const struct card *card, enum icm_table table);
 /* Zeroes as much of a table as is backed. */
 void icm_clear_table(struct card *card, enum icm_table table);
 /* Marks memory as the card's, and later reports it if the mark has gone. */
@@ -110,8 +111,10 @@ u8 pages_cmd_unmap_icm(struct card *card, struct cmd *cmd);
 /* mpt.c and mem.c */
 #define MPT_IS_REGION	BIT(8)
 #define MPT_PHYSICAL	BIT(9)
+#define MPT_MEMORY_CYCLES BIT(17)	/* on Tavor; the PRM calls it reserved */
 #define MPT_BYTES	64
 #define MTT_BYTES	8
+#define MTT_PRESENT	1
 
 /* Here and below: a mask for each word of the context, of the bits that are not reserved. */
 extern const u32 mpt_defined_bits[MPT_BYTES / 4];
@@ -200,6 +203,14 @@ bool ring_push(struct card *card, struct ring *ring, const u8 *entry, u32 number
 /* eq.c */
 extern const u32 eqc_defined_bits[RING_CONTEXT_BYTES / 4];
 
+#define EQ_INTR_MESSAGE	0x80
+
+enum {
+	EQ_ARMED	= 0x9,
+	EQ_FIRED	= 0xa,
+	EQ_ALWAYS_ARMED	= 0xb,
+};
+
 struct eq {
 	struct ring ring;
 	u8 number;
@@ -249,6 +260,8 @@ struct cq {
 	u32 arm_record;
 	u32 holds;
 	u8 eqn;
+	u8 error_eqn;		/* these two are Tavor's, and reserved in the PRM */
+	bool translated;
 
 	enum cq_state state;
 	bool has_fired;
@@ -263,6 +276,7 @@ struct cq {
 };
 
 struct cq *cq_find(const struct card *card, u32 cqn);
+bool cq_names_error_eq(const struct cq *cq);
 /* Writes any 32 bytes as the next entry. False if the CQ has failed. */
 bool cq_push(struct cq *cq, const u8 *entry, bool solicited);
 void cq_fail(struct cq *cq, enum ring_status status);

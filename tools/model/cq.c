@@ -4,7 +4,9 @@
 
 #include "core.h"
 
+#define CQC_TRANSLATED		FIELD(0x00, 18, 18)
 #define CQC_UAR			FIELD(0x0c, 23, 0)
+#define CQC_ERROR_EQN		FIELD(0x10, 7, 0)
 #define CQC_EQN			FIELD(0x14, 7, 0)
 #define CQC_NOTIFIED		0x20
 #define CQC_SOLICITED		0x24
@@ -229,6 +231,8 @@ bool cq_complete(struct card *card, u32 cqn, const struct completion *completion
 
 	if (!cq)
 		return false;
+	if (unproven_loses_cqe(card, cq, c.qpn))
+		return true;
 	/* The PRM calls the low bits zero, but every entry seen from a card has the size there. */
 	c.wqe_addr = (c.wqe_addr & ~63u) | c.wqe_units;
 	apply_fault(&card->cqe_fault, cqn, &c);
@@ -268,6 +272,17 @@ static u8 check_size(struct card *card, u32 cqn, u32 size)
 	return size < BIT(card->sw.cq_min_log_size) ? STATUS_BAD_PARAM : STATUS_OK;
 }
 
+/* The EQ that CQ errors are mapped to, or before that is settled, any live one. */
+bool cq_names_error_eq(const struct cq *cq)
+{
+	const struct events *events = &cq->card->events;
+	const struct eq *mapped = events->route[EVENT_CQ_ERROR];
+
+	if (mapped)
+		return cq->error_eqn == mapped->number;
+	return cq->error_eqn < MAX_EQS && events->eqs[cq->error_eqn];
+}
+
 static u8 parse_context(struct card *card, const u8 *context, struct cq *cq)
 {
 	check_reserved_bits(card, "a CQ context", context, cqc_defined_bits,
@@ -275,6 +290,8 @@ static u8 parse_context(struct card *card, const u8 *context, struct cq *cq)
 	ring_from_context(&cq->ring, context);
 	cq->uar = get(context, CQC_UAR);
 	cq->eqn = get(context, CQC_EQN);
+	cq->error_eqn = get(context, CQC_ERROR_EQN);
+	cq->translated = get(context, CQC_TRANSLATED);
 	cq->consumer_record = get32(context, CQC_CONSUMER_RECORD);
 	cq->arm_record = get32(context, CQC_ARM_RECORD);
 	cq->notified = cq->ring.producer;
@@ -282,11 +299,15 @@ static u8 parse_context(struct card *card, const u8 *context, struct cq *cq)
 
 	if (cq->eqn < MAX_EQS && !card->events.eqs[cq->eqn])
 		violation(card, cq_context, "CQ 0x%x names the absent EQ %u", cq->cqn, cq->eqn);
+	if (!cq->translated)
+		violation(card, cq_translated, "CQ 0x%x", cq->cqn);
+	if (!cq_names_error_eq(cq))
+		violation(card, cq_error_eq, "CQ 0x%x names EQ %u", cq->cqn, cq->error_eqn);
 	if (cq->consumer_record == cq->arm_record)
 		violation(card, cq_context, "CQ 0x%x has one record for both uses", cq->cqn);
 	if (cq->ring.producer != cq->ring.consumer)
 		violation(card, cq_context, "CQ 0x%x does not start empty", cq->cqn);
-	return check_size(card, cq->cqn, cq->ring.size);
+	return check_size(card, cq->cqn, cq->ring.size) ?: unproven_cq(card, cq);
 }
 
 u8 cq_cmd_sw2hw(struct card *card, struct cmd *cmd)
@@ -348,6 +369,8 @@ static u8 reply_with_context(struct cq *cq, const struct cmd *cmd)
 	put(context, RING_STATE, cq->state);
 	put(context, CQC_UAR, cq->uar);
 	put(context, CQC_EQN, cq->eqn);
+	put(context, CQC_ERROR_EQN, cq->error_eqn);
+	put(context, CQC_TRANSLATED, cq->translated);
 	put32(context, CQC_NOTIFIED, cq->notified);
 	put32(context, CQC_SOLICITED, cq->solicited);
 	put(context, CQC_CQN, cq->cqn);

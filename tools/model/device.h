@@ -15,6 +15,7 @@
 #include "noise.h"
 #include "rules.h"
 #include "trace/hooks.h"
+#include "unproven.h"
 
 /* Limits that both chips report. */
 #define LOG_MAX_QP_WQES		14
@@ -32,6 +33,9 @@
 #define MAX_VL_CODE		4	/* data VLs */
 #define MAX_PORT_WIDTH		3	/* 1X and 4X */
 #define ACK_DELAY		15
+
+/* What mthca puts above the PD of an SRQ: its own name for the async EQ, not that EQ's number. */
+#define SRQ_EQ_BYTE		1
 
 enum card_state {
 	CARD_COLD,		/* out of reset */
@@ -93,6 +97,7 @@ struct card {
 	struct tpt tpt;
 	struct events events;
 	struct commands commands;
+	struct unproven unproven;
 	u32 diag[DIAG_BYTES / 4];
 
 	/* By table index: see icm_index(). */
@@ -126,6 +131,12 @@ struct card {
 static inline void diag_count(struct card *card, enum diag_counter counter)
 {
 	card->diag[counter / 4]++;
+}
+
+/* A capability that mthca never uses is not offered by a card that does only what is proven. */
+static inline bool card_has_windows(const struct card *card)
+{
+	return card->sw.windows && !card->sw.only_proven;
 }
 
 /* Stops the card until it is reset, and says why in its error buffer. */

@@ -17,16 +17,9 @@
 #define EQE_OUTPUT		0x10
 
 #define MIN_EQES		4
-#define INTR_MESSAGE		0x80
 #define PORT_WENT_DOWN		1
 #define PORT_WENT_ACTIVE	4
 #define STORM_MAX_WAITING	4096
-
-enum {
-	EQ_ARMED	= 0x9,
-	EQ_FIRED	= 0xa,
-	EQ_ALWAYS_ARMED	= 0xb,
-};
 
 /* The values of the switch eq_overflow. */
 enum { OVERFLOW_EVENT, OVERFLOW_SILENT, OVERFLOW_FATAL };
@@ -50,7 +43,7 @@ static void set_intx(struct card *card, bool level)
 static void interrupt(struct card *card, struct eq *eq)
 {
 	struct events *events = &card->events;
-	unsigned int vector = eq->intr - INTR_MESSAGE;
+	unsigned int vector = eq->intr - EQ_INTR_MESSAGE;
 
 	if (eq->state == EQ_FIRED || card->dead)
 		return;
@@ -80,7 +73,8 @@ static void write_entry(struct card *card, struct eq *eq, const u8 *entry)
 		return;
 	}
 	eq->ring.status = RING_WRITE_FAILED;
-	if (!card->dead && card->bus->is_master(card->bus_ctx))
+	if (!card->dead && card->bus->is_master(card->bus_ctx) &&
+	    !unproven_misreads_key(card, eq->ring.key))
 		violation(card, eq_context, "the ring of EQ %u is out of reach", eq->number);
 }
 
@@ -90,12 +84,16 @@ static void start_entry(struct card *card, u8 *entry, enum event_type type)
 	put(entry, EQE_TYPE, type);
 }
 
-static void route(struct card *card, const u8 *entry)
+static void deliver(struct card *card, struct eq *eq, const u8 *entry)
 {
-	struct eq *eq = card->events.route[get(entry, EQE_TYPE) % EVENT_TYPES];
-
+	eq = unproven_event_target(card, eq, get(entry, EQE_TYPE) % EVENT_TYPES);
 	if (eq)
 		eq_push(card, eq, entry);
+}
+
+static void route(struct card *card, const u8 *entry)
+{
+	deliver(card, card->events.route[get(entry, EQE_TYPE) % EVENT_TYPES], entry);
 }
 
 /*
@@ -185,7 +183,7 @@ void event_completion(struct card *card, u8 eqn, u32 cqn)
 		return;
 	start_entry(card, entry, EVENT_COMPLETION);
 	put(entry, EQE_NUMBER, cqn);
-	eq_push(card, card->events.eqs[eqn], entry);
+	deliver(card, card->events.eqs[eqn], entry);
 }
 
 void event_command(struct card *card, const struct cmd *cmd, u8 status)
@@ -309,6 +307,9 @@ u8 eq_cmd_sw2hw(struct card *card, struct cmd *cmd)
 		return STATUS_BAD_PARAM;
 	}
 	ring_check(card, &new.ring, cmd->mod, RULE_eq_context, RULE_eq_owner);
+	status = unproven_eq(card, &new);
+	if (status)
+		return status;
 
 	eq = malloc(sizeof(*eq));
 	status = eq ? icm_claim(card, ICM_EQ, cmd->mod) : STATUS_INTERNAL;
@@ -358,6 +359,7 @@ u8 eq_cmd_hw2sw(struct card *card, struct cmd *cmd)
 	map_for_each(&card->cqs, cq)
 		if (cq->eqn == eq->number)
 			violation(card, eq_in_use, "EQ %u serves CQ 0x%x", eq->number, cq->cqn);
+	unproven_eq_gone(card, eq);
 	icm_release(card, ICM_EQ, eq->number);
 	card->events.eqs[eq->number] = NULL;
 	free(eq);

@@ -46,7 +46,7 @@ static u32 capabilities(const struct card *card)
 
 	if (card->sw.checksum)
 		caps |= CAP_CHECKSUM;
-	if (!card->sw.windows)
+	if (!card_has_windows(card))
 		caps &= ~CAP_WINDOWS;
 	return caps & ~card->sw.hidden_caps;
 }

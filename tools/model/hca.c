@@ -126,6 +126,11 @@ static bool check_options(struct card *card)
 	const struct hca_config *hca = &card->hca;
 	u32 uars = card->icm.table[ICM_UAR].entries;
 
+	if (!icm_table_is_backed(card, ICM_MGM))
+		violation(card, mgm_unbacked, "at INIT_HCA");
+	if (icm_table_end(card, ICM_RDB) > BIT(32))
+		violation(card, rdb_address, "it ends at 0x%llx", icm_table_end(card, ICM_RDB));
+
 	if (!hca->mgm_hash_size || hca->mgm_hash_size > card->icm.table[ICM_MGM].entries)
 		violation(card, hca_tables, "%u multicast hash entries", hca->mgm_hash_size);
 	else if ((u64)uars << hca->uar_shift > CARD_UAR_SIZE)
@@ -156,14 +161,18 @@ static bool lay_out(struct card *card, const u8 *box)
 
 u8 hca_cmd_init(struct card *card, struct cmd *cmd)
 {
+	u8 status = STATUS_BAD_PARAM;
+
 	if (!card->icm.size || card->icm.aux.count < pages_aux_needed(card)) {
 		violation(card, cmd_order, "INIT_HCA before ICM has a size and auxiliary pages");
 		return STATUS_BAD_SYS_STATE;
 	}
-	if (!cmd_read(card, cmd, card->hca.raw, sizeof(card->hca.raw)) ||
-	    !lay_out(card, card->hca.raw)) {
+	if (cmd_read(card, cmd, card->hca.raw, sizeof(card->hca.raw)) &&
+	    lay_out(card, card->hca.raw))
+		status = unproven_tables(card);
+	if (status) {
 		card_close(card);
-		return STATUS_BAD_PARAM;
+		return status;
 	}
 	icm_clear_table(card, ICM_MPT);
 	icm_clear_table(card, ICM_MGM);

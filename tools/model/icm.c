@@ -93,6 +93,13 @@ bool icm_is_backed(const struct card *card, u64 addr, u64 len)
 	return true;
 }
 
+bool icm_table_is_backed(const struct card *card, enum icm_table table)
+{
+	u64 base = card->icm.table[table].base;
+
+	return icm_is_backed(card, base, icm_table_end(card, table) - base);
+}
+
 void icm_clear_table(struct card *card, enum icm_table table)
 {
 	static const u8 zeros[ICM_PAGE_SIZE];

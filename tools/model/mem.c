@@ -15,7 +15,6 @@
 #define MAX_MTTS_PER_KEY	4096
 #define MAX_CACHE_BYTES		(64 << 20)
 
-#define MTT_PRESENT		1
 #define LOCAL_RIGHTS		(MEM_LOCAL_READ | MEM_LOCAL_WRITE)
 
 struct cached {
@@ -141,6 +140,8 @@ static void *translate(struct card *card, struct cached *region, u64 addr, size_
 	const struct mpt *mpt = &region->mpt;
 	u64 size = BIT(mpt->page_shift), page, slot;
 
+	if (unproven_misreads(card, mpt))
+		return unproven_translate(card, mpt, addr, len, write);
 	if (mpt->flags & MPT_PHYSICAL)
 		return dma_map(card, addr, len, write);
 

@@ -8,7 +8,7 @@
 #include "core.h"
 
 #define MPT_STATUS		FIELD(0x00, 31, 28)
-#define MPT_FLAGS		FIELD(0x00, 15, 0)
+#define MPT_FLAGS		FIELD(0x00, 17, 0)
 #define MPT_PAGE_SIZE		FIELD(0x04, 4, 0)
 #define MPT_KEY			0x08
 #define MPT_PD			FIELD(0x0c, 23, 0)
@@ -75,6 +75,7 @@ static u8 store(struct card *card, u32 index, const u8 *raw)
 {
 	TRACE(card, mpt_stored, index, raw);
 	mem_forget(card, index);
+	unproven_mpt_stored(card, index, raw);
 	if (!icm_write(card, icm_entry(card, ICM_MPT, index), raw, MPT_BYTES))
 		return STATUS_BAD_RESOURCE;
 	return STATUS_OK;
@@ -84,7 +85,8 @@ bool mpt_fetch(struct card *card, u32 key, struct mpt *mpt)
 {
 	u8 raw[MPT_BYTES];
 
-	return load(card, index_of(card, key), raw, mpt) && mpt->key == key;
+	return load(card, index_of(card, key), raw, mpt) && mpt->key == key &&
+	       !unproven_mpt_edited(card, index_of(card, key), raw);
 }
 
 u64 mpt_pages(const struct mpt *mpt)
@@ -198,9 +200,11 @@ static u8 check_entry(struct card *card, u32 index, const struct mpt *mpt)
 		violation(card, mpt_entry, "key 0x%08x at index 0x%x", mpt->key, index);
 		return STATUS_BAD_PARAM;
 	}
+	if (!(mpt->flags & MPT_MEMORY_CYCLES))
+		violation(card, mpt_memory_cycles, "MPT 0x%x", index);
 	if (!mpt_key_is_legal(card, mpt->key))
 		return STATUS_BAD_PARAM;
-	if (!(mpt->flags & MPT_IS_REGION) && (mpt->len || !card->sw.windows)) {
+	if (!(mpt->flags & MPT_IS_REGION) && (mpt->len || !card_has_windows(card))) {
 		violation(card, mpt_entry, "window 0x%x %s", index,
 			  mpt->len ? "has a length before it is bound" : "on firmware without any");
 		return STATUS_BAD_PARAM;
@@ -225,7 +229,8 @@ u8 mpt_cmd_sw2hw(struct card *card, struct cmd *cmd)
 	put(raw, MPT_STATUS, MPT_STATUS_HARDWARE);
 	put32(raw, MPT_WINDOWS, 0);
 	decode(card, cmd->mod, raw, &mpt);
-	return check_entry(card, cmd->mod, &mpt) ?: store(card, cmd->mod, raw);
+	return check_entry(card, cmd->mod, &mpt) ?: unproven_mpt(card, &mpt, raw) ?:
+	       store(card, cmd->mod, raw);
 }
 
 static void count_window(struct card *card, u32 region_key, int change)

@@ -224,6 +224,8 @@ u8 pages_cmd_map_icm(struct card *card, struct cmd *cmd)
 
 static void check_reserved_stay(struct card *card, u64 start, u64 end)
 {
+	if (start < icm_table_end(card, ICM_MGM) && card->icm.table[ICM_MGM].base < end)
+		violation(card, mgm_unbacked, "UNMAP_ICM at 0x%llx", start);
 	for (enum icm_table table = 0; table < ICM_TABLES; table++) {
 		u64 base = card->icm.table[table].base;
 		u64 bytes = (u64)icm_kinds[table].reserved * icm_kinds[table].entry_size;

@@ -162,6 +162,18 @@ static void merge(u8 *context, const u8 *given, u32 takes)
 			    get(given, f->offset, f->high, f->low));
 }
 
+/* The options whose fields are filled in, although the transition does not take them. */
+static u32 unasked_options(const struct qp *qp, const u8 *given, u32 takes)
+{
+	u32 filled = 0;
+
+	for (const struct field *f = fields; f < fields + ARRAY_SIZE(fields); f++)
+		if (get(given, f->offset, f->high, f->low))
+			filled |= f->group;
+	/* mthca names a special QP's port in every transition. */
+	return filled & TAKE_OPTIONS & ~takes & ~(qp->type == QP_MLX ? TAKE_PORT : 0);
+}
+
 static unsigned int rights(bool write, bool read, bool atomic)
 {
 	return (write ? PKT_WRITE : 0) | (read ? PKT_READ : 0) | (atomic ? PKT_ATOMIC : 0);
@@ -169,7 +181,6 @@ static unsigned int rights(bool write, bool read, bool atomic)
 
 static void decode(struct qp *qp)
 {
-	u64 answer_table = qp->card->icm.table[ICM_RDB].base;
 	const u8 *c = qp->context;
 
 	qp->attr = (struct qp_attr) {
@@ -177,7 +188,7 @@ static void decode(struct qp *qp)
 		.path = c + QPC_PATH,
 		.alt_path = c + QPC_ALT_PATH,
 		.max_message = BIT(get(c, QPC_LOG_MAX_MESSAGE)),
-		.answer_memory = answer_table >> 32 << 32 | get(c, QPC_ANSWER_MEMORY) << 5,
+		.answer_memory = get(c, QPC_ANSWER_MEMORY) << 5,
 		.mtu = 128 << get(c, QPC_MTU),
 		.remote_qpn = get(c, QPC_REMOTE_QPN),
 		.qkey = get(c, QPC_QKEY),
@@ -420,7 +431,7 @@ static void set_migration(struct qp *qp, enum migration wanted)
 
 static u8 change(struct qp *qp, const struct cmd *cmd, const struct transition *transition)
 {
-	u8 box[BOX_SIZE], context[QPC_SIZE];
+	u8 box[BOX_SIZE], context[QPC_SIZE], status;
 	const u8 *given = box + BOX_CONTEXT;
 	struct card *card = qp->card;
 	const char *wrong;
@@ -434,6 +445,9 @@ static u8 change(struct qp *qp, const struct cmd *cmd, const struct transition *
 	if (takes & TAKE_MIGRATION && get(given, QPC_MIGRATION) == PATH_REARM + 1)
 		return refuse(card, qp->qpn, "no such migration state");
 	takes |= transition->takes;
+	status = unproven_qp_fields(card, unasked_options(qp, given, takes), &takes);
+	if (status)
+		return status;
 	memcpy(context, qp->context, sizeof(context));
 	merge(context, given, takes);
 	wrong = check_changeable(card, context, qp->qpn, takes);

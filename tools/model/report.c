@@ -86,6 +86,7 @@ bool report_stats(struct request *request)
 	report_objects(card, request->reply);
 	report_commands(&card->commands, request->reply);
 	report_interrupts(&card->events, request->reply);
+	unproven_report(card, request->reply);
 	return true;
 }
 

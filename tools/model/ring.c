@@ -50,6 +50,8 @@ static bool card_owns(const u8 *slot)
 void ring_check(struct card *card, const struct ring *ring, u32 number, enum rule unusable,
 		enum rule owner)
 {
+	if (unproven_misreads_key(card, ring->key))
+		return;
 	for (u32 i = 0; i < ring->size; i++) {
 		const u8 *slot = map_slot(card, ring, i);
 
@@ -72,7 +74,7 @@ bool ring_push(struct card *card, struct ring *ring, const u8 *entry, u32 number
 
 	if (!slot)
 		return false;
-	if (!card_owns(slot) && !ring->ignore_overrun)
+	if (!card_owns(slot) && !ring->ignore_overrun && !unproven_misreads_key(card, ring->key))
 		rule_broken(card, owner, "queue 0x%x: the slot for counter 0x%x", number,
 			    ring->producer);
 	memcpy(slot, entry, OWNER_BYTE);

@@ -115,6 +115,9 @@ u8 sq_load(struct qp *qp, u32 counter, struct send_wqe *wqe)
 	if (counter == sq->started) {
 		slot->flags = get(wqe->raw, WQE_FLAGS);
 		slot->length = wqe->data.length;
+		/* A special QP has other fields in place of the flags. */
+		if (qp->type != QP_MLX && unproven_wqe(qp->card, slot->link.opcode, &slot->flags))
+			return SYNDROME_LOCAL_QP_OP;
 		if (counter + 1 != sq->posted && !next->rung &&
 		    !follow_link(qp, wqe->raw, counter + 1, &next->link))
 			violation(qp->card, wqe_link, "QP %#x: WQE %u has %08x %08x", qp->qpn,

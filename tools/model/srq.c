@@ -14,6 +14,7 @@
 #define SRQC_LOG_STRIDE		FIELD(0x0c, 31, 29)
 #define SRQC_BASE		0x10
 #define SRQC_PD			FIELD(0x18, 23, 0)
+#define SRQC_EQ			FIELD(0x18, 31, 24)
 #define SRQC_AVAILABLE		FIELD(0x1c, 15, 0)
 #define SRQC_LIMIT		FIELD(0x1c, 31, 16)
 #define SRQC_TAKEN		FIELD(0x20, 15, 0)
@@ -55,10 +56,12 @@ u8 srq_cmd_sw2hw(struct card *card, struct cmd *cmd)
 		return STATUS_BAD_RES_STATE;
 	}
 	ring = decode_ring(box);
+	if (get(box, SRQC_EQ) != SRQ_EQ_BYTE)
+		violation(card, srq_eq, "SRQ %#x has %#x", srqn, get(box, SRQC_EQ));
 	if (ring.size > BIT(LOG_MAX_SRQ_WQES))
 		violation(card, srq_size, "SRQ %#x: a ring of %u", srqn, ring.size);
 
-	status = icm_claim(card, ICM_SRQ, srqn);
+	status = unproven_srq(card, get(box, SRQC_EQ)) ?: icm_claim(card, ICM_SRQ, srqn);
 	if (status)
 		return status;
 	status = ring_claim(card, &ring);

@@ -34,7 +34,7 @@ void receives_describe_srq(struct receives *srq, struct host *host, u32 srqn)
 	put32(host->inbox, 0x08, srq->record);
 	put32(host->inbox, 0x0c, LOG_STRIDE << 29 | HOST_UAR);
 	put64(host->inbox, 0x10, host_address(host, srq->ring));
-	put32(host->inbox, 0x18, HOST_PD);
+	put32(host->inbox, 0x18, 1 << 24 | HOST_PD);
 }
 
 void endpoint_init(struct endpoint *ep, struct host *host, enum service service, u32 qpn)

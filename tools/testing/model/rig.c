@@ -274,7 +274,7 @@ static u32 describe_mpt(struct host *host, u32 flags, u64 start, u64 len, u32 pd
 {
 	u32 index = host->next_mpt++;
 
-	put32(host->inbox, 0x00, flags);
+	put32(host->inbox, 0x00, flags | 1 << 17);
 	put32(host->inbox, 0x08, 0x42000000 | (index & 8) << 20 | index);
 	put32(host->inbox, 0x0c, pd);
 	put64(host->inbox, 0x10, start);
@@ -412,6 +412,8 @@ void host_describe_cq(struct host *host, struct host_ring *cq, unsigned int log_
 	cq->arm_record = host_record(host, DBREC_CQ_ARM, cq->number);
 	host_describe_ring(host, cq, log_size);
 	put(host->inbox, 0x0c, 23, 0, HOST_UAR);
+	put32(host->inbox, 0x00, 1 << 18);
+	put32(host->inbox, 0x10, host->async.number);
 	put32(host->inbox, 0x14, host->completions.number);
 	put32(host->inbox, 0x18, HOST_PD);
 	put32(host->inbox, 0x34, cq->consumer_record);

@@ -68,16 +68,16 @@ static void one_event_per_arm(void **state)
 {
 	plain();
 	assert_int_equal(events(), 0);
-	assert_int_equal(context_word(0), 0x000);
+	assert_int_equal(context_word(0), 0x40000);
 	drain();
 	for (u32 sn = 1; sn < 10; sn++) {
 		arm(NEXT, sn);
 		assert_int_equal(events(), 0);
-		assert_int_equal(context_word(0), 0x900);
+		assert_int_equal(context_word(0), 0x40900);
 		plain();
 		plain();
 		assert_int_equal(events(), 1);
-		assert_int_equal(context_word(0), 0xa00);
+		assert_int_equal(context_word(0), 0x40a00);
 		assert_int_equal(context_word(0x20), 2 * sn);
 		drain();
 	}
@@ -112,7 +112,7 @@ static void solicited_means_marked_receives_and_errors(void **state)
 	let_announced_entries_fire();
 	plain();
 	arm(SOLICITED, 1);
-	assert_int_equal(context_word(0), 0x600);
+	assert_int_equal(context_word(0), 0x40600);
 	complete((struct completion){ .send = true, .solicited = true });
 	assert_int_equal(events(), 0);
 	solicited();

@@ -146,7 +146,7 @@ static void a_lost_ring_is_an_access_error(void **state)
 static void ignoring_overrun_overwrites_and_forbids_records(void **state)
 {
 	host_describe_cq(host, &cq, 2);
-	put32(host->inbox, 0, 1 << 17);
+	put(host->inbox, 0, 17, 17, 1);
 	assert_int_equal(host_command(host, CMD_SW2HW_CQ, 0, cq.number), 0);
 	fill(0, 8);
 	host_arm_cq(host, &cq, 2, 1, 0);
@@ -180,7 +180,10 @@ static void bad_contexts_are_named(void **state)
 		enum rule rule;
 		u8 status;
 	} cases[] = {
-		{ 0x00, 1 << 19, RULE_reserved_bits, STATUS_OK },
+		{ 0x00, 3 << 18, RULE_reserved_bits, STATUS_OK },
+		{ 0x00, 0, RULE_cq_translated, STATUS_OK },
+		{ 0x10, 0, RULE_cq_error_eq, STATUS_OK },
+		{ 0x10, 2, RULE_cq_error_eq, STATUS_OK },
 		{ 0x0c, 18 << 24 | HOST_UAR, RULE_cq_context, STATUS_OVER_LIMIT },
 		{ 0x0c, 2 << 24, RULE_reserved_entry, STATUS_BAD_RESOURCE },
 		{ 0x0c, 2 << 24 | 4, RULE_record_index, STATUS_BAD_INDEX },

@@ -215,6 +215,7 @@ static void sinai_has_its_key_rule(void **state)
 	host->next_mpt = 23;
 	assert_int_equal(peek(region(READS), START), 1);
 	assert_int_equal(peek(region(READS), START), 1);
+	put32(host->inbox, 0x00, 1 << 17);
 	put32(host->inbox, 0x08, 25);
 	assert_int_equal(host_command(host, CMD_SW2HW_MPT, 0, 25), STATUS_BAD_PARAM);
 	assert_true(took(RULE_sinai_key));
