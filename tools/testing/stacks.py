@@ -7,6 +7,8 @@ STOCK_PEER = {"nodes": 2, "peer_driver": "mthca", "peer_provider": "mthca"}
 FAST_REG = {"params": ("fast_reg=1",)}
 DEBUG = {"kernel": "debug", "kernel_args": ("kmemleak=off",)}   # which is slow
 CHECKSUM = {"nodes": 2, "switches": ("checksum=on",)}
+BOARD = {"switches": ("link_speed=ddr", "local_memory=on")}
+UNPROVEN = {"switches": ("only_proven=on",)}
 
 LABS = {
     "ours": {},
@@ -30,6 +32,14 @@ LABS = {
     "checksum": CHECKSUM,
     "checksum-stock": {**CHECKSUM, **STOCK},
     "checksum-stock-peer": {**CHECKSUM, **STOCK_PEER},
+    "board": BOARD,
+    "board-stock": {**BOARD, **STOCK},
+    "unproven": UNPROVEN,
+    "unproven-sinai": {**UNPROVEN, "chip": "sinai"},
+    # Behind an IOMMU ordinary buffers look contiguous, and would get large pages.
+    "unproven-iommu": {**UNPROVEN, "iommu": True},
+    "unproven-stock": {**UNPROVEN, **STOCK},
+    "unproven-stock-sinai": {**UNPROVEN, **STOCK, "chip": "sinai"},
 }
 
 
