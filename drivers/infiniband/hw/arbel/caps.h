@@ -34,6 +34,7 @@ struct arbel_caps {
 	u32 gid_table_len;
 	u32 pkey_table_len;
 	u32 min_page_size;
+	u32 page_sizes;		/* a bit for each that an MR may use */
 	u32 max_cqe;
 	u32 max_qp_wr;
 	u32 max_srq_wr;		/* one less than the largest ring */

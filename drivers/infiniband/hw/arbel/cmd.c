@@ -15,6 +15,9 @@
 #define POLL_INTERVAL_US	20
 #define MAX_TIMEOUT		3600
 
+/* While an option is unproved the card has no traffic, and a boot may be waiting for it. */
+#define TRIAL_TIMEOUT_MS	5000
+
 /* Traffic can starve the firmware for a long time (mthca). */
 static unsigned int cmd_timeout = 60;
 
@@ -65,7 +68,8 @@ static void __iomem *hcr_word(struct arbel_hca *hca, u32 word)
 
 static int time_out(struct arbel_hca *hca)
 {
-	arbel_hca_fail(hca, "a firmware command timed out");
+	/* Where an option is to blame, the line that turns it off says enough. */
+	arbel_hca_fail(hca, hca->slot->trial.suspects ? NULL : "a firmware command timed out");
 	return -ETIMEDOUT;
 }
 
@@ -242,6 +246,8 @@ int arbel_cmd(struct arbel_hca *hca, struct arbel_cmd *cmd)
 	if (WARN_ON_ONCE(max(cmd->in_size, cmd->out_size) > ARBEL_MAILBOX_SIZE))
 		return -EINVAL;
 	cmd->timeout_ms = cmd->timeout_ms ?: READ_ONCE(cmd_timeout) * MSEC_PER_SEC;
+	if (hca->slot->trial.suspects)
+		cmd->timeout_ms = min_t(u32, cmd->timeout_ms, TRIAL_TIMEOUT_MS);
 	cmd->status = ARBEL_STATUS_OK;
 
 	if (!arbel_hca_dead(hca)) {
@@ -319,7 +325,6 @@ int arbel_cmd_init(struct arbel_hca *hca)
 	mutex_init(&commands->hcr_lock);
 	sema_init(&commands->free_slots, 1);
 	spin_lock_init(&commands->lock);
-	init_waitqueue_head(&commands->wait);
 	for (u32 i = 0; i < ARBEL_CMD_SLOTS; i++)
 		commands->slot[i].token = i;
 	return arbel_buf_alloc(hca, &commands->mailboxes, mailbox_offset(ARBEL_CMD_SLOTS, false));

@@ -15,31 +15,51 @@ static const struct {
 	[ARBEL_MPT] = { ARBEL_ICM_MPT, 1 },
 };
 
-static void release(struct arbel_hca *hca, enum arbel_kind kind, u32 number, u32 tables)
+static void unback(struct arbel_hca *hca, enum arbel_kind kind, u32 number, u32 tables)
 {
 	while (tables--)
 		arbel_icm_put(&hca->icm.table[tables_of[kind].first + tables],
 			      arbel_context_index(hca, kind, number), 1);
-	arbel_ids_free(&hca->ids[kind], number);
+}
+
+/* Puts memory behind an object's context, whether or not anybody owns its number. */
+int arbel_context_back(struct arbel_hca *hca, enum arbel_kind kind, u32 number)
+{
+	for (u32 i = 0; i < tables_of[kind].count; i++) {
+		int err = arbel_icm_get(&hca->icm.table[tables_of[kind].first + i],
+					arbel_context_index(hca, kind, number), 1);
+
+		if (err) {
+			unback(hca, kind, number, i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void arbel_context_unback(struct arbel_hca *hca, enum arbel_kind kind, u32 number)
+{
+	unback(hca, kind, number, tables_of[kind].count);
 }
 
 int arbel_context_alloc(struct arbel_hca *hca, enum arbel_kind kind, u32 *number)
 {
 	int err = arbel_ids_alloc(&hca->ids[kind], number);
 
-	for (u32 i = 0; !err && i < tables_of[kind].count; i++) {
-		err = arbel_icm_get(&hca->icm.table[tables_of[kind].first + i],
-				    arbel_context_index(hca, kind, *number), 1);
-		if (err)
-			release(hca, kind, *number, i);
-	}
+	if (err)
+		return err;
+	err = arbel_context_back(hca, kind, *number);
+	if (err)
+		arbel_ids_free(&hca->ids[kind], *number);
 	return err;
 }
 
 void arbel_context_free(struct arbel_hca *hca, enum arbel_kind kind, u32 number)
 {
-	if (!arbel_ids_drop_hold(&hca->ids[kind], number))
-		release(hca, kind, number, tables_of[kind].count);
+	if (arbel_ids_drop_hold(&hca->ids[kind], number))
+		return;
+	arbel_context_unback(hca, kind, number);
+	arbel_ids_free(&hca->ids[kind], number);
 }
 
 struct held_context {

@@ -8,6 +8,8 @@
 int arbel_contexts_init(struct arbel_hca *hca);
 void arbel_contexts_cleanup(struct arbel_hca *hca);
 
+int arbel_context_back(struct arbel_hca *hca, enum arbel_kind kind, u32 number);
+void arbel_context_unback(struct arbel_hca *hca, enum arbel_kind kind, u32 number);
 int arbel_context_alloc(struct arbel_hca *hca, enum arbel_kind kind, u32 *number);
 void arbel_context_free(struct arbel_hca *hca, enum arbel_kind kind, u32 number);
 void arbel_context_leak(struct arbel_hca *hca, enum arbel_kind kind, u32 number);
@@ -27,7 +29,7 @@ static inline u32 arbel_table_room(const struct arbel_hca *hca, enum arbel_kind 
 	return hca->ids[kind].size - hca->ids[kind].first;
 }
 
-/* The low 32 bits, which are all that a QP context holds. */
+/* The profile keeps this table below 4 GiB, since a QP context holds 32 bits of the address. */
 static inline u32 arbel_rdb_address(const struct arbel_hca *hca, u32 qpn)
 {
 	const struct arbel_icm_table *rdb = &hca->icm.table[ARBEL_ICM_RDB];

@@ -6,6 +6,7 @@
 
 #include "context.h"
 #include "cq.h"
+#include "describe.h"
 #include "device.h"
 #include "events.h"
 #include "mr.h"
@@ -60,15 +61,11 @@ static int hand_to_card(struct arbel_cq *cq, u32 entries)
 	struct arbel_hca *hca = cq->hca;
 	struct arbel_cqc cqc = {};
 
-	/* The status, the arm state and the four counters start at 0. */
+	arbel_cqc_init(hca, &cqc, cq->cqn, cq->eq->eqn);
 	describe_memory(&cqc, &cq->memory, entries);
-	arbel_set(&cqc, ARBEL_CQC_TR, 1);
-	arbel_set(&cqc, ARBEL_CQC_E_EQN, hca->eq[ARBEL_EQ_ASYNC].eqn);
 	arbel_set(&cqc, ARBEL_CQC_OI, cq->ignore_overrun);
 	arbel_set(&cqc, ARBEL_CQC_USR_PAGE, cq->ctx ? cq->ctx->uar : hca->uar_index);
-	arbel_set(&cqc, ARBEL_CQC_C_EQN, cq->eq->eqn);
 	arbel_set(&cqc, ARBEL_CQC_PD, cq->pdn);
-	arbel_set(&cqc, ARBEL_CQC_CQN, cq->cqn);
 	arbel_set(&cqc, ARBEL_CQC_CI_DB_RECORD, cq->consumer_record.index);
 	arbel_set(&cqc, ARBEL_CQC_STATE_DB_RECORD, cq->arm_record.index);
 	return arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_SW2HW_CQ, .in_mod = cq->cqn,
@@ -106,7 +103,8 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	u32 entries;
 	int err;
 
-	if (attr->flags & ~IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN)
+	if (attr->flags & ~IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN ||
+	    (attr->flags && hca->slot->trial.as_stock))
 		return -EOPNOTSUPP;
 	if (!attr->cqe || attr->cqe > arbel_max_cqe(hca) ||
 	    attr->comp_vector >= hca->num_comp_vectors)
@@ -268,7 +266,7 @@ static int resize_cq(struct ib_cq *ibcq, arbel_resize_cq_entries_t cqe, struct i
 int arbel_cq_query(struct arbel_cq *cq, struct arbel_cqc *cqc)
 {
 	lockdep_assert_held(&cq->mutex);
-	if (!cq->in_card)
+	if (!cq->in_card || !arbel_proved(&cq->hca->slot->trial, ARBEL_QUERY_CQ))
 		return -ENODATA;
 	return arbel_cmd(cq->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_QUERY_CQ, .in_mod = cq->cqn,
 						       ARBEL_OUT(cqc) });

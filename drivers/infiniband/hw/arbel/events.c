@@ -42,27 +42,26 @@ static u32 entries_for(const struct arbel_hca *hca, u32 i)
 	return roundup_pow_of_two(arbel_table_room(hca, ARBEL_CQ) + 128);
 }
 
-/* Settles the number of EQs, and leaves the mode that came of it in the slot. */
+/* Returns the number of EQs. */
 static int alloc_vectors(struct arbel_hca *hca)
 {
 	u32 table = hca->icm.table[ARBEL_ICM_EQC].entries;
-	struct arbel_slot *slot = hca->slot;
+	struct arbel_trial *trial = &hca->slot->trial;
 	int count = ARBEL_MIN_EQS;
 
 	if (table < first_eqn(hca) + ARBEL_MIN_EQS) {
 		pci_err(hca->pdev, "the firmware offers too few event queues\n");
 		return -ENODEV;
 	}
-	if (slot->irq_mode == ARBEL_IRQ_PER_CPU)
+	if (arbel_may_try(trial, ARBEL_MORE_VECTORS))
 		count = min(table - first_eqn(hca), ARBEL_MIN_EQS - 1 + num_online_cpus());
-	if (slot->irq_mode != ARBEL_IRQ_INTX) {
+	if (arbel_may_try(trial, ARBEL_MSI_X)) {
 		count = pci_alloc_irq_vectors(hca->pdev, ARBEL_MIN_EQS, count, PCI_IRQ_MSIX);
-		if (count == ARBEL_MIN_EQS)
-			slot->irq_mode = ARBEL_IRQ_THREE;
+		if (count > ARBEL_MIN_EQS)
+			arbel_suspect(trial, ARBEL_MORE_VECTORS);
 		if (count > 0)
 			return count;
 	}
-	slot->irq_mode = ARBEL_IRQ_INTX;
 	count = pci_alloc_irq_vectors(hca->pdev, 1, 1, PCI_IRQ_INTX);
 	return count < 0 ? count : ARBEL_MIN_EQS;
 }
@@ -152,15 +151,21 @@ static int start_events(struct arbel_hca *hca)
 {
 	int err = route(hca, async_events(hca), ARBEL_EQ_ASYNC) ?:
 		  route(hca, COMMAND_EVENTS, ARBEL_EQ_COMMANDS);
+	struct arbel_trial *trial = &hca->slot->trial;
 
 	if (err)
 		return err;
 	/* Their contexts say "armed" already, but mthca does not rely on that. */
 	for (u32 i = 0; i < hca->num_eqs; i++)
 		arbel_eq_arm(&hca->eq[i]);
+	if (!uses_intx(hca))
+		arbel_suspect(trial, ARBEL_MSI_X);
 	hca->commands.use_events = true;
-	return arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_NOP, .in_mod = NOP_IN_MOD,
-						   .timeout_ms = NOP_TIMEOUT_MS });
+	err = arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_NOP, .in_mod = NOP_IN_MOD,
+						  .timeout_ms = NOP_TIMEOUT_MS });
+	if (!err && !uses_intx(hca))
+		arbel_acquit(trial, ARBEL_MSI_X);
+	return err;
 }
 
 static void destroy_eqs(struct arbel_hca *hca, u32 count)
@@ -184,7 +189,6 @@ static int create_eqs(struct arbel_hca *hca)
 	return 0;
 }
 
-/* Returns -ENOLINK if the firmware refused this mode, or an interrupt never came. */
 int arbel_events_init(struct arbel_hca *hca)
 {
 	int err = alloc_vectors(hca);
@@ -225,7 +229,7 @@ err_free_table:
 	kfree(hca->eq);
 err_free_vectors:
 	pci_free_irq_vectors(hca->pdev);
-	return atomic64_read(&hca->stats.command_failures) ? -ENOLINK : err;
+	return err;
 }
 
 void arbel_events_cleanup(struct arbel_hca *hca)

@@ -72,7 +72,7 @@ int arbel_fastreg_init(struct arbel_dev *dev)
 {
 	struct arbel_fastreg *fr = &dev->fastreg;
 
-	if (!fast_reg)
+	if (!fast_reg || dev->hca->slot->trial.as_stock)
 		return 0;
 
 	INIT_WORK(&fr->work, flush_batch);

@@ -257,7 +257,8 @@ static int arbel_map_mr_sg(struct ib_mr *ib, struct scatterlist *sg, int count,
 		return -EINVAL;
 	fmr = to_fast_mr(ib);
 	fmr->num_pages = 0;
-	if (!is_power_of_2(ib->page_size) || !(ib->page_size & ib->device->attrs.page_size_cap))
+	if (!is_power_of_2(ib->page_size) ||
+	    !(ib->page_size & to_arbel_dev(ib->device)->hca->caps.page_sizes))
 		return -EINVAL;
 
 	mapped = ib_sg_to_pages(ib, sg, count, offset, add_page);

@@ -128,6 +128,8 @@ int arbel_query_limits(struct arbel_hca *hca)
 		return err;
 
 	caps->flags = arbel_get(lim, ARBEL_LIM_FLAGS);
+	if (hca->slot->trial.as_stock)
+		caps->flags &= ~ARBEL_CAP_WINDOWS;
 	caps->sinai_keys = hca->slot->sinai;
 	caps->num_ports = arbel_get(lim, ARBEL_LIM_PORTS);
 	caps->max_mtu = arbel_get(lim, ARBEL_LIM_MTU);
@@ -139,6 +141,7 @@ int arbel_query_limits(struct arbel_hca *hca)
 	caps->gid_table_len = limit(arbel_get(lim, ARBEL_LIM_LOG_GIDS), 32);
 	caps->pkey_table_len = limit(arbel_get(lim, ARBEL_LIM_LOG_PKEYS), 128);
 	caps->min_page_size = limit(arbel_get(lim, ARBEL_LIM_LOG_PAGE_SIZE), SZ_2G);
+	caps->page_sizes = (2 * PAGE_SIZE - 1) & -caps->min_page_size;
 	caps->max_cqe = limit(arbel_get(lim, ARBEL_LIM_LOG_CQ_DEPTH), SZ_128K) - 1;
 	caps->max_qp_wr = limit(arbel_get(lim, ARBEL_LIM_LOG_QP_DEPTH), SZ_32K);
 	caps->max_srq_wr = limit(arbel_get(lim, ARBEL_LIM_LOG_SRQ_DEPTH), SZ_32K) - 1;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The stages that take a card from its reset to readiness for verbs, and back. */
 #include <linux/mm.h>
+#include <linux/moduleparam.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "context.h"
@@ -8,15 +10,25 @@
 #include "fw.h"
 #include "health.h"
 #include "profile.h"
+#include "proof.h"
 #include "uar.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
+static unsigned int table_ram_gib;
+module_param(table_ram_gib, uint, 0644);
+MODULE_PARM_DESC(table_ram_gib,
+		 "Size the card's tables for a host with so many GiB (default 0: this host's)");
+
 static int plan_tables(struct arbel_hca *hca)
 {
-	return arbel_profile_plan(hca, (u64)totalram_pages() << PAGE_SHIFT,
-				  pci_resource_len(hca->pdev, ARBEL_UAR_BAR));
+	u64 ram = (u64)READ_ONCE(table_ram_gib) * SZ_1G ?: (u64)totalram_pages() << PAGE_SHIFT;
+	struct arbel_trial *trial = &hca->slot->trial;
+
+	if (!arbel_may_try(trial, ARBEL_LARGE_TABLES))
+		ram = 0;
+	return arbel_profile_plan(hca, ram, pci_resource_len(hca->pdev, ARBEL_UAR_BAR));
 }
 
 static int open_hca(struct arbel_hca *hca)
@@ -76,11 +88,44 @@ static const struct arbel_stage {
 	{ "set up translations", arbel_mtt_init, arbel_mtt_cleanup },
 	{ "map the kernel's UAR", arbel_kernel_uar_init, arbel_kernel_uar_cleanup },
 	{ "set up interrupts", arbel_events_init, arbel_events_cleanup },
-	{ "watch the card", arbel_health_watch, arbel_health_unwatch },
 	{ "name the special QPs", name_special_qps, unname_special_qps },
+	{ "pass its proof", arbel_prove_options },
+	{ "watch the card", arbel_health_watch, arbel_health_unwatch },
 };
 
-void arbel_hca_destroy(struct arbel_hca *hca)
+struct arbel_hca *arbel_hca_alloc(struct arbel_slot *slot)
+{
+	struct arbel_hca *hca = kzalloc(sizeof(*hca), GFP_KERNEL);
+
+	if (!hca)
+		return NULL;
+	hca->slot = slot;
+	hca->pdev = slot->pdev;
+	init_waitqueue_head(&hca->commands.wait);
+	arbel_health_init(hca);
+	arbel_leaks_init(hca);
+	return hca;
+}
+
+/* The card is fresh from a reset. After a failure, @stage ends the sentence "cannot ...". */
+int arbel_hca_start(struct arbel_hca *hca, const char **stage)
+{
+	for (; hca->stages_done < ARRAY_SIZE(stages); hca->stages_done++) {
+		int err = stages[hca->stages_done].init(hca);
+
+		if (err) {
+			*stage = stages[hca->stages_done].what;
+			/* Firmware that has refused a step is not trusted to undo the others. */
+			if (atomic64_read(&hca->stats.command_failures))
+				arbel_hca_stop(hca, NULL);
+			return err;
+		}
+	}
+	return 0;
+}
+
+/* Undoes as much as arbel_hca_start() has done. */
+void arbel_hca_close(struct arbel_hca *hca)
 {
 	arbel_leaks_release(hca);
 	while (hca->stages_done--) {
@@ -90,34 +135,10 @@ void arbel_hca_destroy(struct arbel_hca *hca)
 	}
 	/* A card that failed still believes in memory that is gone. */
 	hca->slot->needs_reset = arbel_hca_dead(hca);
-	arbel_health_cleanup(hca);
-	kfree(hca);
 }
 
-/* The card is fresh from a reset. */
-struct arbel_hca *arbel_hca_create(struct arbel_slot *slot)
+void arbel_hca_free(struct arbel_hca *hca)
 {
-	struct arbel_hca *hca = kzalloc(sizeof(*hca), GFP_KERNEL);
-
-	if (!hca)
-		return ERR_PTR(-ENOMEM);
-	hca->slot = slot;
-	hca->pdev = slot->pdev;
-	arbel_health_init(hca);
-	arbel_leaks_init(hca);
-
-	for (; hca->stages_done < ARRAY_SIZE(stages); hca->stages_done++) {
-		const struct arbel_stage *stage = &stages[hca->stages_done];
-		int err = stage->init(hca);
-
-		if (err) {
-			pci_err(hca->pdev, "cannot %s: %pe\n", stage->what, ERR_PTR(err));
-			/* Firmware that has refused a step is not trusted to undo the others. */
-			if (atomic64_read(&hca->stats.command_failures))
-				arbel_hca_stop(hca, NULL);
-			arbel_hca_destroy(hca);
-			return ERR_PTR(err);
-		}
-	}
-	return hca;
+	arbel_health_cleanup(hca);
+	kfree(hca);
 }

@@ -16,14 +16,12 @@
 #include "ids.h"
 #include "leak.h"
 #include "mtt.h"
+#include "trial.h"
 
 enum arbel_kind { ARBEL_QP, ARBEL_CQ, ARBEL_SRQ, ARBEL_MPT, ARBEL_PD, ARBEL_UAR, ARBEL_NUM_KINDS };
 
 /* QP0 of each port, then QP1 of each. */
 #define ARBEL_SPECIAL_QPS	(2 * ARBEL_MAX_PORTS)
-
-/* From the best to the most certain. */
-enum arbel_irq_mode { ARBEL_IRQ_PER_CPU, ARBEL_IRQ_THREE, ARBEL_IRQ_INTX };
 
 /* What outlives a reset. */
 struct arbel_slot {
@@ -31,7 +29,7 @@ struct arbel_slot {
 	void __iomem *bar0;
 	bool sinai;
 	bool needs_reset;		/* it was stopped by force, and would resume DMA if let */
-	enum arbel_irq_mode irq_mode;	/* to try; bring-up lowers it to the one that it tried */
+	struct arbel_trial trial;
 	struct work_struct recovery;	/* queued when a card has failed and @fatal has run */
 };
 
@@ -113,8 +111,10 @@ struct arbel_hca {
 	unsigned int stages_done;
 };
 
-struct arbel_hca *arbel_hca_create(struct arbel_slot *slot);
-void arbel_hca_destroy(struct arbel_hca *hca);
+struct arbel_hca *arbel_hca_alloc(struct arbel_slot *slot);
+int arbel_hca_start(struct arbel_hca *hca, const char **stage);
+void arbel_hca_close(struct arbel_hca *hca);
+void arbel_hca_free(struct arbel_hca *hca);
 void arbel_set_handlers(struct arbel_hca *hca, const struct arbel_handlers *handlers, void *data);
 
 void arbel_hca_fail(struct arbel_hca *hca, const char *why);

@@ -16,10 +16,6 @@
 
 #define RECOVERY_ATTEMPTS	3
 
-static bool msi_x = true;
-module_param(msi_x, bool, 0644);
-MODULE_PARM_DESC(msi_x, "Use MSI-X where it works (default 1)");
-
 static bool tune_pci;
 module_param(tune_pci, bool, 0644);
 MODULE_PARM_DESC(tune_pci, "Raise the PCIe read request size to 4096 bytes (default 0)");
@@ -28,8 +24,10 @@ struct arbel_card {
 	struct arbel_slot slot;
 	struct pci_saved_state *config;
 	struct mutex lock;	/* what follows; outermost, held while consumers come and go */
-	struct arbel_hca *hca;
 	struct arbel_dev *dev;
+	/* Held around a reset, and with @lock to change @hca. Its holders wait for no consumer. */
+	struct mutex reset_lock;
+	struct arbel_hca *hca;
 };
 
 static void restore_config(struct arbel_card *card)
@@ -45,6 +43,7 @@ static int reset_card(struct arbel_card *card)
 	bool locked, present;
 	int err;
 
+	lockdep_assert_held(&card->reset_lock);
 	if (pci_channel_offline(pdev) || !pci_device_is_present(pdev))
 		return -ENODEV;
 
@@ -75,57 +74,76 @@ static void stop_card(struct arbel_card *card)
 		arbel_hca_stop(card->hca, "it no longer answers on the bus");
 	if (card->dev)
 		arbel_verbs_remove(card->dev);
-	arbel_hca_destroy(card->hca);
-	pci_clear_master(card->slot.pdev);
 	card->dev = NULL;
+	arbel_hca_close(card->hca);
+	pci_clear_master(card->slot.pdev);
+
+	mutex_lock(&card->reset_lock);
+	arbel_hca_free(card->hca);
 	card->hca = NULL;
+	mutex_unlock(&card->reset_lock);
 }
 
-static int try_start(struct arbel_card *card)
+/* Resets the card for a new life, unless arbel_shutdown() may have run. */
+static int begin_life(struct arbel_card *card)
 {
-	struct arbel_hca *hca;
-	struct arbel_dev *dev;
+	struct pci_dev *pdev = card->slot.pdev;
 	int err;
 
-	err = reset_card(card);
+	mutex_lock(&card->reset_lock);
+	err = system_state > SYSTEM_RUNNING ? -ENODEV : reset_card(card);
+	if (!err) {
+		card->hca = arbel_hca_alloc(&card->slot);
+		err = card->hca ? 0 : -ENOMEM;
+	}
+	if (!err) {
+		if (tune_pci && pcie_set_readrq(pdev, SZ_4K))
+			pci_warn(pdev, "cannot raise the read request size\n");
+		pci_set_master(pdev);
+	}
+	mutex_unlock(&card->reset_lock);
+	return err;
+}
+
+/* Returns -EAGAIN if it has turned something off that may have caused the failure. */
+static int try_start(struct arbel_card *card)
+{
+	const char *stage = "register the verbs device";
+	struct arbel_slot *slot = &card->slot;
+	int err = begin_life(card);
+
 	if (err)
 		return err;
-	if (tune_pci && pcie_set_readrq(card->slot.pdev, SZ_4K))
-		pci_warn(card->slot.pdev, "cannot raise the read request size\n");
-	pci_set_master(card->slot.pdev);
-	/* Either arbel_shutdown() undoes that, or we see that it may have run. */
-	hca = system_state > SYSTEM_RUNNING ? ERR_PTR(-ENODEV) : arbel_hca_create(&card->slot);
-	if (IS_ERR(hca)) {
-		pci_clear_master(card->slot.pdev);
-		return PTR_ERR(hca);
-	}
-	card->hca = hca;
+	err = arbel_hca_start(card->hca, &stage);
+	if (!err) {
+		struct arbel_dev *dev = arbel_verbs_add(card->hca);
 
-	dev = arbel_verbs_add(hca);
-	if (IS_ERR(dev)) {
-		pci_err(hca->pdev, "cannot register the verbs device: %pe\n", dev);
-		stop_card(card);
-		return PTR_ERR(dev);
+		if (!IS_ERR(dev)) {
+			card->dev = dev;
+			return 0;
+		}
+		err = PTR_ERR(dev);
 	}
-	card->dev = dev;
-	return 0;
+
+	stop_card(card);
+	if (arbel_trial_fall_back(&slot->trial, slot->pdev, stage, err) || err == -EAGAIN)
+		return -EAGAIN;
+	pci_err(slot->pdev, "cannot %s: %pe\n", stage, ERR_PTR(err));
+	return err;
 }
 
 static int start_card(struct arbel_card *card)
 {
-	struct arbel_slot *slot = &card->slot;
+	int err = -EAGAIN;
 
 	lockdep_assert_held(&card->lock);
 	if (card->hca)
 		return 0;
-	for (slot->irq_mode = msi_x ? ARBEL_IRQ_PER_CPU : ARBEL_IRQ_INTX; ; slot->irq_mode++) {
-		int err = try_start(card);
-
-		if (err != -ENOLINK || slot->irq_mode == ARBEL_IRQ_INTX)
-			return err;
-		pci_warn(slot->pdev, "interrupts do not work; trying %s\n",
-			 slot->irq_mode == ARBEL_IRQ_PER_CPU ? "three vectors" : "INTx");
-	}
+	arbel_trial_begin(&card->slot.trial);
+	/* Each option can fail once, and so can the firmware's counters. */
+	for (int i = 0; i < ARBEL_NUM_OPTIONS + 2 && err == -EAGAIN; i++)
+		err = try_start(card);
+	return err;
 }
 
 static void recover(struct work_struct *work)
@@ -168,8 +186,10 @@ static void release_card(struct arbel_card *card)
 	lock_and_stop(card);
 	cancel_work_sync(&card->slot.recovery);
 	/* The next driver may turn bus mastering on before it resets the card; mthca does. */
+	mutex_lock(&card->reset_lock);
 	if (card->slot.needs_reset)
 		reset_card(card);
+	mutex_unlock(&card->reset_lock);
 	kfree(card->config);
 }
 
@@ -193,7 +213,7 @@ static int claim_bars(struct arbel_slot *slot)
 	return PTR_ERR_OR_ZERO(slot->bar0);
 }
 
-static int arbel_probe(struct pci_dev *pdev, const struct pci_device_id *id)
+static int take_card(struct pci_dev *pdev, const struct pci_device_id *id)
 {
 	struct arbel_card *card = devm_kzalloc(&pdev->dev, sizeof(*card), GFP_KERNEL);
 	int err;
@@ -204,6 +224,7 @@ static int arbel_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	card->slot.sinai = id->device != PCI_DEVICE_ID_MELLANOX_ARBEL;
 	INIT_WORK(&card->slot.recovery, recover);
 	mutex_init(&card->lock);
+	mutex_init(&card->reset_lock);
 	pci_set_drvdata(pdev, card);
 
 	err = claim_bars(&card->slot) ?: dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
@@ -226,6 +247,17 @@ static int arbel_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	return err;
 }
 
+static int arbel_probe(struct pci_dev *pdev, const struct pci_device_id *id)
+{
+	int err = take_card(pdev, id);
+
+	/* The PCI core offers the card to no other driver, so our udev rule gives it to ib_mthca. */
+	if (err)
+		kobject_uevent_env(&pdev->dev.kobj, KOBJ_CHANGE,
+				   (char *[]){ "ARBEL_PROBE=failed", NULL });
+	return err;
+}
+
 static void arbel_remove(struct pci_dev *pdev)
 {
 	release_card(pci_get_drvdata(pdev));
@@ -233,20 +265,31 @@ static void arbel_remove(struct pci_dev *pdev)
 
 /*
  * Consumers may still be busy, and waiting for them, or for a recovery that does, could hang the
- * reboot. Just end the DMA.
+ * reboot. So the firmware is not closed but reset: after a kexec, the next driver may turn bus
+ * mastering on before it resets the card, as mthca does.
  */
 static void arbel_shutdown(struct pci_dev *pdev)
 {
 	struct arbel_card *card = pci_get_drvdata(pdev);
 
-	if (!mutex_trylock(&card->lock)) {
-		pci_clear_master(pdev);
-		return;
-	}
+	mutex_lock(&card->reset_lock);
 	if (card->hca)
 		arbel_hca_stop(card->hca, NULL);
-	mutex_unlock(&card->lock);
+	if (card->hca || card->slot.needs_reset)
+		reset_card(card);
+	mutex_unlock(&card->reset_lock);
 }
+
+static ssize_t proofs_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct arbel_card *card = dev_get_drvdata(dev);
+
+	return arbel_trial_show(&card->slot.trial, buf);
+}
+static DEVICE_ATTR_RO(proofs);
+
+static struct attribute *arbel_attrs[] = { &dev_attr_proofs.attr, NULL };
+ATTRIBUTE_GROUPS(arbel);
 
 /* The card keeps no state through a suspend, so its device goes and comes back. */
 static int arbel_suspend(struct device *dev)
@@ -317,6 +360,7 @@ static struct pci_driver arbel_driver = {
 	.probe = arbel_probe,
 	.remove = arbel_remove,
 	.shutdown = arbel_shutdown,
+	.dev_groups = arbel_groups,
 	.driver.pm = pm_sleep_ptr(&arbel_pm_ops),
 	.err_handler = &arbel_error_handlers,
 };

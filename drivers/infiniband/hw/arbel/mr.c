@@ -245,7 +245,7 @@ static struct ib_umem *pin(struct arbel_mr *mr, u64 start, int access,
 
 	/* An empty region has the one page that its address lies within, as under mthca. */
 	if (attr->length)
-		page_size = ib_umem_find_best_pgsz(umem, mr->ib.device->attrs.page_size_cap,
+		page_size = ib_umem_find_best_pgsz(umem, hca->caps.page_sizes,
 						   attr->iova);
 	if (page_size)
 		err = arbel_mtt_alloc(hca, mtt, ib_umem_num_dma_blocks(umem, page_size));

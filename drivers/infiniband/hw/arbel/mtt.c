@@ -9,8 +9,6 @@
 
 #include "hca.h"
 
-#define SEGMENT	8	/* entries */
-
 static struct arbel_icm_table *table_of(struct arbel_hca *hca)
 {
 	return &hca->icm.table[ARBEL_ICM_MTT];
@@ -18,7 +16,7 @@ static struct arbel_icm_table *table_of(struct arbel_hca *hca)
 
 static u32 order_of(u32 count)
 {
-	return order_base_2(DIV_ROUND_UP(count, SEGMENT));
+	return order_base_2(DIV_ROUND_UP(count, ARBEL_MTT_SEGMENT));
 }
 
 static int take_block(struct arbel_mtt_pool *pool, u32 order, u32 *segment)
@@ -66,12 +64,12 @@ int arbel_mtt_alloc(struct arbel_hca *hca, struct arbel_mtt *mtt, u32 count)
 	err = take_block(&hca->mtts, order_of(count), &segment);
 	if (err)
 		return err;
-	err = arbel_icm_get(table_of(hca), segment * SEGMENT, count);
+	err = arbel_icm_get(table_of(hca), segment * ARBEL_MTT_SEGMENT, count);
 	if (err) {
 		give_block(&hca->mtts, order_of(count), segment);
 		return err;
 	}
-	*mtt = (struct arbel_mtt){ .first = segment * SEGMENT, .count = count };
+	*mtt = (struct arbel_mtt){ .first = segment * ARBEL_MTT_SEGMENT, .count = count };
 	return 0;
 }
 
@@ -80,7 +78,7 @@ void arbel_mtt_free(struct arbel_hca *hca, struct arbel_mtt *mtt)
 	if (!mtt->count)
 		return;
 	arbel_icm_put(table_of(hca), mtt->first, mtt->count);
-	give_block(&hca->mtts, order_of(mtt->count), mtt->first / SEGMENT);
+	give_block(&hca->mtts, order_of(mtt->count), mtt->first / ARBEL_MTT_SEGMENT);
 	mtt->count = 0;
 }
 
@@ -107,11 +105,11 @@ int arbel_mtt_init(struct arbel_hca *hca)
 	struct arbel_mtt_pool *pool = &hca->mtts;
 
 	mutex_init(&pool->lock);
-	pool->segments = table_of(hca)->entries / SEGMENT;
+	pool->segments = table_of(hca)->entries / ARBEL_MTT_SEGMENT;
 	pool->used = kvcalloc(BITS_TO_LONGS(pool->segments), sizeof(long), GFP_KERNEL);
 	if (!pool->used)
 		return -ENOMEM;
-	bitmap_set(pool->used, 0, DIV_ROUND_UP(table_of(hca)->reserved, SEGMENT));
+	bitmap_set(pool->used, 0, DIV_ROUND_UP(table_of(hca)->reserved, ARBEL_MTT_SEGMENT));
 	return 0;
 }
 

@@ -8,6 +8,9 @@
 
 struct arbel_hca;
 
+/* The entries in the smallest run. */
+#define ARBEL_MTT_SEGMENT	8
+
 struct arbel_mtt {
 	u32 first;
 	u32 count;

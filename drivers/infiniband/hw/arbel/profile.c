@@ -15,13 +15,15 @@
 #define LOG_CQS		16	/* twice this would need more than the largest EQ */
 #define LOG_SRQS	16
 #define LOG_MTTS	23
-#define LOG_MAX_MTTS	29
+#define LOG_MAX_MTTS	29	/* 4 GiB of them */
 
 /* QPs and regions double with each doubling of memory past this, but not for ever. */
 #define LOG_BASE_RAM	35
 #define MAX_DOUBLINGS	4
 
 #define RDB_ENTRY_SIZE	32
+/* A QP context holds 32 bits of an address in this table. An MTT of 2 GiB may come before it. */
+#define MAX_RDB_BYTES	SZ_1G
 
 static void size_table(struct arbel_hca *hca, enum arbel_icm_kind kind, u32 entry_size,
 		       u32 log_entries, u32 reserved)
@@ -34,18 +36,35 @@ static void size_table(struct arbel_hca *hca, enum arbel_icm_kind kind, u32 entr
 	table->bytes = max_t(u64, (u64)entry_size << log_entries, PAGE_SIZE);
 }
 
-static void size_tables(struct arbel_hca *hca, u64 ram_bytes, u32 log_uars)
+/* mthca reads none of these limits, so one that leaves no entry for the host is not believed. */
+static u32 log_limit(u32 log_most, u32 log_reserved, u32 log_default)
+{
+	return log_most > log_reserved ? log_most : log_default;
+}
+
+#define limit_of(lim, WHAT) \
+	log_limit(arbel_get(lim, ARBEL_LIM_LOG_##WHAT), arbel_get(lim, ARBEL_LIM_LOG_RSVD_##WHAT), \
+		  LOG_##WHAT)
+
+/* Returns whether any table is larger than mthca's. */
+static bool size_tables(struct arbel_hca *hca, u64 ram_bytes, u32 log_uars)
 {
 	const struct arbel_lim *lim = &hca->fw.lim;
 	int log_ram = order_base_2(ram_bytes >> PAGE_SHIFT) + PAGE_SHIFT;
 	u32 doublings = clamp(log_ram - LOG_BASE_RAM, 0, MAX_DOUBLINGS);
-	u32 log_qps = min(LOG_QPS + doublings, arbel_get(lim, ARBEL_LIM_LOG_QPS));
-	u32 log_eqs = min_t(u32, ilog2(ARBEL_MAX_EQS), arbel_get(lim, ARBEL_LIM_LOG_EQS));
 	u32 reads = max_t(u32, hca->caps.max_responder_depth, ARBEL_RESPONDER_DEPTH);
+	u32 log_qps = min3(LOG_QPS + doublings, limit_of(lim, QPS),
+			   (u32)ilog2(MAX_RDB_BYTES / (RDB_ENTRY_SIZE * reads)));
+	u32 log_mpts = min(LOG_MPTS + doublings, limit_of(lim, MPTS));
+	u32 log_eqs = min_t(u32, ilog2(ARBEL_MAX_EQS),
+			    arbel_get(lim, ARBEL_LIM_LOG_EQS) ?: U32_MAX);
 	u32 log_mtts, own_qps;
 
-	/* Room to register all memory twice. mthca ignores the limit, so it binds only growth. */
-	log_mtts = min_t(u32, log_ram + 1 - PAGE_SHIFT, arbel_get(lim, ARBEL_LIM_LOG_MTTS));
+	/*
+	 * Room to register all memory twice, though an MR may waste half of its run. mthca ignores
+	 * the limit, so it binds only growth.
+	 */
+	log_mtts = min_t(u32, log_ram + 2 - PAGE_SHIFT, arbel_get(lim, ARBEL_LIM_LOG_MTTS));
 	log_mtts = clamp_t(u32, log_mtts, LOG_MTTS, LOG_MAX_MTTS);
 
 	/* The special QPs follow the firmware's, from an even number. */
@@ -56,14 +75,13 @@ static void size_tables(struct arbel_hca *hca, u64 ram_bytes, u32 log_uars)
 	size_table(hca, ARBEL_ICM_EQPC, arbel_get(lim, ARBEL_LIM_EQPC_SIZE), log_qps, own_qps);
 	size_table(hca, ARBEL_ICM_RDB, RDB_ENTRY_SIZE * reads, log_qps, own_qps);
 	size_table(hca, ARBEL_ICM_SRQC, arbel_get(lim, ARBEL_LIM_SRQC_SIZE),
-		   min_t(u32, LOG_SRQS, arbel_get(lim, ARBEL_LIM_LOG_SRQS)),
+		   min_t(u32, LOG_SRQS, limit_of(lim, SRQS)),
 		   1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_SRQS));
 	size_table(hca, ARBEL_ICM_CQC, arbel_get(lim, ARBEL_LIM_CQC_SIZE),
-		   min_t(u32, LOG_CQS, arbel_get(lim, ARBEL_LIM_LOG_CQS)),
+		   min_t(u32, LOG_CQS, limit_of(lim, CQS)),
 		   1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_CQS));
 	size_table(hca, ARBEL_ICM_EQC, arbel_get(lim, ARBEL_LIM_EQC_SIZE), log_eqs, 1U << log_eqs);
-	size_table(hca, ARBEL_ICM_MPT, arbel_get(lim, ARBEL_LIM_MPT_SIZE),
-		   min(LOG_MPTS + doublings, arbel_get(lim, ARBEL_LIM_LOG_MPTS)),
+	size_table(hca, ARBEL_ICM_MPT, arbel_get(lim, ARBEL_LIM_MPT_SIZE), log_mpts,
 		   1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_MPTS));
 	size_table(hca, ARBEL_ICM_MTT, sizeof(__be64), log_mtts,
 		   1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_MTTS));
@@ -74,19 +92,32 @@ static void size_tables(struct arbel_hca *hca, u64 ram_bytes, u32 log_uars)
 	size_table(hca, ARBEL_ICM_SCRATCH, arbel_get(lim, ARBEL_LIM_SCRATCH_SIZE), log_uars, 0);
 	size_table(hca, ARBEL_ICM_EEC, PAGE_SIZE, 0, 0);
 	size_table(hca, ARBEL_ICM_EEEC, PAGE_SIZE, 0, 0);
+	return log_qps > LOG_QPS || log_mpts > LOG_MPTS || log_mtts > LOG_MTTS;
 }
 
 static bool table_is_sane(const struct arbel_icm_table *table)
 {
 	/* The driver touches backed entries, and needs each to lie within a page. */
 	return is_power_of_2(table->entry_size) && table->reserved <= table->entries &&
+	       table->bytes <= SZ_4G &&
 	       (!table->reserved || (table->entry_size <= PAGE_SIZE && table->entries > 1));
+}
+
+/* Gives each table of this size the next place that is aligned to it, as the card demands. */
+static void place_tables(struct arbel_icm *icm, u64 size)
+{
+	for (u32 i = 0; i < ARBEL_ICM_TABLES; i++) {
+		if (icm->table[i].bytes == size) {
+			icm->table[i].base = round_up(icm->bytes, size);
+			icm->bytes = icm->table[i].base + size;
+		}
+	}
 }
 
 /**
  * arbel_profile_plan() - fill in the geometry of hca->icm from the firmware's limits
  * @hca: the card
- * @ram_bytes: the host's memory
+ * @ram_bytes: the host's memory, or 0 for mthca's sizes
  * @uar_bytes: the size of the BAR that holds the UARs
  *
  * Return: 0, or -ENODEV if the limits make no sense.
@@ -95,27 +126,27 @@ int arbel_profile_plan(struct arbel_hca *hca, u64 ram_bytes, u64 uar_bytes)
 {
 	u32 log_uar_bytes = arbel_get(&hca->fw.lim, ARBEL_LIM_LOG_UAR_MIB) + ilog2(SZ_1M);
 	struct arbel_icm *icm = &hca->icm;
+	const struct arbel_icm_table *rdb;
 
 	if (!uar_bytes || log_uar_bytes > ilog2(uar_bytes))
 		return -ENODEV;
 	/* INIT_HCA has four bits for the logarithm. */
-	size_tables(hca, ram_bytes, min(log_uar_bytes - PAGE_SHIFT, 15U));
+	if (size_tables(hca, ram_bytes, min(log_uar_bytes - PAGE_SHIFT, 15U)))
+		arbel_suspect(&hca->slot->trial, ARBEL_LARGE_TABLES);
 	for (u32 i = 0; i < ARBEL_ICM_TABLES; i++)
 		if (!table_is_sane(&icm->table[i]))
 			return -ENODEV;
 	if (icm->table[ARBEL_ICM_MPT].entry_size < sizeof(struct arbel_mpt))
 		return -ENODEV;
 
-	/* Each table must be aligned to its size. The largest first, they need no gaps. */
+	/* The largest first, they need no gaps. But one of 4 GiB must leave room for the RDB. */
 	icm->bytes = 0;
-	for (u64 size = BIT_ULL(63); size; size >>= 1) {
-		for (u32 i = 0; i < ARBEL_ICM_TABLES; i++) {
-			if (icm->table[i].bytes == size) {
-				icm->table[i].base = icm->bytes;
-				icm->bytes += size;
-			}
-		}
-	}
+	for (u64 size = SZ_2G; size; size >>= 1)
+		place_tables(icm, size);
+	place_tables(icm, SZ_4G);
+	rdb = &icm->table[ARBEL_ICM_RDB];
+	if (rdb->base + rdb->bytes > SZ_4G)
+		return -ENODEV;
 	return icm->bytes <= arbel_get64(&hca->fw.lim, ARBEL_LIM_MAX_ICM) ? 0 : -ENODEV;
 }
 

@@ -12,9 +12,9 @@
 
 #include "consumers.h"
 #include "cq.h"
+#include "describe.h"
 
 #define ARBEL_PSN_MASK		GENMASK(23, 0)
-#define ARBEL_DATAGRAM_MTU	IB_MTU_2048
 
 struct arbel_sq_batch;
 

@@ -4,7 +4,7 @@
  * those that the option mask names.
  */
 #include "ah.h"
-#include "context.h"
+#include "describe.h"
 #include "device.h"
 #include "mr.h"
 #include "pd.h"
@@ -12,9 +12,7 @@
 #include "srq.h"
 #include "ucontext.h"
 
-/* These four are what mthca has always used. */
-#define ARBEL_ACK_REQ_FREQ	10
-#define ARBEL_FLIGHT_LIMIT	9
+/* These two are what mthca has always used. */
 #define ARBEL_SCHED_KERNEL_RC	1
 #define ARBEL_SCHED_USER_RC	2
 
@@ -94,33 +92,20 @@ static bool connected(const struct arbel_qp *qp)
 	return qp->service == ARBEL_SERVICE_RC || qp->service == ARBEL_SERVICE_UC;
 }
 
-/* What was settled when the QP was made. Its ring is at I/O address 0 of its region. */
-static void put_queues(struct arbel_qp *qp, struct arbel_qpc *qpc)
+static void put_queues(struct arbel_qp *qp, struct arbel_qpc *qpc, enum ib_qp_state state)
 {
-	const struct arbel_wq_layout *sq = &qp->layout.sq, *rq = &qp->layout.rq;
+	const struct arbel_qpc_queues queues = {
+		.qpn = qp->qpn,
+		.service = qp->service,
+		.pdn = to_arbel_pd(qp->ib.pd)->pdn,
+		.uar = qp->ctx ? qp->ctx->uar : qp->hca->uar_index,
+		.key = qp->ctx ? qp->user_ring->region.key : qp->ring.region.key,
+		.sq = { &qp->layout.sq, qp->send.record.index, qp->send.cq->cqn },
+		.rq = { &qp->layout.rq, qp->recv.record.index, qp->recv.cq->cqn },
+	};
 
-	arbel_set(qpc, ARBEL_QPC_DE, 1);
-	arbel_set(qpc, ARBEL_QPC_ST, qp->service);
-	arbel_set(qpc, ARBEL_QPC_LOCAL_QPN, qp->qpn);
-	arbel_set(qpc, ARBEL_QPC_PD, to_arbel_pd(qp->ib.pd)->pdn);
-	arbel_set(qpc, ARBEL_QPC_USR_PAGE, qp->ctx ? qp->ctx->uar : qp->hca->uar_index);
-	arbel_set(qpc, ARBEL_QPC_WQE_LKEY,
-		  qp->ctx ? qp->user_ring->region.key : qp->ring.region.key);
-
-	arbel_set(qpc, ARBEL_QPC_LOG_SQ_SIZE, order_base_2(sq->size));
-	arbel_set(qpc, ARBEL_QPC_LOG_SQ_STRIDE, sq->shift - ARBEL_LOG_STRIDE_BASE);
-	arbel_set(qpc, ARBEL_QPC_SND_WQE_BASE, sq->base);
-	arbel_set(qpc, ARBEL_QPC_SND_DB_RECORD, qp->send.record.index);
-	arbel_set(qpc, ARBEL_QPC_CQN_SND, qp->send.cq->cqn);
+	arbel_qpc_init(qp->hca, qpc, &queues, card_states[state]);
 	arbel_set(qpc, ARBEL_QPC_SSC, qp->signal_all);
-
-	arbel_set(qpc, ARBEL_QPC_LOG_RQ_SIZE, order_base_2(rq->size));
-	arbel_set(qpc, ARBEL_QPC_LOG_RQ_STRIDE, rq->shift - ARBEL_LOG_STRIDE_BASE);
-	arbel_set(qpc, ARBEL_QPC_RCV_WQE_BASE, rq->base);
-	arbel_set(qpc, ARBEL_QPC_RCV_DB_RECORD, qp->recv.record.index);
-	arbel_set(qpc, ARBEL_QPC_CQN_RCV, qp->recv.cq->cqn);
-	arbel_set(qpc, ARBEL_QPC_RSC, 1);
-
 	if (qp->ib.srq) {
 		arbel_set(qpc, ARBEL_QPC_SRQ, 1);
 		arbel_set(qpc, ARBEL_QPC_SRQN, to_arbel_srq(qp->ib.srq)->srqn);
@@ -171,13 +156,9 @@ static int put_paths(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mas
 		arbel_set(primary, ARBEL_AV_RNR_RETRY, attr->rnr_retry);
 		arbel_set(alt, ARBEL_AV_RNR_RETRY, attr->rnr_retry);
 	}
-	arbel_set(qpc, ARBEL_QPC_PM_STATE,
-		  card_migrations[mask & IB_QP_PATH_MIG_STATE ? attr->path_mig_state :
-								IB_MIG_MIGRATED]);
-	if (!connected(qp)) {
-		arbel_set(qpc, ARBEL_QPC_MTU, ARBEL_DATAGRAM_MTU);
-		arbel_set(qpc, ARBEL_QPC_MSG_MAX, ilog2(ib_mtu_enum_to_int(ARBEL_DATAGRAM_MTU)));
-	} else if (mask & IB_QP_PATH_MTU) {
+	if (mask & IB_QP_PATH_MIG_STATE)
+		arbel_set(qpc, ARBEL_QPC_PM_STATE, card_migrations[attr->path_mig_state]);
+	if (connected(qp) && mask & IB_QP_PATH_MTU) {
 		arbel_set(qpc, ARBEL_QPC_MTU, attr->path_mtu);
 		arbel_set(qpc, ARBEL_QPC_MSG_MAX, ARBEL_LOG_MAX_MESSAGE);
 	}
@@ -186,9 +167,6 @@ static int put_paths(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mas
 
 static void put_requester(const struct ib_qp_attr *attr, int mask, struct arbel_qpc *qpc)
 {
-	arbel_set(qpc, ARBEL_QPC_ACK_REQ_FREQ, ARBEL_ACK_REQ_FREQ);
-	arbel_set(qpc, ARBEL_QPC_FLIGHT_LIM, ARBEL_FLIGHT_LIMIT);
-	arbel_set(qpc, ARBEL_QPC_SWE, 1);
 	if (mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic) {
 		arbel_set(qpc, ARBEL_QPC_SRE, 1);
 		arbel_set(qpc, ARBEL_QPC_SAE, 1);
@@ -217,7 +195,6 @@ static void put_responder(struct arbel_qp *qp, const struct ib_qp_attr *attr, in
 	}
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
 		arbel_set(qpc, ARBEL_QPC_RRA_MAX, order_base_2(depth));
-	arbel_set(qpc, ARBEL_QPC_RA_BUFF_ADDRESS, arbel_rdb_address(qp->hca, qp->qpn));
 	if (mask & IB_QP_RQ_PSN)
 		arbel_set(qpc, ARBEL_QPC_NEXT_RCV_PSN, attr->rq_psn);
 	if (mask & IB_QP_MIN_RNR_TIMER)
@@ -246,8 +223,7 @@ int arbel_qpc_build(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mask
 	}
 	mailbox->opt_mask = cpu_to_be32(opt_mask);
 
-	arbel_set(qpc, ARBEL_QPC_STATE, card_states[to]);
-	put_queues(qp, qpc);
+	put_queues(qp, qpc, to);
 	put_requester(attr, mask, qpc);
 	put_responder(qp, attr, mask, qpc);
 	return put_paths(qp, attr, mask, qpc);

@@ -4,8 +4,6 @@
 #include "flush.h"
 #include "qp_context.h"
 
-/* 2RST: from any state, with no output. */
-#define ARBEL_2RST_QUIETLY	3
 /* RTS2SQD: raise an event once the send queue has drained. */
 #define ARBEL_SQD_EVENT		BIT(31)
 

@@ -15,6 +15,14 @@ static u32 index_of(const struct arbel_hca *hca, const struct arbel_region *regi
 	return arbel_context_index(hca, ARBEL_MPT, arbel_key_to_hw(region->key));
 }
 
+/* The key, as verbs have it, of the MPT entry with this number. */
+u32 arbel_region_key(const struct arbel_hca *hca, u32 number)
+{
+	if (hca->caps.sinai_keys && (number & SINAI_KEY_BIT))
+		number |= SINAI_KEY_ECHO;
+	return arbel_key_from_hw(number);
+}
+
 /* Finds a key and @pages translation entries, for the caller to fill in. */
 int arbel_region_alloc(struct arbel_hca *hca, struct arbel_region *region, u32 pages)
 {
@@ -29,9 +37,7 @@ int arbel_region_alloc(struct arbel_hca *hca, struct arbel_region *region, u32 p
 		arbel_context_free(hca, ARBEL_MPT, number);
 		return err;
 	}
-	if (hca->caps.sinai_keys && (number & SINAI_KEY_BIT))
-		number |= SINAI_KEY_ECHO;
-	region->key = arbel_key_from_hw(number);
+	region->key = arbel_region_key(hca, number);
 	return 0;
 }
 
@@ -90,13 +96,7 @@ void arbel_region_leak_key(struct arbel_hca *hca, u32 key)
 int arbel_ring_alloc(struct arbel_hca *hca, struct arbel_ring *ring, size_t bytes, u32 pdn,
 		     bool writable)
 {
-	const struct arbel_region_attr attr = {
-		.pdn = pdn,
-		.flags = arbel_mask(ARBEL_MPT_REGION) | arbel_mask(ARBEL_MPT_LOCAL_READ) |
-			 arbel_prep(ARBEL_MPT_LOCAL_WRITE, writable),
-		.length = bytes,
-		.page_shift = PAGE_SHIFT,
-	};
+	const struct arbel_region_attr attr = arbel_ring_attr(pdn, bytes, PAGE_SHIFT, writable);
 	int err;
 
 	err = arbel_buf_alloc(hca, &ring->buf, bytes);

@@ -21,6 +21,7 @@ struct arbel_region_attr {
 	u32 page_shift;		/* unused where there are no translations */
 };
 
+u32 arbel_region_key(const struct arbel_hca *hca, u32 number);
 int arbel_region_alloc(struct arbel_hca *hca, struct arbel_region *region, u32 pages);
 void arbel_region_free(struct arbel_hca *hca, struct arbel_region *region);
 int arbel_region_enable(struct arbel_hca *hca, const struct arbel_region *region,
@@ -41,6 +42,18 @@ struct arbel_ring {
 int arbel_ring_alloc(struct arbel_hca *hca, struct arbel_ring *ring, size_t bytes, u32 pdn,
 		     bool writable);
 void arbel_ring_free(struct arbel_hca *hca, struct arbel_ring *ring);
+
+static inline struct arbel_region_attr arbel_ring_attr(u32 pdn, u64 bytes, u32 page_shift,
+						       bool writable)
+{
+	return (struct arbel_region_attr){
+		.pdn = pdn,
+		.flags = arbel_mask(ARBEL_MPT_REGION) | arbel_mask(ARBEL_MPT_LOCAL_READ) |
+			 arbel_prep(ARBEL_MPT_LOCAL_WRITE, writable),
+		.length = bytes,
+		.page_shift = page_shift,
+	};
+}
 
 static inline struct arbel_mem arbel_ring_mem(const struct arbel_ring *ring)
 {

@@ -19,6 +19,7 @@ int fake_card_init(struct kunit *test)
 		return -ENOMEM;
 	for (int i = 0; i < ARBEL_ICM_TABLES; i++)
 		card->hca.icm.table[i].hca = &card->hca;
+	card->hca.slot = &card->slot;
 	test->priv = card;
 	return 0;
 }

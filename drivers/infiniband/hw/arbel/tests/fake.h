@@ -9,6 +9,7 @@
 
 struct fake_card {
 	struct arbel_hca hca;
+	struct arbel_slot slot;
 	u64 record_pages;	/* a bit for each that is mapped */
 	int buffers;
 	int backed_entries;

@@ -26,9 +26,10 @@ static const struct ram_case {
 	u32 qps, regions;
 	u64 registrable;
 } ram_cases[] = {
+	{ "mthca's sizes", 0, 1 << 16, 1 << 17, SZ_32G },
 	{ "512 MiB", SZ_512M, 1 << 16, 1 << 17, SZ_32G },
-	{ "16 GiB", SZ_16G, 1 << 16, 1 << 17, SZ_32G },
-	{ "48 GiB", 3 * SZ_16G, 1 << 17, 1 << 18, 4 * SZ_32G },
+	{ "16 GiB", SZ_16G, 1 << 16, 1 << 17, 2 * SZ_32G },
+	{ "48 GiB", 3 * SZ_16G, 1 << 17, 1 << 18, 8 * SZ_32G },
 	{ "64 TiB", SZ_64T, 1 << 20, 1 << 21, 2 * SZ_1T },
 };
 
@@ -46,6 +47,8 @@ static void tables_grow_with_memory_and_never_overlap(struct kunit *test)
 	KUNIT_EXPECT_GE(test, (u64)table[ARBEL_ICM_MTT].entries * PAGE_SIZE, want->registrable);
 	KUNIT_EXPECT_EQ(test, table[ARBEL_ICM_SRQC].entries, 1024);
 	KUNIT_EXPECT_EQ(test, hca->special_qpn, 1024);
+	KUNIT_EXPECT_LE(test, table[ARBEL_ICM_RDB].base + table[ARBEL_ICM_RDB].bytes, SZ_4G);
+	KUNIT_EXPECT_EQ(test, !!hca->slot->trial.suspects, want->ram > SZ_8G);
 
 	for (int i = 0; i < ARBEL_ICM_TABLES; i++) {
 		KUNIT_EXPECT_TRUE(test, IS_ALIGNED(table[i].base, table[i].bytes));
@@ -60,7 +63,6 @@ static const struct nonsense_case {
 	const char *name;
 	u32 offset, word;
 } nonsense_cases[] = {
-	{ "more reserved QPs than QPs", 0x10, 0x0e0e0a09 },
 	{ "more UARs than the BAR holds", 0x48, 0x103f000c },
 	{ "a QP context of no bytes", 0x80, 0 },
 	{ "a CQ context of 96 bytes", 0x88, 0x00400060 },
@@ -78,7 +80,18 @@ static void nonsense_is_refused(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, arbel_profile_plan(hca, SZ_4G, SZ_8M), -ENODEV);
 }
 
+static void a_limit_that_mthca_ignores_may_be_nonsense(struct kunit *test)
+{
+	struct arbel_hca *hca = sinai(test);
+
+	/* 512 QPs, of which 1,024 are reserved. */
+	hca->fw.lim.word[0x10 / 4] = cpu_to_be32(0x0e0e0a09);
+	KUNIT_ASSERT_EQ(test, arbel_profile_plan(hca, SZ_1T, SZ_8M), 0);
+	KUNIT_EXPECT_EQ(test, hca->icm.table[ARBEL_ICM_QPC].entries, 1 << 16);
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(a_limit_that_mthca_ignores_may_be_nonsense),
 	KUNIT_CASE_PARAM(tables_grow_with_memory_and_never_overlap, ram_gen_params),
 	KUNIT_CASE_PARAM(nonsense_is_refused, nonsense_gen_params),
 	{}

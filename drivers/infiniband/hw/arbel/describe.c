@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The fields of CQ and QP contexts that do not depend on what a consumer asks for. */
+#include "context.h"
+#include "describe.h"
+
+/* These two are what mthca has always used. */
+#define ACK_REQ_FREQ	10
+#define FLIGHT_LIMIT	9
+
+/* @cqc is zeroed. The status, the arm state and the four counters start at 0. */
+void arbel_cqc_init(const struct arbel_hca *hca, struct arbel_cqc *cqc, u32 cqn, u32 eqn)
+{
+	arbel_set(cqc, ARBEL_CQC_TR, 1);
+	arbel_set(cqc, ARBEL_CQC_E_EQN, hca->eq[ARBEL_EQ_ASYNC].eqn);
+	arbel_set(cqc, ARBEL_CQC_C_EQN, eqn);
+	arbel_set(cqc, ARBEL_CQC_CQN, cqn);
+}
+
+/* @qpc is zeroed. mthca gives these fields at every transition. */
+void arbel_qpc_init(const struct arbel_hca *hca, struct arbel_qpc *qpc,
+		    const struct arbel_qpc_queues *queues, enum arbel_qp_state state)
+{
+	const struct arbel_wq_layout *sq = queues->sq.layout, *rq = queues->rq.layout;
+
+	arbel_set(qpc, ARBEL_QPC_STATE, state);
+	arbel_set(qpc, ARBEL_QPC_PM_STATE, ARBEL_PM_MIGRATED);
+	arbel_set(qpc, ARBEL_QPC_DE, 1);
+	arbel_set(qpc, ARBEL_QPC_ST, queues->service);
+	arbel_set(qpc, ARBEL_QPC_LOCAL_QPN, queues->qpn);
+	arbel_set(qpc, ARBEL_QPC_PD, queues->pdn);
+	arbel_set(qpc, ARBEL_QPC_USR_PAGE, queues->uar);
+	arbel_set(qpc, ARBEL_QPC_WQE_LKEY, queues->key);
+	if (queues->service == ARBEL_SERVICE_UD || queues->service == ARBEL_SERVICE_MLX) {
+		arbel_set(qpc, ARBEL_QPC_MTU, ARBEL_DATAGRAM_MTU);
+		arbel_set(qpc, ARBEL_QPC_MSG_MAX, ARBEL_LOG_DATAGRAM_MTU);
+	}
+
+	arbel_set(qpc, ARBEL_QPC_LOG_SQ_SIZE, order_base_2(sq->size));
+	arbel_set(qpc, ARBEL_QPC_LOG_SQ_STRIDE, sq->shift - ARBEL_LOG_STRIDE_BASE);
+	arbel_set(qpc, ARBEL_QPC_SND_WQE_BASE, sq->base);
+	arbel_set(qpc, ARBEL_QPC_SND_DB_RECORD, queues->sq.record);
+	arbel_set(qpc, ARBEL_QPC_CQN_SND, queues->sq.cqn);
+	arbel_set(qpc, ARBEL_QPC_ACK_REQ_FREQ, ACK_REQ_FREQ);
+	arbel_set(qpc, ARBEL_QPC_FLIGHT_LIM, FLIGHT_LIMIT);
+	arbel_set(qpc, ARBEL_QPC_SWE, 1);
+
+	arbel_set(qpc, ARBEL_QPC_LOG_RQ_SIZE, order_base_2(rq->size));
+	arbel_set(qpc, ARBEL_QPC_LOG_RQ_STRIDE, rq->shift - ARBEL_LOG_STRIDE_BASE);
+	arbel_set(qpc, ARBEL_QPC_RCV_WQE_BASE, rq->base);
+	arbel_set(qpc, ARBEL_QPC_RCV_DB_RECORD, queues->rq.record);
+	arbel_set(qpc, ARBEL_QPC_CQN_RCV, queues->rq.cqn);
+	arbel_set(qpc, ARBEL_QPC_RSC, 1);
+	arbel_set(qpc, ARBEL_QPC_RA_BUFF_ADDRESS, arbel_rdb_address(hca, queues->qpn));
+}
