@@ -36,6 +36,19 @@ def test_sweep_of_verbs_behind_an_iommu(lab, where, what):
     play(lab, f"{what}_fails_in_each_verb_at_every_point", timeout=3600)
 
 
+@cases(["refused_teardown_costs_a_leak_and_no_reset"], long=["pages_of_a_leaked_mr_stay_pinned"],
+       also=["iommu"])
+def test_refused_teardown(lab, where, case):
+    play(lab, case)
+
+
+@cases(["sound_card_passes_every_proof"],
+       long=["refusal_in_any_proof_costs_only_its_option",
+             "hang_in_any_proof_costs_only_its_option"])
+def test_proofs_at_probe(lab, where, case):
+    play(lab, case)
+
+
 @cases(["command_that_is_merely_slow_succeeds", "command_that_ends_too_late_leads_to_recovery"],
        long=["command_that_never_ends_leads_to_recovery",
              "command_register_that_sticks_leads_to_recovery"], also=["iommu"])

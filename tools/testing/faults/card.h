@@ -6,6 +6,7 @@
 #include "scenario.h"
 
 #define DRIVER_FOLDER "/sys/bus/pci/drivers/ib_arbel"
+#define PARAMETER(name) "/sys/module/ib_arbel/parameters/" name
 #define CARD_FILE(name) "/sys/bus/pci/devices/%s/" name
 
 /* Finds the cards and activates their ports. Cards count from 0, as in the model. */

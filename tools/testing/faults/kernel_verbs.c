@@ -48,7 +48,7 @@ static const struct verb verbs[] = {
 	VERB(start_and_query_qp),
 	VERB(attach, detach, .shrugs = true),
 	/* Last, since it needs fast_reg=1. */
-	VERB(alloc_mr, dereg_mr, .frees = true),
+	VERB(alloc_mr, dereg_mr, .frees = true, .flushes = true),
 };
 
 struct verb_list kernel_verbs(void)

@@ -54,7 +54,22 @@ unsigned long number_setting(const char *name)
 	return strtoul(lab_setting(name), NULL, 0);
 }
 
-static long pinned_pages(void)
+int count_log_lines(const char *text)
+{
+	int fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK), count = 0;
+	char record[2048];
+	ssize_t length;
+
+	assert_true(fd >= 0);
+	while ((length = read(fd, record, sizeof(record) - 1)) > 0) {
+		record[length] = 0;
+		count += !!strstr(strsep(&(char *){ record }, "\n"), text);
+	}
+	close(fd);
+	return count;
+}
+
+long pinned_pages(void)
 {
 	char name[64];
 	long pins = 0, value;

@@ -64,5 +64,8 @@ void shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* As write_text(), but gives the errno of the write. */
 int try_write(const char *path, const char *text);
 unsigned long number_setting(const char *name);
+/* The lines of the kernel's log that hold @text. */
+int count_log_lines(const char *text);
+long pinned_pages(void);
 
 #endif

@@ -85,7 +85,7 @@ SCENARIO(allocation_is_not_needed_to_destroy, BY_NAME)
 	}
 }
 
-enum outcome { NO_VERB, NO_FAULT, UNWOUND, CARD_STOPPED, OUTCOMES };
+enum outcome { NO_VERB, NO_FAULT, UNWOUND, LEAKED, CARD_STOPPED, OUTCOMES };
 
 struct trial {
 	struct verb_list (*caller)(void);
@@ -122,13 +122,16 @@ static void fail_command(void)
 	assert_true(!err || self->progress == UNWOUND);
 
 	if (ibv_query_port(onlooker, 1, &(struct ibv_port_attr){})) {
-		assert_true(self->progress == UNWOUND && (trial->undoing || verb->frees));
+		assert_true(self->progress == UNWOUND && verb->flushes);
 		self->progress = CARD_STOPPED;
 		_exit(0);
 	}
-	/* The card was not stopped, so it must not have kept what the caller believes is free. */
-	if (self->progress == UNWOUND && !err && !(verb->shrugs && trial->nth == 1))
-		die("%s hid the failure of command %d", verb->name, trial->nth);
+	/* Only a command that takes something back from the card may fail unseen. */
+	if (self->progress == UNWOUND && !err && !(verb->shrugs && trial->nth == 1)) {
+		if (!trial->undoing && !verb->frees)
+			die("%s hid the failure of command %d", verb->name, trial->nth);
+		self->progress = LEAKED;
+	}
 	if (err)
 		must(call, verb);
 	tear_down(trial->undoing ? count - 1 : count + 1);
@@ -151,10 +154,10 @@ SCENARIO(command_fails_in_two_verbs, 0)
 	assert_int_equal(try_command((struct trial){ user_verbs, USER_CREATE_CQ, false, 3 }),
 			 UNWOUND);
 	assert_int_equal(try_command((struct trial){ user_verbs, USER_CREATE_CQ, true, 1 }),
-			 CARD_STOPPED);
+			 LEAKED);
 	assert_int_equal(try_command((struct trial){ kernel_verbs, KERNEL_CREATE_CQ, true, 1 }),
-			 CARD_STOPPED);
-	activate_ports();
+			 LEAKED);
+	restart_card();
 }
 
 /* Returns false past the last verb. */
@@ -177,9 +180,9 @@ SCENARIO(command_fails_in_each_verb_at_every_point, BY_NAME)
 
 		while (sweep_commands_of((struct trial){ callers[caller], i / 2, i % 2 }, outcomes))
 			i++;
-		printf("%d unwound, %d stopped the card\n", outcomes[UNWOUND],
-		       outcomes[CARD_STOPPED]);
-		assert_true(outcomes[UNWOUND] && outcomes[CARD_STOPPED]);
+		printf("%d unwound, %d leaked, %d stopped the card\n", outcomes[UNWOUND],
+		       outcomes[LEAKED], outcomes[CARD_STOPPED]);
+		assert_true(outcomes[UNWOUND] && outcomes[LEAKED]);
 	}
-	activate_ports();
+	restart_card();
 }

@@ -168,7 +168,7 @@ static void assert_falls_back(uint32_t dead_vectors, int vectors, bool intx)
 	assert_int_equal(card_stat(0, "intx") > assertions, intx);
 }
 
-/* Vectors 0 and 1 serve commands and asynchronous events, and each CPU has one after those. */
+/* Vectors 0 to 2 serve completions, asynchronous events and commands. Further CPUs' follow. */
 SCENARIO(dead_vectors_lead_to_three_and_then_to_intx, BY_NAME)
 {
 	/* The other half of the register that lowers the line. */
@@ -180,7 +180,6 @@ SCENARIO(dead_vectors_lead_to_three_and_then_to_intx, BY_NAME)
 	assert_falls_back(0, sysconf(_SC_NPROCESSORS_ONLN), false);
 }
 
-#define PARAMETER(name) "/sys/module/ib_arbel/parameters/" name
 #define DEEP 16
 
 static void read_deeply(void)

@@ -11,7 +11,8 @@ struct verb {
 	const char *name;
 	int (*run)(void);
 	int (*undo)(void);
-	bool frees;	/* takes memory from the card, so a failed command may cost a reset */
+	bool frees;	/* takes memory from the card, so a failed command may cost a leak */
+	bool flushes;	/* revokes emulated keys, so a failed command may cost a reset */
 	bool shrugs;	/* the core makes a query first, and carries on if that fails */
 };
 
