@@ -71,7 +71,8 @@ enum arbel_command {
 	ARBEL_CMD_SQD2SQD		= 0x038,
 	ARBEL_CMD_ARM_SRQ		= 0x040,
 	ARBEL_CMD_RUN_FW		= 0xff6,
-	ARBEL_CMD_DISABLE_LAM		= 0xff7,
+	/* Its number is 0xff7, but cards have only ever had this one, Tavor's SYS_DIS, from mthca. */
+	ARBEL_CMD_DISABLE_LAM		= 0x002,
 	ARBEL_CMD_ENABLE_LAM		= 0xff8,
 	ARBEL_CMD_UNMAP_ICM		= 0xff9,
 	ARBEL_CMD_MAP_ICM		= 0xffa,

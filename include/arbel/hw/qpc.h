@@ -95,9 +95,6 @@ struct arbel_qp_mailbox {
 	__be32 reserved1[78];
 };
 
-/* The opcode modifier of 2RST: from any state, with no output. */
-#define ARBEL_2RST_QUIETLY	3
-
 enum arbel_qp_state {
 	ARBEL_QP_STATE_RESET	= 0,
 	ARBEL_QP_STATE_INIT	= 1,

@@ -43,10 +43,10 @@ static void lose_each_option(const char *how)
 		int nth;
 	} cases[] = {
 		{ "large_tables", "INIT_HCA", 1 },
-		{ "large_tables", "2ERR", 1 },
+		{ "large_tables", "2ERR_QP", 1 },
 		{ "vectors", "SW2HW_EQ", 4 },
-		{ "vectors", "2ERR", 3 },
-		{ "large_pages", "2ERR", 6 },
+		{ "vectors", "2ERR_QP", 3 },
+		{ "large_pages", "2ERR_QP", 6 },
 		{ "query_cq", "QUERY_CQ", 1 },
 		{ "query_eq", "QUERY_EQ", 1 },
 	};

@@ -16,6 +16,7 @@ static void use_everything(void)
 	if (self->argument)
 		model("fault 0 command %s", (const char *)self->argument);
 	assert_ok(ibv_detach_mcast(member->qp, &group, 0xc001));
+	_exit(0);
 }
 
 /* The next users get numbers and memory of their own, whatever has leaked. */
@@ -33,8 +34,9 @@ static void refuse(const char *fault)
 SCENARIO(refused_teardown_costs_a_leak_and_no_reset, 0)
 {
 	static const char *const faults[] = {
-		"2RST 2 fail", "HW2SW_CQ 1 fail", "HW2SW_SRQ 1 fail", "HW2SW_MPT 1 fail",
-		"HW2SW_MPT 2 fail", "UNMAP_ICM 1 fail", "WRITE_MGM 1 fail", "2RST every misreport",
+		"2RST_QP 2 fail", "HW2SW_CQ 1 fail", "HW2SW_SRQ 1 fail", "HW2SW_MPT 1 fail",
+		"HW2SW_MPT 2 fail", "UNMAP_ICM 1 fail", "WRITE_MGM 1 fail",
+		"2RST_QP every misreport",
 	};
 	struct worker *neighbour = hire(keep_streaming, ACROSS_CABLE | SLOWLY);
 	int warnings = count_log_lines("leaking what it holds");
@@ -63,6 +65,7 @@ static void write_through_a_leaked_key(void)
 	/* Behind an IOMMU, the model would object to a page that had been unmapped. */
 	post(pair.tx, IBV_WR_RDMA_WRITE, 1, 64);
 	expect(pair.tx->cq, 1, IBV_WC_SUCCESS);
+	_exit(0);
 }
 
 SCENARIO(pages_of_a_leaked_mr_stay_pinned, LONG)

@@ -135,6 +135,9 @@ static void fail_command(void)
 	if (err)
 		must(call, verb);
 	tear_down(trial->undoing ? count - 1 : count + 1);
+	/* Pages that leak still count as this process's. */
+	if (self->progress == LEAKED)
+		_exit(0);
 }
 
 static enum outcome try_command(struct trial trial)

@@ -7,6 +7,16 @@
 #define ACK_REQ_FREQ	10
 #define FLIGHT_LIMIT	9
 
+/* The opcode modifier of 2RST: from any state, with no output. */
+#define RESET_QUIETLY	3
+
+/* mthca passes a mailbox even with the modifier that asks for no output. */
+struct arbel_cmd arbel_reset_qp_cmd(u32 qpn)
+{
+	return (struct arbel_cmd){ .op = ARBEL_CMD_2RST, .op_mod = RESET_QUIETLY, .in_mod = qpn,
+				   .out_size = sizeof(struct arbel_qp_mailbox) };
+}
+
 /* @cqc is zeroed. The status, the arm state and the four counters start at 0. */
 void arbel_cqc_init(const struct arbel_hca *hca, struct arbel_cqc *cqc, u32 cqn, u32 eqn)
 {

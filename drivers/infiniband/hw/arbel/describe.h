@@ -5,7 +5,7 @@
 
 #include <arbel/path/layout.h>
 
-struct arbel_hca;
+#include "cmd.h"
 
 /* Datagram QPs always have this MTU, coded as in PortInfo. */
 #define ARBEL_DATAGRAM_MTU	4
@@ -23,6 +23,7 @@ struct arbel_qpc_queues {
 	} sq, rq;
 };
 
+struct arbel_cmd arbel_reset_qp_cmd(u32 qpn);
 void arbel_cqc_init(const struct arbel_hca *hca, struct arbel_cqc *cqc, u32 cqn, u32 eqn);
 void arbel_qpc_init(const struct arbel_hca *hca, struct arbel_qpc *qpc,
 		    const struct arbel_qpc_queues *queues, enum arbel_qp_state state);

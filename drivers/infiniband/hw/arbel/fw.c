@@ -87,7 +87,7 @@ int arbel_lam_enable(struct arbel_hca *hca)
 	return cmd.status == ARBEL_STATUS_NO_LAM ? 0 : err;
 }
 
-/* mthca sends another opcode by mistake and ignores the result. No host memory is at stake. */
+/* mthca ignores the result, and no host memory is at stake. */
 void arbel_lam_disable(struct arbel_hca *hca)
 {
 	if (hca->fw.has_lam)

@@ -10,20 +10,22 @@
 #include "buf.h"
 #include "leak.h"
 
+/* Tables of equal size lie in this order, which gives them the places that mthca does. */
 enum arbel_icm_kind {
 	ARBEL_ICM_QPC,
 	ARBEL_ICM_EQPC,		/* extended QP contexts */
 	ARBEL_ICM_RDB,		/* an entry holds all of a QP's incoming reads and atomics */
 	ARBEL_ICM_SRQC,
 	ARBEL_ICM_CQC,
+	ARBEL_ICM_EEC,		/* these two need an address, but no memory */
+	ARBEL_ICM_EEEC,
 	ARBEL_ICM_EQC,
 	ARBEL_ICM_MPT,
 	ARBEL_ICM_MTT,
 	ARBEL_ICM_MGM,
 	ARBEL_ICM_UARC,		/* an entry is a UAR's doorbell records; uar.c maps them */
-	ARBEL_ICM_SCRATCH,	/* these three need an address, but no memory */
-	ARBEL_ICM_EEC,
-	ARBEL_ICM_EEEC,
+	ARBEL_ICM_SCRATCH,	/* needs an address, but no memory */
+	ARBEL_ICM_SPARE,	/* a page that mthca counts in, and never uses */
 	ARBEL_ICM_TABLES
 };
 

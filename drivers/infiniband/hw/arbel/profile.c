@@ -92,6 +92,7 @@ static bool size_tables(struct arbel_hca *hca, u64 ram_bytes, u32 log_uars)
 	size_table(hca, ARBEL_ICM_SCRATCH, arbel_get(lim, ARBEL_LIM_SCRATCH_SIZE), log_uars, 0);
 	size_table(hca, ARBEL_ICM_EEC, PAGE_SIZE, 0, 0);
 	size_table(hca, ARBEL_ICM_EEEC, PAGE_SIZE, 0, 0);
+	size_table(hca, ARBEL_ICM_SPARE, PAGE_SIZE, 0, 0);
 	return log_qps > LOG_QPS || log_mpts > LOG_MPTS || log_mtts > LOG_MTTS;
 }
 

@@ -156,8 +156,7 @@ static int check_query(struct arbel_proof_qp *qp, const struct arbel_cqc *given)
  */
 int arbel_proof_qp_complete(struct arbel_proof_qp *qp, const struct arbel_proof_route *route)
 {
-	struct arbel_cmd reset_qp = { .op = ARBEL_CMD_2RST, .op_mod = ARBEL_2RST_QUIETLY,
-				      .in_mod = route->qpn };
+	struct arbel_cmd reset_qp = arbel_reset_qp_cmd(route->qpn);
 	struct arbel_cmd release_cq = { .op = ARBEL_CMD_HW2SW_CQ, .in_mod = qp->cqn,
 					.out_size = sizeof(struct arbel_cqc) };
 	struct arbel_hca *hca = qp->hca;

@@ -37,17 +37,11 @@ static enum arbel_command transition(enum ib_qp_state from, enum ib_qp_state to)
 	}
 }
 
-static struct arbel_cmd reset_command(const struct arbel_qp *qp)
-{
-	return (struct arbel_cmd){ .op = ARBEL_CMD_2RST, .op_mod = ARBEL_2RST_QUIETLY,
-				   .in_mod = qp->qpn };
-}
-
 static int tell_card(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mask,
 		     enum ib_qp_state from, enum ib_qp_state to)
 {
 	struct arbel_qp_mailbox mailbox = {};
-	struct arbel_cmd cmd = reset_command(qp);
+	struct arbel_cmd cmd = arbel_reset_qp_cmd(qp->qpn);
 	int err;
 
 	if (to != IB_QPS_RESET) {
@@ -170,7 +164,7 @@ static int stop_without_reset(struct arbel_qp *qp)
 /* Takes the QP from the card. Fails if the card keeps it, in which case it is in error. */
 int arbel_qp_stop(struct arbel_qp *qp)
 {
-	struct arbel_cmd cmd = reset_command(qp);
+	struct arbel_cmd cmd = arbel_reset_qp_cmd(qp->qpn);
 	int err;
 
 	lockdep_assert_held(&qp->mutex);
