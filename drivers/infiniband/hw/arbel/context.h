@@ -19,6 +19,12 @@ static inline u32 arbel_context_index(const struct arbel_hca *hca, enum arbel_ki
 	return arbel_ids_index(&hca->ids[kind], number);
 }
 
+/* Whether arbel_context_leak() has been called for it, as when a QP that leaked still uses it. */
+static inline bool arbel_context_leaks(struct arbel_hca *hca, enum arbel_kind kind, u32 number)
+{
+	return xa_load(&hca->ids[kind].holds, arbel_context_index(hca, kind, number));
+}
+
 static inline u32 arbel_table_size(const struct arbel_hca *hca, enum arbel_kind kind)
 {
 	return hca->ids[kind].size;

@@ -187,7 +187,7 @@ static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 
 	mutex_lock(&cq->mutex);
 	cq->in_card = false;
-	leak = arbel_cmd_release(hca, &cmd);
+	leak = arbel_context_leaks(hca, ARBEL_CQ, cq->cqn) || arbel_cmd_release(hca, &cmd);
 	mutex_unlock(&cq->mutex);
 
 	unpublish(cq);

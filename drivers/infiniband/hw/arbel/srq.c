@@ -150,7 +150,7 @@ static int destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	struct arbel_hca *hca = srq->hca;
 	struct arbel_cmd cmd = { .op = ARBEL_CMD_HW2SW_SRQ, .in_mod = srq->srqn,
 				 .out_size = sizeof(struct arbel_srqc) };
-	bool leak = arbel_cmd_release(hca, &cmd);
+	bool leak = arbel_context_leaks(hca, ARBEL_SRQ, srq->srqn) || arbel_cmd_release(hca, &cmd);
 
 	unpublish(srq);
 	if (leak) {
