@@ -32,6 +32,8 @@ USER_FILES := \
 	644:packaging/modprobe.conf:$(MODPROBE_CONF) \
 	644:packaging/udev.rules.in:$(CONFIG_ROOT)/udev/rules.d/76-arbel.rules \
 	755:packaging/restore-name:$(LIBEXECDIR)/restore-name \
+	755:packaging/fall-back:$(LIBEXECDIR)/fall-back \
+	644:packaging/notice:$(LIBEXECDIR)/notice \
 	755:packaging/hand-back.in:$(LIBEXECDIR)/hand-back \
 	755:packaging/initramfs-hook.in:$(HOOKS)/arbel
 
@@ -61,7 +63,7 @@ install: may-install module install-user
 		"$(DESTDIR)/lib/modules/$(KERNEL_RELEASE)/updates/ib_arbel.ko"
 	@$(if $(DESTDIR),,/sbin/depmod $(KERNEL_RELEASE))
 	@$(refresh)
-	@$(if $(DESTDIR),,echo "Installed. Reboot, or run: arbelctl bind --all")
+	@$(if $(DESTDIR),,cat packaging/notice)
 
 # Earlier builds may have left providers for other releases of libibverbs. They go too.
 install-user: may-install user

@@ -139,10 +139,11 @@ static bool load_module(const char *driver)
 	return false;
 }
 
-/* If the new driver refuses the card, the old one gets it again. */
+/* If the new driver refuses the card, the old one gets it again, or else ib_mthca does. */
 static bool hand_over(struct card *card, const char *driver)
 {
 	struct card before = *card;
+	const char *fallback = *before.driver ? before.driver : STOCK_DRIVER;
 	int error;
 
 	error = *card->driver ?
@@ -152,8 +153,8 @@ static bool hand_over(struct card *card, const char *driver)
 		return false;
 	}
 	error = sysfs_write(card->address, "bus/pci/drivers/%s/bind", driver);
-	if (error && *before.driver)
-		sysfs_write(card->address, "bus/pci/drivers/%s/bind", before.driver);
+	if (error && strcmp(fallback, driver) && load_module(fallback))
+		sysfs_write(card->address, "bus/pci/drivers/%s/bind", fallback);
 	card_refresh(card);
 	if (error)
 		warnx("%s did not take %s (%s; dmesg says more); it now has %s", driver,

@@ -24,6 +24,7 @@ from arbel_lab.sandbox import SYSTEM_PATH
 SHARE = Path("/tmp/install")    # /share in the copy of the sysroot, and in guests
 CARD = "/sys/bus/pci/devices/0000:01:00.0"
 PACKAGES = "arbel-dkms arbel-provider arbelctl arbel-model libarbel-dispatch1 libarbel-dispatch-dev"
+KEEP_OUT = re.search(r"add\s+`(\S+)`\s+to the kernel's", (TOP / "README.md").read_text())[1]
 STOCK_GUEST = pytest.mark.lab(driver="none", share=str(SHARE))
 
 
@@ -88,7 +89,7 @@ def installed(debs):
         dpkg -i {debs}/*.deb || {{ tail -n 30 /var/lib/dkms/arbel/*/build/make.log; false; }}
         version=$(dpkg-query -W -f '${{Version}}' arbel-dkms)
         dkms mktarball arbel/$version -k $(uname -r) --archive /share/arbel-$version.dkms.tar.gz""")
-    assert "update-initramfs -u -k all" in output
+    assert "update-initramfs -u -k all" in output and KEEP_OUT in output
     return system
 
 
@@ -96,6 +97,13 @@ def installed(debs):
 def built(origin):
     System().run(f"git clone -q {origin} clone; cd clone; MAKEFLAGS=-j2 make")
     return "/share/clone"
+
+
+@pytest.fixture(scope="session")
+def installed_by_make(built):
+    system = System()
+    assert KEEP_OUT in system.run(f"make -C {built} install")
+    return system
 
 
 @pytest.mark.parametrize("arguments, line", [
@@ -143,26 +151,42 @@ def test_a_program_builds_against_the_dispatcher(installed):
                   "$(pkg-config --cflags --libs libarbel-dispatch librdmacm); ldd -r /tmp/example")
 
 
-@pytest.mark.long
-def test_our_driver_wins_in_an_initramfs_that_asks_for_stock(installed, tmp_path):
-    installed.run(r"""mkdir -p /tmp/conf/scripts/init-premount /tmp/conf/conf.d; cd /tmp/conf
+def make_initramfs(system, modules):
+    """Returns its files. Booted, it says which driver has the card, and powers off."""
+    return system.run(rf"""mkdir -p /tmp/conf/scripts/init-premount /tmp/conf/conf.d; cd /tmp/conf
         printf 'MODULES=list\nBUSYBOX=y\nCOMPRESS=gzip\nCOMPRESSLEVEL=1\n' >initramfs.conf
-        echo ib_mthca >modules
+        echo {modules} >modules; ln -sfn /etc/initramfs-tools/hooks hooks
         printf '#!/bin/sh\n[ "$1" != prereqs ] || exit 0\nudevadm settle\n%s\npoweroff -f\n' \
             'ls -d /sys/bus/pci/drivers/ib_*/0* /sys/module/ib_mthca' >scripts/init-premount/show
         chmod +x scripts/init-premount/show
-        mkinitramfs -d /tmp/conf -o /share/initrd $(uname -r)""")
+        mkinitramfs -d /tmp/conf -o /share/initrd $(uname -r); lsinitramfs /share/initrd""")
+
+
+def boot_initramfs(folder, word):
+    folder.mkdir()
     options = Options()
-    model = Model(options, tmp_path, tmp_path)
+    model = Model(options, folder, folder)
     try:
-        console = shell([*qemu.machine(options, model, 1), "-serial", "stdio",
-                         "-kernel", kernels.find("stable").image, "-initrd", SHARE / "initrd",
-                         "-append", "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check"],
-                        timeout=600)
+        return shell([*qemu.machine(options, model, 1), "-serial", "stdio",
+                      "-kernel", kernels.find("stable").image, "-initrd", SHARE / "initrd",
+                      "-append", "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check "
+                      f"init_on_alloc=1 {word}"], timeout=600)
     finally:
         model.stop()
-    assert "/drivers/ib_arbel/0000:01:00.0" in console, console
-    assert "/sys/module/ib_mthca" in console and "No such file" not in console, console
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("how", ["installed", "installed_by_make"])
+def test_we_are_in_an_initramfs_only_beside_stock(request, how, tmp_path):
+    system = request.getfixturevalue(how)
+    files = make_initramfs(system, "ib_ipoib")
+    assert "/ib_ipoib.ko" in files and "/ib_arbel.ko" not in files
+
+    make_initramfs(system, "ib_mthca")
+    for driver, word in ("ib_arbel", ""), ("ib_mthca", KEEP_OUT):
+        console = boot_initramfs(tmp_path / driver, word)
+        assert f"/drivers/{driver}/0000:01:00.0" in console, console
+        assert "/sys/module/ib_mthca" in console and "No such file" not in console, console
 
 
 @pytest.mark.long
@@ -226,9 +250,17 @@ class Host:
         self.run("lab-connect")
         card = json.loads(self.run("arbelctl status --json"))["cards"][0]
         assert (card["driver"], card["provider"], card["troubles"]) == ("ib_arbel", "libarbel", [])
+        self.pass_traffic()
+
+    def pass_traffic(self):
+        self.run("lab-connect")
         assert "BW average" in self.run("lab-perftest ib_write_bw -n 100")
         self.run("pkill -9 opensm; ip link set ib0 down")
         self.until("! pidof opensm")
+
+    def use_stock(self):
+        assert self.stack()[1] == "ib_mthca"
+        self.pass_traffic()
 
     def expect_stock(self):
         assert self.stack() == ["ibp1s0", "ib_mthca", "libmthca"]
@@ -282,6 +314,40 @@ def test_make_install_in_a_guest(built, lab):
     host.expect_stock()
     host.boot()
     host.expect_stock()
+
+
+@pytest.mark.long
+@pytest.mark.fresh
+@pytest.mark.lab(driver="none", share=str(SHARE), kernel_args=(KEEP_OUT,))
+def test_one_word_at_boot_keeps_us_out(built, lab):
+    host = Host(lab)
+    host.run(f"make -C {built} install")
+    host.boot()
+    host.use_stock()
+    card = json.loads(host.run("arbelctl status --json"))["cards"][0]
+    assert card["troubles"][0]["id"] == "module_blacklisted"
+
+
+@pytest.mark.long
+@pytest.mark.fresh
+@STOCK_GUEST
+def test_a_card_that_we_cannot_start_goes_to_stock(built, lab):
+    host = Host(lab)
+    host.run(f"make -C {built} install")
+    # Late in our probe, with the firmware running and its tables in our memory.
+    spoil = "lab-model fault 0 command CONF_SPECIAL_QP 1 fail"
+
+    host.run(spoil)
+    host.boot()
+    host.use_stock()
+    for before, load in (("rmmod ib_mthca ib_arbel", "modprobe ib_mthca"),
+                         ("rmmod ib_mthca ib_arbel", "modprobe ib_arbel"),
+                         (f"echo 0000:01:00.0 >{CARD}/driver/unbind; rmmod ib_arbel", "modprobe ib_arbel"),
+                         ("true", "! arbelctl bind"),
+                         ("udevadm control --stop-exec-queue; rmmod ib_mthca ib_arbel",
+                          "! arbelctl bind; udevadm control --start-exec-queue")):
+        host.run(f"{before}; {spoil}; {load}")
+        host.use_stock()
 
 
 @pytest.mark.long
