@@ -62,6 +62,7 @@ __printf(2, 3) char *sysfs_read(char value[WORD], const char *format, ...);
 __printf(2, 3) int sysfs_write(const char *value, const char *format, ...);
 __printf(2, 3) size_t sysfs_glob(glob_t *found, const char *format, ...);
 __printf(1, 2) size_t sysfs_count(const char *format, ...);
+__printf(1, 2) FILE *sysfs_open(const char *format, ...);
 char *read_line(char value[WORD], const char *path);
 char *process_name(char name[WORD], unsigned int pid);
 

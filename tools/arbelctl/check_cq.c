@@ -208,6 +208,7 @@ static void query(struct rig *rig)
 {
 	uint32_t produced;
 
+	rig_require_proof(rig, "query_cq");
 	connect_with(rig, SMALL_CQ, 0);
 	rig_send(rig, 5, 0);
 	rig_take_receives(rig, 5, IBV_WC_SUCCESS);
@@ -220,6 +221,10 @@ static void query(struct rig *rig)
 
 static void diagnostics(struct rig *rig)
 {
+	char asked[WORD];
+
+	if (*sysfs_read(asked, "module/" OUR_DRIVER "/parameters/firmware_stats") == 'N')
+		conclude(NOTE, "not asked; load " OUR_DRIVER " with firmware_stats=1");
 	conclude(NOTE, sysfs_count("class/infiniband/%s/ports/1/hw_counters/num_cqovf",
 				   rig->card->device) ? "yes" : "no");
 }

@@ -108,6 +108,7 @@ static void large_pages(struct rig *rig)
 	uint8_t *memory = made(aligned_alloc(HUGE_PAGE, 2 * HUGE_PAGE), "allocate memory");
 	struct ibv_mr *mr;
 
+	rig_require_proof(rig, "large_pages");
 	madvise(memory, 2 * HUGE_PAGE, MADV_HUGEPAGE);
 	memset(memory, 0, 2 * HUGE_PAGE);
 	rig->target = memory + HUGE_PAGE - RIG_BYTES / 2;

@@ -7,6 +7,9 @@
 #include "arbelctl.h"
 #include "resources.h"
 
+/* The kernel walks its list from the start for each message, and makes none longer than this. */
+#define LONGEST_MESSAGE 32768
+
 struct resource {
 	struct nlattr *attrs[RDMA_NLDEV_ATTR_MAX];
 };
@@ -132,6 +135,7 @@ const char *list_resources(const char *device, enum resource_kind kind,
 	if (!socket)
 		return nl_geterror(NLE_NOMEM);
 	nl_socket_disable_auto_ack(socket);
+	nl_socket_set_msg_buf_size(socket, LONGEST_MESSAGE);
 	result = nl_connect(socket, NETLINK_RDMA) ?:
 		 ask(socket, RDMA_NLDEV_CMD_GET, take_device, &dump);
 	if (!result && dump.index >= 0)

@@ -7,6 +7,7 @@
 
 #include "resources.h"
 #include "rig.h"
+#include "status.h"
 
 #define PATIENT_MS	8000
 #define BRIEF_MS	100
@@ -266,6 +267,15 @@ bool rig_async_event(struct rig *rig, enum ibv_event_type type, bool patient)
 			return true;
 	}
 	return false;
+}
+
+/* A check of a departure from stock says nothing about the card if the driver does not make it. */
+void rig_require_proof(const struct rig *rig, const char *name)
+{
+	const char *why = why_unused(rig->card, name);
+
+	if (why)
+		conclude(SKIP, "the driver does not use this (%s)", why);
 }
 
 struct lookup {

@@ -74,6 +74,7 @@ bool rig_cq_event(struct rig *rig, bool patient);
 bool rig_async_event(struct rig *rig, enum ibv_event_type type, bool patient);
 
 /* A field that the driver shows of this process's newest CQ, or newest region. */
+void rig_require_proof(const struct rig *rig, const char *name);
 uint32_t rig_cq_field(struct rig *rig, const char *key);
 uint32_t rig_mr_field(struct rig *rig, const char *key);
 

@@ -61,6 +61,14 @@ static enum verdict run_check(const struct card *card, const struct check *check
 	return FAIL;
 }
 
+static void describe_proofs(FILE *report, struct json_object *proofs)
+{
+	if (!proofs)
+		return;
+	json_object_object_foreach(proofs, name, state)
+		say(report, "proof %-13s %s\n", name, json_object_get_string(state));
+}
+
 static void describe(FILE *report, struct json_object *facts)
 {
 	static const char *const keys[] = {
@@ -75,6 +83,7 @@ static void describe(FILE *report, struct json_object *facts)
 	    system.machine);
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		say(report, "%-19s %s\n", keys[i], get_text(facts, keys[i]));
+	describe_proofs(report, json_object_object_get(facts, "proofs"));
 	for (size_t i = 0; (port = get_item(facts, "ports", i)); i++)
 		say(report, "port %-14zu %s\n", i + 1, get_text(port, "state"));
 }

@@ -31,6 +31,46 @@ static void add_ports(struct json_object *ports, const char *device)
 	}
 }
 
+/* Maps each name to its state. NULL unless ib_arbel has the card. */
+static struct json_object *card_proofs(const struct card *card)
+{
+	FILE *file = sysfs_open(CARD_DIR "/proofs", card->address);
+	char line[2 * WORD], name[WORD], state[WORD];
+	struct json_object *proofs;
+
+	if (!file)
+		return NULL;
+	proofs = json_object_new_object();
+	while (fgets(line, sizeof(line), file))
+		if (sscanf(line, "%127s %127s", name, state) == 2)
+			set_text(proofs, name, state);
+	fclose(file);
+	return proofs;
+}
+
+static const char *proof_meaning(const char *state)
+{
+	if (!strcmp(state, "failed"))
+		return "failed at probe, and fell back to stock's way";
+	if (!strcmp(state, "off"))
+		return "turned off by a module parameter";
+	if (!strcmp(state, "unneeded"))
+		return "unneeded on this host";
+	return state;
+}
+
+/* Why the driver does without @name on this card, or NULL. */
+const char *why_unused(const struct card *card, const char *name)
+{
+	struct json_object *proofs = card_proofs(card);
+	const char *state = get_text(proofs, name), *why = NULL;
+
+	if (!strcmp(state, "failed") || !strcmp(state, "off"))
+		why = proof_meaning(state);
+	json_object_put(proofs);
+	return why;
+}
+
 struct json_object *card_facts(const struct card *card)
 {
 	size_t messages = sysfs_count(CARD_DIR "/msi_irqs/*", card->address);
@@ -51,6 +91,7 @@ struct json_object *card_facts(const struct card *card)
 	set_text(facts, "interrupts", !*card->device ? "" : messages ? "MSI-X" : "INTx");
 	json_object_object_add(facts, "completion_vectors",
 			       context ? json_object_new_int(context->num_comp_vectors) : NULL);
+	json_object_object_add(facts, "proofs", card_proofs(card));
 	add_ports(add_array(facts, "ports"), card->device);
 	if (context)
 		ibv_close_device(context);
@@ -66,6 +107,14 @@ static void show_line(struct json_object *facts, const char *key, const char *ot
 	printf("  %-9s %s\n", key, *value ? value : otherwise);
 }
 
+static void show_proofs(struct json_object *proofs)
+{
+	if (!proofs)
+		return;
+	json_object_object_foreach(proofs, name, state)
+		printf("  proof     %s: %s\n", name, proof_meaning(json_object_get_string(state)));
+}
+
 static void show(struct json_object *facts, const struct card *card)
 {
 	struct json_object *item;
@@ -78,6 +127,7 @@ static void show(struct json_object *facts, const struct card *card)
 	if (*get_text(facts, "completion_vectors"))
 		printf("  vectors   %s for completions, by %s\n",
 		       get_text(facts, "completion_vectors"), get_text(facts, "interrupts"));
+	show_proofs(json_object_object_get(facts, "proofs"));
 	for (size_t i = 0; (item = get_item(facts, "ports", i)); i++) {
 		const char *state = get_text(item, "state");
 

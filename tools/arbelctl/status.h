@@ -7,6 +7,7 @@
 #include "json.h"
 
 struct json_object *card_facts(const struct card *card);
+const char *why_unused(const struct card *card, const char *name);
 void add_troubles(struct json_object *facts, const struct card *card, int open_error);
 
 #endif

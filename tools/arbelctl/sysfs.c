@@ -52,6 +52,18 @@ char *sysfs_read(char value[WORD], const char *format, ...)
 	return read_line(value, path);
 }
 
+/* For an attribute of several lines. */
+FILE *sysfs_open(const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list arguments;
+
+	va_start(arguments, format);
+	make_path(path, format, arguments);
+	va_end(arguments);
+	return fopen(path, "re");
+}
+
 /* Returns an errno. */
 int sysfs_write(const char *value, const char *format, ...)
 {

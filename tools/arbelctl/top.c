@@ -8,9 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "arbelctl.h"
-#include "json.h"
 #include "resources.h"
+#include "status.h"
 
 #define BAR_WIDTH	10
 #define HEADING_LINES	2
@@ -75,8 +74,12 @@ static void visit_cq(const struct resource *resource, void *data)
 		cq->fill = cq->size;
 	snprintf(cq->state, sizeof(cq->state), "%s",
 		 driver_number(resource, "status") ? "failed" : state);
-	snprintf(cq->owner, sizeof(cq->owner), module ? "[%.21s]" : "%.21s",
-		 module ?: process_name(name, cq->pid));
+	/* A process's CQs mostly follow each other, and its name costs a file to read. */
+	if (!module && sample->count > 1 && cq[-1].pid && cq[-1].pid == cq->pid)
+		memcpy(cq->owner, cq[-1].owner, sizeof(cq->owner));
+	else
+		snprintf(cq->owner, sizeof(cq->owner), module ? "[%.21s]" : "%.21s",
+			 module ?: process_name(name, cq->pid));
 }
 
 static int by_identity(const void *left, const void *right)
@@ -97,14 +100,18 @@ static void take_sample(const struct request *request, struct sample *sample)
 {
 	sample->count = 0;
 	for (struct card *card = request->cards; card < request->cards + request->count; card++) {
-		const char *error;
+		const char *error, *why;
+		char text[WORD];
 
 		/* It may have been reset, renamed or switched since the last time. */
 		card_refresh(card);
 		if (!card_driver_is(card, OUR_DRIVER) || !*card->device)
 			continue;
 		sample->card = card;
-		error = list_resources(card->device, RESOURCE_CQ, visit_cq, sample);
+		why = why_unused(card, "query_cq");
+		if (why)
+			snprintf(text, sizeof(text), "QUERY_CQ is not in use (%s)", why);
+		error = why ? text : list_resources(card->device, RESOURCE_CQ, visit_cq, sample);
 		if (error && request->once)
 			errx(EXIT_FAILURE, "cannot list the CQs of %s: %s", card->device, error);
 		else if (error)

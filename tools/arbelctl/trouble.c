@@ -78,6 +78,27 @@ static bool ask_modinfo(bool *is_signed)
 	return output && !pclose(output);
 }
 
+/* Whether module_blacklist= on the kernel's command line names our module. */
+static bool is_kept_out(void)
+{
+	FILE *file = fopen("/proc/cmdline", "re");
+	bool named = false;
+	char word[1024];
+
+	while (file && fscanf(file, "%1023s", word) == 1) {
+		char *list = word, *name = strsep(&list, "=");
+
+		if (strcmp(name, "module_blacklist") && strcmp(name, "module-blacklist"))
+			continue;
+		/* The last such word counts. */
+		for (named = false; (name = strsep(&list, ","));)
+			named |= !strcmp(name, OUR_DRIVER);
+	}
+	if (file)
+		fclose(file);
+	return named;
+}
+
 static void check_driver(struct json_object *facts, const struct card *card)
 {
 	bool loaded = sysfs_count("module/" OUR_DRIVER), is_signed = false;
@@ -87,6 +108,9 @@ static void check_driver(struct json_object *facts, const struct card *card)
 		if (!*card->device)
 			add(facts, "card_stopped", "see dmesg; then run arbelctl unbind and bind",
 			    "the driver has stopped the card, or is resetting it");
+	} else if (!loaded && is_kept_out()) {
+		add(facts, "module_blacklisted", "boot without module_blacklist=" OUR_DRIVER,
+		    "the kernel's command line keeps " OUR_DRIVER " out");
 	} else if (!loaded && !ask_modinfo(&is_signed)) {
 		add(facts, "module_missing",
 		    "install this kernel's headers and arbel-dkms, or run make install again",
@@ -110,24 +134,39 @@ static void check_driver(struct json_object *facts, const struct card *card)
 	}
 }
 
+/* Why the provider takes no card although it has loaded, or NULL. */
+static const char *ask_provider(void *library)
+{
+	const char *(*mismatch)(void) = dlsym(library, "arbel_provider_mismatch");
+
+	return mismatch ? mismatch() : NULL;
+}
+
 /* libibverbs loads "PREFIX-rdmavN.so", where N is the number of its private interface. */
 static bool check_provider_files(struct json_object *facts, const char *prefix)
 {
 	char pattern[1024], symbol[WORD];
-	bool any, fits = false;
+	const char *mismatch;
+	void *library = NULL;
 	glob_t found;
+	bool any;
 
 	snprintf(pattern, sizeof(pattern), "%s-rdmav*.so", prefix);
 	any = !glob(pattern, 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
+	for (size_t i = 0; i < found.gl_pathc && !library; i++) {
 		const char *file = found.gl_pathv[i];
 
 		snprintf(symbol, sizeof(symbol), "verbs_register_driver_%d",
 			 atoi(strrchr(file, 'v') + 1));
 		/* libibverbs has loaded it by now, if it could. */
-		fits |= dlsym(RTLD_DEFAULT, symbol) && dlopen(file, RTLD_NOW | RTLD_NOLOAD);
+		if (dlsym(RTLD_DEFAULT, symbol))
+			library = dlopen(file, RTLD_NOW | RTLD_NOLOAD);
 	}
-	if (any && !fits)
+	mismatch = library ? ask_provider(library) : NULL;
+	if (mismatch)
+		add(facts, "provider_mismatch", REBUILD,
+		    "the provider " OUR_PROVIDER " declines the card: %s", mismatch);
+	else if (any && !library)
 		add(facts, "provider_mismatch", REBUILD,
 		    "the provider %s does not match the installed libibverbs", found.gl_pathv[0]);
 	globfree(&found);
@@ -157,7 +196,6 @@ static void check_provider(struct json_object *facts, const struct card *card, i
 		    "the device does not open: %s", strerror(open_error));
 	else if (card->chip->mode == MEM_FREE &&
 		 strcmp(get_text(facts, "provider"), OUR_PROVIDER) &&
-		 strcasecmp(secure_getenv("ARBEL_PROVIDER") ?: "", "off") &&
 		 !find_provider(facts) && card_driver_is(card, OUR_DRIVER))
 		add(facts, "provider_missing", "install arbel-provider, or run make install",
 		    "the provider " OUR_PROVIDER " is not installed");

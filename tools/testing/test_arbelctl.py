@@ -132,6 +132,20 @@ def test_why_our_driver_has_no_card(machine, modinfo, secure_boot, expected):
     assert f"remedy    {found[expected]['remedy']}\n" in machine.run().stdout
 
 
+def test_status_shows_the_proofs(machine):
+    proofs = {"vectors": "proved", "large_pages": "failed", "large_tables": "unneeded",
+              "query_eq": "off", "new_name": "new_state"}
+    machine.add(CARD, 0x6282, "ib_arbel", "mthca0")
+    machine.add("0000:02:00.0", 0x6282, "ib_mthca", "mthca1")
+    machine.write(f"bus/pci/devices/{CARD}/proofs",
+                  "".join(f"{name} {state}\n" for name, state in proofs.items()))
+    assert [card["proofs"] for card in machine.cards()] == [proofs, None]
+    assert re.findall(r"^  proof +(.*)", machine.run().stdout, re.M) == [
+        "vectors: proved", "large_pages: failed at probe, and fell back to stock's way",
+        "large_tables: unneeded on this host", "query_eq: turned off by a module parameter",
+        "new_name: new_state"]
+
+
 def test_all_leaves_other_cards_alone(machine):
     machine.add("0000:03:00.0", 0x6274, "vfio-pci")
     machine.add("0000:04:00.0", 0x6278, "ib_mthca")
@@ -155,6 +169,8 @@ def test_status(lab):
     card = status(lab)
     assert [port["state"] for port in card.pop("ports")] == ["active", "active"]
     assert card.pop("board") == lab.run("cat /sys/class/infiniband/mthca0/board_id").strip()
+    proofs = card.pop("proofs")
+    assert proofs["vectors"] == proofs["large_pages"] == "proved"
     assert card == {"address": CARD, "pci_id": "15b3:6282", "chip": "MT25208 (Arbel)",
                     "device": "mthca0", "firmware": "5.3.0", "driver": "ib_arbel",
                     "provider": "libarbel", "interrupts": "MSI-X", "completion_vectors": 2,
@@ -168,6 +184,14 @@ def test_provider_troubles(lab):
                              ("RDMAV_DRIVERS=", ["provider_missing"]), ("ARBEL_PROVIDER=off", [])):
         card = status(lab, before)
         assert (card["provider"], list(troubles(card))) == ("libmthca", expected)
+
+
+def test_status_says_why_the_provider_declines_a_newer_libibverbs(lab):
+    lab.run("mkdir -p /tmp/new; cd /tmp/new; ln -sf libibverbs.so.1.14.99.0 libibverbs.so.1; "
+            "cp /usr/lib/*/libibverbs.so.1.* libibverbs.so.1.14.99.0")
+    card = status(lab, "LD_LIBRARY_PATH=/tmp/new")
+    assert (card["provider"], list(troubles(card))) == ("libmthca", ["provider_mismatch"])
+    assert re.search(r"declines the card: .*built for.*\b99\b", card["troubles"][0]["trouble"])
 
 
 def test_top(lab):
@@ -239,6 +263,22 @@ def test_selftest_names_a_broken_assumption(lab, switch, value, line):
     lab.model.ask(f"set 0 {switch} default")
     assert code == 1 and re.search(f"^FAIL  {line}", report, re.M), report
     assert report.count("FAIL") == 1, report
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("state", [
+    pytest.param("off", marks=pytest.mark.lab(params=("stock_behaviour=1",))),
+    pytest.param("failed", marks=pytest.mark.lab(switches=("only_proven=on",))),
+])
+def test_selftest_after_a_fallback(lab, state):
+    assert status(lab)["proofs"]["large_pages"] == state
+    code, report = selftest(lab)
+    assert code == 0 and f"proof large_pages   {state}\n" in report, report
+    for check in "large-pages", "cq-query":
+        assert re.search(rf"^skip  {check} .*: the driver does not use this", report, re.M), report
+    assert re.search(r"^pass  vectors ", report, re.M), report
+    top = lab.nodes[0].run("arbelctl top --once", check=False)
+    assert top.status == 1 and "QUERY_CQ is not in use" in top.stderr
 
 
 @pytest.mark.long
