@@ -83,6 +83,12 @@ class Guest:
         if self._channel.closed:
             raise LabError(self._trouble("died while booting"))
 
+    def reboot(self, command: str, timeout: float = 600) -> None:
+        """Run a command that starts another kernel in this machine, and wait for that one."""
+        self._channel.greeted.clear()
+        self.start(command)
+        self.await_boot(timeout)
+
     def start(self, command: str, *, stdout: Sink | None = None, stderr: Sink | None = None,
               keep_input: bool = False) -> Job:
         """Start a shell command, as root, in the checkout."""
