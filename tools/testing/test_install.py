@@ -340,14 +340,17 @@ def test_a_card_that_we_cannot_start_goes_to_stock(built, lab):
     host.run(spoil)
     host.boot()
     host.use_stock()
-    for before, load in (("rmmod ib_mthca ib_arbel", "modprobe ib_mthca"),
-                         ("rmmod ib_mthca ib_arbel", "modprobe ib_arbel"),
-                         (f"echo 0000:01:00.0 >{CARD}/driver/unbind; rmmod ib_arbel", "modprobe ib_arbel"),
-                         ("true", "! arbelctl bind"),
-                         ("udevadm control --stop-exec-queue; rmmod ib_mthca ib_arbel",
-                          "! arbelctl bind; udevadm control --start-exec-queue")):
+    bind = "arbelctl bind 2>&1 | grep 'it now has ib_mthca'"
+    ways = [("rmmod ib_mthca ib_arbel", "modprobe ib_mthca"),
+            ("rmmod ib_mthca ib_arbel", "modprobe ib_arbel"),
+            (f"echo 0000:01:00.0 >{CARD}/driver/unbind; rmmod ib_arbel", "modprobe ib_arbel"),
+            ("true", bind),
+            ("udevadm control --stop-exec-queue; rmmod ib_mthca",
+             f"{bind}; udevadm control --start-exec-queue")]
+    for before, load in ways:
         host.run(f"{before}; {spoil}; {load}")
         host.use_stock()
+    assert host.run("dmesg | grep -c 'ib_arbel.*failed with error'") == f"{1 + len(ways)}\n"
 
 
 @pytest.mark.long
