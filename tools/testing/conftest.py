@@ -26,6 +26,10 @@ def spoils_the_lab(item):
     return bool(item.get_closest_marker("fresh"))
 
 
+def loses_interrupts(item):
+    return bool(item.get_closest_marker("loses_interrupts"))
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--all"):
@@ -34,7 +38,7 @@ def pytest_collection_modifyitems(config, items):
 
     # Native tests first, then one boot for each kind of lab, with the tests that spoil it last.
     kinds = list(dict.fromkeys([None, *map(options_of, items)]))
-    items.sort(key=lambda i: (kinds.index(options_of(i)), spoils_the_lab(i)))
+    items.sort(key=lambda i: (kinds.index(options_of(i)), spoils_the_lab(i), loses_interrupts(i)))
     # A worker takes all the tests of one lab, or all the native tests of one file.
     for item in items:
         kind = kinds.index(options_of(item))
@@ -46,6 +50,7 @@ class SharedLab:
 
     def __init__(self):
         self.lab = None
+        self.lost_interrupts = False
         self.stack = contextlib.ExitStack()
 
     def get(self, options):
@@ -58,7 +63,17 @@ class SharedLab:
         else:
             build.modules(options.kernel)
             self.lab = self.stack.enter_context(session.boot(options))
+            self.lost_interrupts = False
         return self.lab
+
+    def check(self, item):
+        self.lab.check()
+        # The log outlives a reset, which clears the eq_rescues counter. A rescue shows a second
+        # after its cause, so the excuse lasts for the boot, and those who need it run last.
+        self.lost_interrupts |= loses_interrupts(item)
+        for node in self.lab.nodes:
+            if not self.lost_interrupts and b"lost an interrupt" in node.console.read_bytes():
+                raise LabError(f"node {node.node}'s driver had to rescue an EQ")
 
     def power_off(self):
         self.lab = None
@@ -81,11 +96,11 @@ def lab(request):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
-    """A kernel report or a model violation fails the test during which it appears."""
+    """A kernel report, a model violation or a rescue fails the test during which it appears."""
     try:
         result = yield
         if shared.lab:
-            shared.lab.check()
+            shared.check(item)
         return result
     except BaseException as failure:
         if shared.lab and not isinstance(failure, pytest.skip.Exception):

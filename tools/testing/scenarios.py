@@ -28,11 +28,21 @@ LABS = {
     "newest": {"kernel": "newest", "connect": False},
 }
 
+# These have the model withhold interrupts.
+_LOSE_INTERRUPTS = {
+    "events_of_destroyed_queues_reach_nobody", "flood_of_completion_events_is_merged",
+    "flood_of_cq_errors_costs_only_its_process", "lost_interrupt_only_delays_its_event",
+    "port_events_in_a_burst_are_merged", "port_events_keep_their_order",
+    "unknown_behaviours_of_queues", "unknown_firmware",
+}
+
 
 def within(name, *values, long=True):
     """Parameters for a test whose first one names its lab."""
-    return pytest.param(name, *values, id="-".join(map(str, [name, *values])),
-                        marks=[pytest.mark.lab(**LABS[name]), *[pytest.mark.long] * long])
+    marks = [pytest.mark.lab(**LABS[name]), *[pytest.mark.long] * long]
+    if _LOSE_INTERRUPTS.intersection(values):
+        marks.append(pytest.mark.loses_interrupts)
+    return pytest.param(name, *values, id="-".join(map(str, [name, *values])), marks=marks)
 
 
 def cases(quick=(), long=(), also=()):

@@ -255,7 +255,7 @@ def test_selftest_passes(lab, where):
     pytest.param("arm_pending", "none", r"arm-pending .*: no event came for an entry that was",
                  marks=pytest.mark.long),
     pytest.param("dead_vectors", "8", r"vectors .*: no interrupt came on vector 1",
-                 marks=[pytest.mark.long, pytest.mark.fresh]),
+                 marks=[pytest.mark.long, pytest.mark.fresh, pytest.mark.loses_interrupts]),
 ], ids=["resize", "arm", "vector"])
 def test_selftest_names_a_broken_assumption(lab, switch, value, line):
     lab.model.ask(f"set 0 {switch} {value}")

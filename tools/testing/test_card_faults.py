@@ -57,11 +57,24 @@ def test_unanswered_commands(lab, where, case):
 
 
 @cases(["storm_on_one_vector_stops_nothing", "nonsense_events_are_dropped_and_counted",
-        "port_events_in_a_burst_are_merged"],
+        "port_events_in_a_burst_are_merged", "port_events_keep_their_order",
+        "events_ignore_the_byte_above_a_number"],
        long=["storm_on_any_eq_stops_nothing", "overflow_of_an_eq_leads_to_recovery",
              "overflow_that_kills_the_card_leads_to_recovery",
              "overflow_in_silence_leads_to_recovery"], also=["intx"])
 def test_bad_events(lab, where, case):
+    play(lab, case)
+
+
+@cases(["flood_of_cq_errors_costs_only_its_process", "flood_of_completion_events_is_merged"],
+       long=["flood_of_arms_costs_only_its_process"], also=["intx"])
+def test_floods(lab, where, case):
+    play(lab, case)
+
+
+@cases(["vector_returns_to_its_cpu"],
+       long=["vector_stays_where_an_administrator_puts_it", "full_vector_passes_cqs_to_vector_0"])
+def test_vectors(lab, where, case):
     play(lab, case)
 
 

@@ -59,11 +59,13 @@ def test_exhaustion(lab, where, case):
 
 
 @pytest.mark.parametrize("where", [within("twins", long=False)])
+@pytest.mark.loses_interrupts
 def test_random_calls(lab, where):
     play(lab, "random_calls", seed=1, count=10)
 
 
 @pytest.mark.parametrize("where", [within(name) for name in ("twins", "iommu", "intx")])
+@pytest.mark.loses_interrupts
 def test_random_calls_from_new_seeds(lab, where):
     for _ in range(3):
         play(lab, "random_calls", seed=secrets.randbits(32), count=50)

@@ -11,7 +11,8 @@ from waiting import eventually
 TRACING = "/sys/kernel/tracing"
 DRIVER_COUNTERS = {"commands", "command_failures", "dropped_events", "translations", "cq_overruns",
                    "cq_access_errors", "qp_errors", "srq_errors", "error_completions",
-                   "stray_completions", "moderated_events", "async_events", "comp_events_0"}
+                   "stray_completions", "moderated_events", "async_events", "comp_events_0",
+                   "eq_rescues"}
 
 
 def counters(lab, port=1):
@@ -30,7 +31,7 @@ def test_each_port_shows_the_counters_in_rdma_and_sysfs(lab):
         shown = set(counters(lab, port)) - {"ifname", "port", "ifindex"}
         files = lab.run(f"ls /sys/class/infiniband/mthca0/ports/{port}/hw_counters").split()
         assert shown == set(files) - {"lifespan"}
-        assert shown >= DRIVER_COUNTERS | {"comp_events_1", "num_cqovf", "rq_num_rae"}
+        assert shown >= DRIVER_COUNTERS | {"comp_events_1"}
 
 
 def test_commands_are_counted_as_the_card_sees_them(lab):
@@ -62,18 +63,38 @@ def test_completion_events_are_counted_on_their_vector(lab):
     assert grown["translations"] > 0
 
 
-def test_an_overrun_is_counted_by_driver_and_firmware(lab):
-    grown = growth(lab, lambda: Cases(lab).run("overrun"))
-    assert grown["cq_overruns"] == grown["num_cqovf"] == 1
+def test_an_overrun_is_counted(lab):
+    assert growth(lab, lambda: Cases(lab).run("overrun"))["cq_overruns"] == 1
+
+
+def test_the_firmware_is_not_asked_for_counters_by_default(lab):
+    assert "num_cqovf" not in counters(lab)
+    assert not int(lab.model.ask("stats 0").get("cmd.DIAG_RPRT", 0))
+
+
+def reload_with_firmware_stats(lab, *params):
+    lab.run("kill $(pidof opensm); rmmod ib_arbel && "
+            f"lab-load arbel firmware_stats=1 {' '.join(params)}")
 
 
 @pytest.mark.long
 @pytest.mark.fresh
-def test_firmware_without_a_report_leaves_only_its_counters_out(lab):
-    lab.model.ask("fault 0 command DIAG_RPRT every fail 2")
-    lab.run("kill $(pidof opensm) && rmmod ib_arbel && lab-load arbel")
+def test_the_firmware_counts_an_overrun_when_asked(lab):
+    reload_with_firmware_stats(lab)
+    lab.run("lab-connect")
+    grown = growth(lab, lambda: Cases(lab).run("overrun"))
+    assert (grown["cq_overruns"], grown["num_cqovf"], grown["rq_num_rae"]) == (1, 1, 0)
+
+
+@pytest.mark.long
+@pytest.mark.fresh
+@pytest.mark.parametrize("fault", ["fail 2", "hang"])
+def test_firmware_without_a_report_leaves_only_its_counters_out(lab, fault):
+    lab.model.ask(f"fault 0 command DIAG_RPRT every {fault}")
+    reload_with_firmware_stats(lab, "cmd_timeout=5")
     shown = counters(lab)
     assert set(shown) >= DRIVER_COUNTERS and "num_cqovf" not in shown
+    assert ("firmware_stats is now off" in lab.run("dmesg")) == (fault == "hang")
 
 
 def test_tracepoints_show_commands_events_arming_and_errors(lab):

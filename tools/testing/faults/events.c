@@ -116,6 +116,45 @@ SCENARIO(port_events_in_a_burst_are_merged, 0)
 	assert_in_range(events, 2, FLAPS);
 }
 
+/* The core asks the firmware about the port before it passes an event on. */
+SCENARIO(port_events_keep_their_order, 0)
+{
+	static const enum ibv_event_type types[] = { IBV_EVENT_PORT_ERR, IBV_EVENT_PORT_ACTIVE };
+	struct ibv_context *ctx = near_port()->ctx;
+	struct ibv_async_event event;
+
+	model("fault 0 hold-events");
+	model("fault 0 command MAD_IFC 1 slow 300");
+	for (int i = 0; i < 2; i++)
+		model("fault 0 eqe %d %u 0 0 %u", eq_number("async"), EQE_TYPE(0x09) | (i ? 4 : 1),
+		      1 << 28);
+	model("fault 0 release-events");
+	for (int i = 0; i < 2; i++) {
+		assert_true(readable_within(ctx->async_fd, PATIENCE_MS));
+		assert_ok(ibv_get_async_event(ctx, &event));
+		ibv_ack_async_event(&event);
+		assert_int_equal(event.event_type, types[i]);
+	}
+}
+
+SCENARIO(events_ignore_the_byte_above_a_number, 0)
+{
+	struct ibv_cq *cq;
+	struct end *end;
+	uint32_t cqn;
+
+	model_note_cqs(near_port());
+	cq = new_event_cq(near_port(), 1, 0);
+	cqn = model_new_cqn(near_port());
+	end = new_end(near_port(), SHAPE(.cq = cq));
+
+	model("fault 0 eqe %d %u %u", completion_eq(), EQE_TYPE(0x00), 0xa5000000 | cqn);
+	expect_cq_event(cq);
+	model("fault 0 eqe %d %u %u", eq_number("async"), EQE_TYPE(0x02),
+	      0xa5000000 | end->qp->qp_num);
+	expect_async(cq->context, IBV_EVENT_COMM_EST, end->qp);
+}
+
 #define RANDOM_EVENTS 3000
 #define FIRST_SRQ 64
 
@@ -168,6 +207,7 @@ SCENARIO(random_events_harm_nothing, BY_NAME)
 SCENARIO(lost_interrupt_only_delays_its_event, 0)
 {
 	struct stream stream = open_stream(near_port(), near_port(), 0);
+	unsigned long rescues = counter("eq_rescues");
 
 	model("set 0 dead_vectors %u", UINT32_MAX);
 	assert_ok(ibv_req_notify_cq(stream.pair.rx->cq, 0));
@@ -175,4 +215,6 @@ SCENARIO(lost_interrupt_only_delays_its_event, 0)
 	expect_cq_event(stream.pair.rx->cq);
 	query(stream.pair.rx);
 	model("set 0 dead_vectors 0");
+	/* One for the CQ's EQ, and one for the commands'. */
+	await(counter("eq_rescues") >= rescues + 2);
 }

@@ -7,7 +7,7 @@
 #define CMD_TIMEOUT "/sys/module/ib_arbel/parameters/cmd_timeout"
 #define SHORT_TIMEOUT "3"
 #define CALLERS 12	/* more than the driver has commands in flight */
-#define ASYNC_EQ_ENTRIES 16384
+#define ASYNC_EQ_ENTRIES 65536
 
 static struct worker *neighbour;
 
@@ -143,7 +143,7 @@ static void flood_and_overflow_eq(void)
 	int eqn = eq_number("async");
 
 	model("fault 0 storm %d 0", eqn);
-	await(card_stat(0, "events") > events + 2 * ASYNC_EQ_ENTRIES);
+	await(card_stat(0, "events") > events + ASYNC_EQ_ENTRIES);
 	model("fault 0 eq-overflow %d", eqn);
 }
 

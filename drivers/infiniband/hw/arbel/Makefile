@@ -6,7 +6,7 @@ obj-$(CONFIG_INFINIBAND_ARBEL_KUNIT_TEST) += tests/
 # The card, below verbs
 ib_arbel-y := buf.o cmd.o context.o dbrec.o eq.o events.o fw.o hca.o health.o icm.o ids.o leak.o \
 	      main.o mtt.o profile.o region.o uar.o
-ib_arbel-y += describe.o proof.o proof_qp.o trial.o
+ib_arbel-y += affinity.o describe.o proof.o proof_qp.o trial.o
 # The verbs device
 ib_arbel-y += ah.o device.o mad.o mcast.o mr.o mw.o pd.o port.o query.o stats.o trap.o \
 	      ucontext.o

@@ -77,6 +77,26 @@ static struct arbel_eq_cqs *table_of(struct arbel_cq *cq)
 	return &to_arbel_dev(cq->ib.device)->objects.cqs[cq->eq->eqn];
 }
 
+/*
+ * Every CQ of an EQ may fire at once. Only vector 0 has room for all of the card's, so it takes
+ * those that would fill more than half of another vector's ring.
+ */
+static void join_vector(struct arbel_cq *cq, u32 vector)
+{
+	cq->vector = vector;
+	cq->eq = arbel_comp_eq(cq->hca, vector);
+	if (vector && !atomic_add_unless(&table_of(cq)->count, 1, (cq->eq->mask + 1) / 2)) {
+		cq->vector = 0;
+		cq->eq = arbel_comp_eq(cq->hca, 0);
+	}
+}
+
+static void leave_vector(struct arbel_cq *cq)
+{
+	if (cq->vector)
+		atomic_dec(&table_of(cq)->count);
+}
+
 /* An event may be in its handler, or wait in an EQ until the number has a new owner. */
 static void unpublish(struct arbel_cq *cq)
 {
@@ -119,9 +139,8 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	ibcq->cqe = entries - 1;
 	cq->hca = hca;
 	cq->ctx = arbel_ucontext_of(udata);
+	cq->tgid = task_tgid_nr(current);
 	cq->pdn = udata ? request.pdn : hca->pdn;
-	cq->vector = attr->comp_vector;
-	cq->eq = arbel_comp_eq(hca, cq->vector);
 	cq->ignore_overrun = attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
 	cq->qp_index_mask = arbel_table_size(hca, ARBEL_QP) - 1;
 	mutex_init(&cq->mutex);
@@ -151,10 +170,11 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 			      cq->arm_record.rec, cq->ignore_overrun);
 	if (err)
 		goto err_free_number;
+	join_vector(cq, attr->comp_vector);
 	err = xa_insert(&table_of(cq)->all, arbel_context_index(hca, ARBEL_CQ, cq->cqn), cq,
 			GFP_KERNEL);
 	if (err)
-		goto err_free_number;
+		goto err_leave_vector;
 	err = hand_to_card(cq, entries);
 	if (err)
 		goto err_unpublish;
@@ -163,6 +183,8 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 
 err_unpublish:
 	unpublish(cq);
+err_leave_vector:
+	leave_vector(cq);
 err_free_number:
 	arbel_context_free(hca, ARBEL_CQ, cq->cqn);
 err_drop_arm_record:
@@ -191,6 +213,7 @@ static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	mutex_unlock(&cq->mutex);
 
 	unpublish(cq);
+	leave_vector(cq);
 	/* The ring itself can go, once its key is dead and stays so. */
 	if (leak) {
 		arbel_context_leak(hca, ARBEL_CQ, cq->cqn);

@@ -38,6 +38,7 @@ struct arbel_notifier {
 	u16 period;		/* microseconds; 0 when not moderated */
 	ktime_t held_since;
 	struct hrtimer timer;
+	struct list_head deferred;	/* in its EQ's list, while an event waits its turn */
 };
 
 /* Where the entries are: one of the two is in use. */
@@ -50,6 +51,7 @@ struct arbel_cq {
 	struct ib_cq ib;
 	struct arbel_hca *hca;
 	struct arbel_ucontext *ctx;	/* NULL for the kernel's CQs */
+	pid_t tgid;			/* of its creator, for the log */
 	u32 cqn;
 	u32 pdn;
 	u32 vector;

@@ -111,6 +111,8 @@ static void fatal_event(void *context)
 
 static const struct arbel_handlers handlers = {
 	.completion = arbel_cq_completion,
+	.defer = arbel_cq_defer,
+	.resume = arbel_cq_resume,
 	.async = async_event,
 	.fatal = fatal_event,
 };

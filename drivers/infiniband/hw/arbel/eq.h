@@ -4,6 +4,7 @@
 #define ARBEL_EQ_H
 
 #include <arbel/hw/eq.h>
+#include <linux/hrtimer.h>
 #include <linux/interrupt.h>
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
@@ -20,17 +21,19 @@ enum { ARBEL_EQ_COMPLETIONS, ARBEL_EQ_ASYNC, ARBEL_EQ_COMMANDS, ARBEL_MIN_EQS };
 #define ARBEL_MAX_EQS	32
 
 struct arbel_eq {
-	spinlock_t lock;	/* the next four, and the running of handlers; outermost */
+	spinlock_t lock;	/* the next five, and the running of handlers; outermost */
 	u32 consumer;
-	bool backlog;		/* @work drains the EQ, which stays unarmed meanwhile */
+	bool backlog;		/* @timer polls the EQ, which stays unarmed meanwhile */
+	u8 looks;		/* rescues since one found EQEs; an interrupt clears it */
 	u64 events;
-	u64 streak;		/* entries that tasks have handled since one last found it empty */
+	u64 backlog_start;	/* @events when the backlog began */
 	u32 mask;		/* entries - 1 */
 	u32 eqn;
 	void __iomem *consumer_reg;
 	struct arbel_hca *hca;
 	struct arbel_ring ring;
-	struct work_struct work;
+	struct hrtimer timer;
+	struct work_struct work;	/* asks the card whether the ring has overflowed */
 	int irq;		/* this and the next two: MSI-X only */
 	const struct cpumask *affinity;
 	char name[48];
@@ -43,6 +46,6 @@ irqreturn_t arbel_eq_msix(int irq, void *data);
 irqreturn_t arbel_eq_intx(int irq, void *data);
 void arbel_eq_arm(struct arbel_eq *eq);
 void arbel_eq_sync(struct arbel_eq *eq);
-void arbel_eq_rescue(struct arbel_eq *eq);
+bool arbel_eq_rescue(struct arbel_eq *eq);
 
 #endif

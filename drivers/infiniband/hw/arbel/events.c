@@ -6,9 +6,11 @@
 #include "context.h"
 #include "events.h"
 
-#define COMMAND_ENTRIES		128
-/* Room for a dying process's queues to report all at once. */
-#define ASYNC_ENTRIES		16384
+#define COMMAND_ENTRIES		256
+/* Flushing a QP onto a failed CQ may raise an event for each WQE. This is twice the deepest QP. */
+#define ASYNC_ENTRIES		65536
+/* What the completion vectors after the first share between them: 8 MiB. */
+#define SHARED_ENTRIES		262144
 
 #define MAP_EQ_UNMAP		BIT(31)
 #define NOP_IN_MOD		0x1f
@@ -34,12 +36,18 @@ static u32 first_eqn(const struct arbel_hca *hca)
 
 static u32 entries_for(const struct arbel_hca *hca, u32 i)
 {
+	/* An event for each CQ, and for the entries handled but not yet counted to the card. */
+	u32 all_cqs = roundup_pow_of_two(arbel_table_room(hca, ARBEL_CQ) + 128);
+
 	if (i == ARBEL_EQ_COMMANDS)
 		return COMMAND_ENTRIES;
 	if (i == ARBEL_EQ_ASYNC)
 		return ASYNC_ENTRIES;
-	/* An event for each CQ, and for the entries handled but not yet counted to the card. */
-	return roundup_pow_of_two(arbel_table_room(hca, ARBEL_CQ) + 128);
+	if (&hca->eq[i] == arbel_comp_eq(hca, 0))
+		return all_cqs;
+	/* A vector that is full passes further CQs to the first. */
+	return min_t(u32, all_cqs,
+		     rounddown_pow_of_two(SHARED_ENTRIES / (hca->num_comp_vectors - 1)));
 }
 
 /* Returns the number of EQs. */
@@ -202,13 +210,9 @@ int arbel_events_init(struct arbel_hca *hca)
 	hca->eq = kcalloc(hca->num_eqs, sizeof(*hca->eq), GFP_KERNEL);
 	if (!hca->eq)
 		goto err_free_vectors;
-	/* A process that causes events must not be able to keep their handler off the CPU. */
-	hca->eq_wq = alloc_workqueue("arbel-eq", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
-	if (!hca->eq_wq)
-		goto err_free_table;
 	err = create_eqs(hca);
 	if (err)
-		goto err_destroy_wq;
+		goto err_free_table;
 	err = request_interrupts(hca);
 	if (err)
 		goto err_destroy_eqs;
@@ -223,8 +227,6 @@ err_free_interrupts:
 	free_interrupts(hca);
 err_destroy_eqs:
 	destroy_eqs(hca, hca->num_eqs);
-err_destroy_wq:
-	destroy_workqueue(hca->eq_wq);
 err_free_table:
 	kfree(hca->eq);
 err_free_vectors:
@@ -242,7 +244,6 @@ void arbel_events_cleanup(struct arbel_hca *hca)
 	unroute(hca, COMMAND_EVENTS, ARBEL_EQ_COMMANDS);
 	free_interrupts(hca);
 	destroy_eqs(hca, hca->num_eqs);
-	destroy_workqueue(hca->eq_wq);
 	kfree(hca->eq);
 	pci_free_irq_vectors(hca->pdev);
 }

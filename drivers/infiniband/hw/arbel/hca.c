@@ -5,6 +5,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "affinity.h"
 #include "context.h"
 #include "events.h"
 #include "fw.h"
@@ -90,6 +91,7 @@ static const struct arbel_stage {
 	{ "set up interrupts", arbel_events_init, arbel_events_cleanup },
 	{ "name the special QPs", name_special_qps, unname_special_qps },
 	{ "pass its proof", arbel_prove_options },
+	{ "follow CPU hotplug", arbel_affinity_init, arbel_affinity_cleanup },
 	{ "watch the card", arbel_health_watch, arbel_health_unwatch },
 };
 

@@ -36,14 +36,18 @@ struct arbel_slot {
 /**
  * struct arbel_handlers - how events travel up
  * @completion: an armed CQ has fired
+ * @defer: the same, but its handler is to wait for @resume; the pair is optional
+ * @resume: calls at most @budget deferred handlers of an EQ, and returns how many it called
  * @async: any other event of a queue or a port; false if it names nothing known
  * @fatal: the card has failed and its DMA has stopped
  *
- * The first two run under their EQ's lock, with interrupts off. @fatal runs once, in process
- * context, and may do so while a consumer blocks the device's registration or removal.
+ * All but @fatal run under their EQ's lock, which is taken in interrupts. @fatal runs once, in
+ * process context, and may do so while a consumer blocks the device's registration or removal.
  */
 struct arbel_handlers {
 	void (*completion)(void *data, u32 eqn, u32 cqn);
+	void (*defer)(void *data, u32 eqn, u32 cqn);
+	u32 (*resume)(void *data, u32 eqn, u32 budget);
 	bool (*async)(void *data, const struct arbel_eqe *eqe);
 	void (*fatal)(void *data);
 };
@@ -52,6 +56,7 @@ struct arbel_stats {
 	atomic64_t commands;
 	atomic64_t command_failures;
 	atomic64_t dropped_events;
+	atomic64_t eq_rescues;		/* interrupts that never came */
 	atomic64_t translations;	/* MTT entries written */
 };
 
@@ -102,7 +107,7 @@ struct arbel_hca {
 	struct arbel_eq *eq;
 	u32 num_eqs;
 	u32 num_comp_vectors;
-	struct workqueue_struct *eq_wq;
+	struct arbel_affinity *affinity;
 
 	struct mutex handlers_lock;	/* changes to the next two, and the running of @fatal */
 	const struct arbel_handlers *handlers;

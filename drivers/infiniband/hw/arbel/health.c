@@ -4,6 +4,7 @@
 #include "health.h"
 
 #define WATCH_PERIOD	HZ
+#define RESCUE_PERIOD	(HZ / 10)
 
 /* A failed card may hold its INTx line up, which would cost the devices that share it theirs. */
 static void silence(struct pci_dev *pdev)
@@ -122,15 +123,16 @@ static void check_error_buffer(struct arbel_hca *hca)
 static void watch(struct work_struct *work)
 {
 	struct arbel_hca *hca = container_of(work, struct arbel_hca, health.watch.work);
+	bool soon = false;
 
 	if (arbel_hca_dead(hca))
 		return;
 	check_error_buffer(hca);
 	/* An interrupt that was lost then delays an event, and does not lose it. */
 	for (u32 i = 0; i < hca->num_eqs; i++)
-		arbel_eq_rescue(&hca->eq[i]);
+		soon |= arbel_eq_rescue(&hca->eq[i]);
 	queue_delayed_work(system_long_wq, &hca->health.watch,
-			   round_jiffies_relative(WATCH_PERIOD));
+			   soon ? RESCUE_PERIOD : round_jiffies_relative(WATCH_PERIOD));
 }
 
 int arbel_health_watch(struct arbel_hca *hca)

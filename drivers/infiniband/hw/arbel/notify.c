@@ -103,19 +103,31 @@ static void hold(struct arbel_cq *cq)
 		atomic64_inc(&to_arbel_dev(cq->ib.device)->objects.stats.moderated_events);
 }
 
-static noinline void complete_slowly(struct arbel_dev *dev, u32 eqn, u32 cqn)
+static struct arbel_cq *cq_of_event(struct arbel_dev *dev, u32 eqn, u32 cqn)
 {
 	struct arbel_cq *cq = arbel_find_cq(dev, eqn, cqn);
 
-	if (!cq) {
+	if (!cq)
 		atomic64_inc(&dev->hca->stats.dropped_events);
-		return;
-	}
-	dev->objects.cqs[eqn].recent[cqn % ARBEL_RECENT_CQS] = cq;
+	return cq;
+}
+
+static void deliver_or_hold(struct arbel_cq *cq)
+{
 	if (cq->notifier.direct)
 		deliver(cq);
 	else if (!cq->notifier.muted)
 		hold(cq);
+}
+
+static noinline void complete_slowly(struct arbel_dev *dev, u32 eqn, u32 cqn)
+{
+	struct arbel_cq *cq = cq_of_event(dev, eqn, cqn);
+
+	if (cq) {
+		dev->objects.cqs[eqn].recent[cqn % ARBEL_RECENT_CQS] = cq;
+		deliver_or_hold(cq);
+	}
 }
 
 void arbel_cq_completion(void *context, u32 eqn, u32 cqn)
@@ -127,6 +139,35 @@ void arbel_cq_completion(void *context, u32 eqn, u32 cqn)
 		deliver(cq);
 	else
 		complete_slowly(dev, eqn, cqn);
+}
+
+/*
+ * A second event for a CQ whose first is still deferred answers an arm that was made before the
+ * consumer could know of the first. One call of the handler serves both.
+ */
+void arbel_cq_defer(void *context, u32 eqn, u32 cqn)
+{
+	struct arbel_dev *dev = context;
+	struct arbel_cq *cq = cq_of_event(dev, eqn, cqn);
+
+	if (cq && !cq->notifier.muted && list_empty(&cq->notifier.deferred))
+		list_add_tail(&cq->notifier.deferred, &dev->objects.cqs[eqn].deferred);
+}
+
+u32 arbel_cq_resume(void *context, u32 eqn, u32 budget)
+{
+	struct arbel_dev *dev = context;
+	struct list_head *deferred = &dev->objects.cqs[eqn].deferred;
+	u32 done;
+
+	for (done = 0; done < budget && !list_empty(deferred); done++) {
+		struct arbel_cq *cq;
+
+		cq = list_first_entry(deferred, struct arbel_cq, notifier.deferred);
+		list_del_init(&cq->notifier.deferred);
+		deliver_or_hold(cq);
+	}
+	return done;
 }
 
 static bool has_work(struct arbel_cq *cq)
@@ -217,6 +258,7 @@ int arbel_notifier_mute(struct ib_cq *ibcq)
 	notifier->muted = true;
 	notifier->direct = false;
 	notifier->held = false;
+	list_del_init(&notifier->deferred);
 	spin_unlock_irq(&cq->eq->lock);
 	hrtimer_cancel(&notifier->timer);
 	return 0;
@@ -225,5 +267,6 @@ int arbel_notifier_mute(struct ib_cq *ibcq)
 void arbel_notifier_init(struct arbel_cq *cq)
 {
 	cq->notifier.direct = true;
+	INIT_LIST_HEAD(&cq->notifier.deferred);
 	hrtimer_setup(&cq->notifier.timer, timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 }

@@ -9,8 +9,10 @@
 
 void arbel_objects_init(struct arbel_objects *objects)
 {
-	for (int eqn = 0; eqn < ARBEL_MAX_EQS; eqn++)
+	for (int eqn = 0; eqn < ARBEL_MAX_EQS; eqn++) {
 		xa_init(&objects->cqs[eqn].all);
+		INIT_LIST_HEAD(&objects->cqs[eqn].deferred);
+	}
 	xa_init(&objects->qps);
 	xa_init(&objects->srqs);
 	mutex_init(&objects->qps_mutex);
@@ -37,6 +39,7 @@ static bool cq_error(struct arbel_dev *dev, u32 cqn, u32 syndrome)
 	struct ib_event event = { .device = &dev->ib, .event = IB_EVENT_CQ_ERR };
 	struct arbel_queue_stats *stats = &dev->objects.stats;
 	bool overrun = syndrome == ARBEL_CQ_ERROR_OVERRUN;
+	const char *cause = overrun ? "overrun" : "access error";
 	struct arbel_cq *cq = NULL;
 
 	for (int eqn = 0; eqn < ARBEL_MAX_EQS && !cq; eqn++)
@@ -49,10 +52,12 @@ static bool cq_error(struct arbel_dev *dev, u32 cqn, u32 syndrome)
 	WRITE_ONCE(cq->failed, true);
 	atomic64_inc(overrun ? &stats->cq_overruns : &stats->cq_access_errors);
 
-	/* ib_core's own CQs have no event handler, so nobody else would tell. */
-	if (!cq->ctx) {
-		dev_err_ratelimited(&dev->ib.dev, "CQ %#x has failed: %s\n", cqn,
-				    overrun ? "overrun" : "access error");
+	/* ib_core's own CQs have no event handler, and many programs read no asynchronous event. */
+	if (cq->ctx) {
+		dev_warn_ratelimited(&dev->ib.dev, "CQ %#x of process %d has failed: %s\n", cqn,
+				     cq->tgid, cause);
+	} else {
+		dev_err_ratelimited(&dev->ib.dev, "CQ %#x has failed: %s\n", cqn, cause);
 		arbel_flush_cq_failed(cq);
 	}
 	event.element.cq = &cq->ib;

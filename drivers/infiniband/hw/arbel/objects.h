@@ -30,6 +30,8 @@ struct arbel_queue_stats {
 struct arbel_eq_cqs {
 	struct xarray all;
 	struct arbel_cq *recent[ARBEL_RECENT_CQS];	/* by CQN, under the EQ's lock */
+	struct list_head deferred;			/* under the same */
+	atomic_t count;					/* not kept for vector 0 */
 };
 
 /*
@@ -55,6 +57,8 @@ void arbel_srq_limits(const struct arbel_hca *hca, struct arbel_wqe_limits *limi
 
 /* For struct arbel_handlers, whose context must be the struct arbel_dev. */
 void arbel_cq_completion(void *context, u32 eqn, u32 cqn);
+void arbel_cq_defer(void *context, u32 eqn, u32 cqn);
+u32 arbel_cq_resume(void *context, u32 eqn, u32 budget);
 /* False if the event is not about a queue, or names none that exists. */
 bool arbel_queue_event(struct arbel_dev *dev, const struct arbel_eqe *eqe);
 /* Once DMA has stopped: completes the kernel's requests in software, from now on. May sleep. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Moving a QP from state to state, and asking the card where it is. */
 #include "device.h"
+#include "events.h"
 #include "flush.h"
 #include "qp_context.h"
 
@@ -144,6 +145,9 @@ int arbel_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struc
 	mutex_lock(&qp->mutex);
 	err = modify(qp, attr, mask);
 	mutex_unlock(&qp->mutex);
+	/* A flush may raise an event for each WQE. Its cause handles them before it adds more. */
+	if (!err && qp->ctx && (mask & IB_QP_STATE) && attr->qp_state == IB_QPS_ERR)
+		arbel_sync_events(qp->hca);
 	return err;
 }
 

@@ -10,9 +10,10 @@
 #include "device.h"
 #include "events.h"
 
-static bool firmware_stats = true;
-module_param(firmware_stats, bool, 0444);
-MODULE_PARM_DESC(firmware_stats, "Ask the firmware for its error counters (default: yes)");
+/* No driver is known to have sent DIAG_RPRT to these cards. */
+static bool firmware_stats;
+module_param(firmware_stats, bool, 0644);
+MODULE_PARM_DESC(firmware_stats, "Ask the firmware for its error counters (default 0)");
 
 struct arbel_counter {
 	const char *name;
@@ -25,6 +26,7 @@ static const struct arbel_counter hca_counters[] = {
 	COUNTER(arbel_stats, commands),
 	COUNTER(arbel_stats, command_failures),
 	COUNTER(arbel_stats, dropped_events),
+	COUNTER(arbel_stats, eq_rescues),
 	COUNTER(arbel_stats, translations),
 };
 
@@ -141,10 +143,19 @@ static int read_report(struct arbel_hca *hca, struct arbel_diag *report)
 	struct arbel_cmd cmd = {
 		.op = ARBEL_CMD_DIAG_RPRT, .op_mod = ARBEL_DIAG_TRANSPORT, ARBEL_OUT(report),
 	};
+	bool was_alive = !arbel_hca_dead(hca);
+	int err = arbel_cmd(hca, &cmd);
 
-	return arbel_cmd(hca, &cmd);
+	/* Or the card's next life would end in the same way. */
+	if (err && was_alive && arbel_hca_dead(hca)) {
+		WRITE_ONCE(firmware_stats, false);
+		pci_err(hca->pdev,
+			"the card failed when asked for its counters; firmware_stats is now off\n");
+	}
+	return err;
 }
 
+/* Returns -EAGAIN if asking for the firmware's counters cost the card its life. */
 int arbel_counters_init(struct arbel_dev *dev)
 {
 	struct arbel_counters *counters = &dev->counters;
@@ -156,6 +167,13 @@ int arbel_counters_init(struct arbel_dev *dev)
 		snprintf(counters->vector_names[vector], sizeof(counters->vector_names[vector]),
 			 "comp_events_%u", vector);
 
+	/* Shipped firmware may not know the command. Its counters are then left out. */
+	if (READ_ONCE(firmware_stats) && !dev->hca->slot->trial.as_stock) {
+		counters->from_firmware = !read_report(dev->hca, &report);
+		if (!READ_ONCE(firmware_stats) && arbel_hca_dead(dev->hca))
+			return -EAGAIN;
+	}
+
 	visit_driver(dev, &walk);
 	walk.descs = kcalloc(walk.count + ARRAY_SIZE(firmware_counters), sizeof(*walk.descs),
 			     GFP_KERNEL);
@@ -164,12 +182,8 @@ int arbel_counters_init(struct arbel_dev *dev)
 
 	walk.count = 0;
 	visit_driver(dev, &walk);
-	/* Shipped firmware may not know the command. Its counters are then left out. */
-	counters->from_firmware = firmware_stats && !read_report(dev->hca, &report);
 	if (counters->from_firmware)
 		visit_firmware(&report, &walk);
-	else if (firmware_stats && arbel_hca_dead(dev->hca))
-		pci_err(dev->hca->pdev, "died when asked for its counters; try firmware_stats=0\n");
 
 	counters->descs = walk.descs;
 	counters->count = walk.count;

@@ -11,8 +11,8 @@ struct rig {
 	struct arbel_eq eq;
 	void *page;
 	__be32 consumer_reg, arm_reg[2];
-	u32 produced, handled;
-	bool in_order;
+	u32 produced, handled, deferred;
+	bool in_order, in_task;
 };
 
 /* Each event names the low 24 bits of its own counter. */
@@ -23,7 +23,25 @@ static void completion(void *data, u32 eqn, u32 cqn)
 	rig->in_order &= cqn == (rig->handled++ & 0xffffff);
 }
 
-static const struct arbel_handlers handlers = { .completion = completion };
+static void defer(void *data, u32 eqn, u32 cqn)
+{
+	struct rig *rig = data;
+
+	rig->deferred++;
+	rig->in_task |= in_task();
+	completion(data, eqn, cqn);
+}
+
+static u32 resume(void *data, u32 eqn, u32 budget)
+{
+	return 0;
+}
+
+static const struct arbel_handlers handlers = {
+	.completion = completion,
+	.defer = defer,
+	.resume = resume,
+};
 
 static void produce(struct rig *rig, u32 count)
 {
@@ -46,7 +64,8 @@ static struct rig *make_rig(struct kunit *test, u32 start)
 	hca->handlers = &handlers;
 	hca->handlers_data = rig;
 	hca->eq = &rig->eq;
-	hca->eq_wq = system_long_wq;
+	hca->pdev = kunit_kzalloc(test, sizeof(*hca->pdev), GFP_KERNEL);
+	KUNIT_ASSERT_NOT_NULL(test, hca->pdev);
 	hca->fw.eq_arm = (__force void __iomem *)rig->arm_reg;
 	hca->fw.eq_consumers = (__force void __iomem *)&rig->consumer_reg - EQN * 8;
 	rig->eq.ring.buf.pages = &rig->page;
@@ -64,8 +83,8 @@ static void interrupt_and_expect_all(struct kunit *test, struct rig *rig)
 	local_irq_disable();
 	arbel_eq_msix(0, &rig->eq);
 	local_irq_enable();
-	while (flush_work(&rig->eq.work))
-		;
+	while (hrtimer_active(&rig->eq.timer))
+		schedule_timeout_uninterruptible(1);
 
 	KUNIT_EXPECT_TRUE(test, rig->in_order);
 	KUNIT_EXPECT_EQ(test, rig->handled, rig->produced);
@@ -91,11 +110,30 @@ static void a_backlog_crosses_it_too(struct kunit *test)
 
 	produce(rig, 100);
 	interrupt_and_expect_all(test, rig);
+	KUNIT_EXPECT_EQ(test, rig->deferred, 100 - 64);
+	/* A real-time process could keep a task off the CPU. */
+	KUNIT_EXPECT_FALSE(test, rig->in_task);
+}
+
+static void a_late_interrupt_is_no_rescue(struct kunit *test)
+{
+	struct rig *rig = make_rig(test, 0);
+
+	produce(rig, 3);
+	for (int i = 0; i < LOST_AFTER_LOOKS; i++)
+		KUNIT_EXPECT_TRUE(test, arbel_eq_rescue(&rig->eq));
+	KUNIT_EXPECT_EQ(test, rig->handled, 3);
+	KUNIT_EXPECT_EQ(test, be32_to_cpu(rig->arm_reg[1]), 0);
+
+	interrupt_and_expect_all(test, rig);
+	KUNIT_EXPECT_FALSE(test, arbel_eq_rescue(&rig->eq));
+	KUNIT_EXPECT_EQ(test, atomic64_read(&rig->eq.hca->stats.eq_rescues), 0);
 }
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(events_cross_the_counter_in_order, fake_counter_gen_params),
 	KUNIT_CASE_PARAM(a_backlog_crosses_it_too, fake_counter_gen_params),
+	KUNIT_CASE(a_late_interrupt_is_no_rescue),
 	{}
 };
 
