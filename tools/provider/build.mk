@@ -15,8 +15,9 @@ else
 
 RDMA_CORE := $(abspath $(RDMA_CORE_SRC))
 RDMA_CORE_ABI := $(shell sed -n 's/^set(IBVERBS_PABI_VERSION "\(.*\)")/\1/p' $(RDMA_CORE)/CMakeLists.txt)
+RDMA_CORE_RELEASE := $(shell sed -n 's/^set(PACKAGE_VERSION "\([0-9]*\).*)/\1/p' $(RDMA_CORE)/CMakeLists.txt)
 # In the names of folders, so that nothing built for one tree is linked for another.
-RDMA_CORE_ID := $(RDMA_CORE_ABI)-$(firstword $(shell cksum $(RDMA_CORE)/libibverbs/driver.h))
+RDMA_CORE_ID := $(RDMA_CORE_RELEASE)-$(firstword $(shell cksum $(RDMA_CORE)/libibverbs/driver.h))
 RDMA_CORE_INCLUDE := $O/include-rdma-core-$(RDMA_CORE_ID)
 
 # What CMake would have laid out. compat.h uses the two HAVE_ lines that come from driver.h.
@@ -28,6 +29,7 @@ $(RDMA_CORE_INCLUDE)/config.h:
 	$Qpython3 $(RDMA_CORE)/buildlib/make_abi_structs.py $(@D)/rdma/ib_user_verbs.h \
 		$(@D)/kernel-abi/ib_user_verbs.h
 	$Q{ grep '^#define HAVE_[A-Z_]* 1' $(RDMA_CORE)/buildlib/config.h.in; \
+	    echo '#define RDMA_CORE_RELEASE $(RDMA_CORE_RELEASE)'; \
 	    echo '#define IBVERBS_PABI_VERSION $(RDMA_CORE_ABI)'; \
 	    echo "#define HAVE_CONTEXT_FD_ARR $$(grep -c 'ibv_fd_arr \*fd_arr' $(@D)/infiniband/driver.h)"; \
 	    echo "#define HAVE_CQ_PROV_ATTR $$(grep -c 'cq_prov_attr \*' $(@D)/infiniband/driver.h)"; } > $@

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Which cards the provider takes, and opening, querying and closing them. */
+/* Opening, querying and closing a card. */
 #include <stdio.h>
-#include <strings.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "provider.h"
-
-#define MAX_QP_TABLE (1U << 24)
 
 static int query_device(struct ibv_context *context, const struct ibv_query_device_ex_input *input,
 			struct ibv_device_attr_ex *attr, size_t attr_size)
@@ -48,10 +45,11 @@ static void free_context(struct ibv_context *ibv)
 		free(to_pd(context->cq_pd));
 	if (context->uar.page)
 		munmap(context->uar.page, getpagesize());
+	if (context->status_page)
+		munmap(context->status_page, getpagesize());
 	verbs_uninit_context(&context->verbs);
 	arbel_records_cleanup(&context->records);
-	arbel_slab_put(context->slab);
-	free(context->qps);
+	arbel_qp_table_cleanup(&context->qps);
 	free(context);
 }
 
@@ -61,6 +59,24 @@ static const struct verbs_context_ops context_ops = {
 	.query_port = query_port,
 };
 
+static int watch_device(struct arbel_context *context, u32 features)
+{
+	/* ib_mthca has no status page, and lets no device go while it is open. */
+	static const struct arbel_status_page always = { .present = 1 };
+	struct arbel_status_page *status;
+
+	context->present = &always.present;
+	if (!(features & ARBEL_FEATURE_STATUS_PAGE))
+		return 0;
+	status = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, context->verbs.context.cmd_fd,
+		      ARBEL_MMAP_STATUS * getpagesize());
+	if (status == MAP_FAILED)
+		return errno;
+	context->status_page = status;
+	context->present = &status->present;
+	return 0;
+}
+
 static int open_context(struct arbel_context *context)
 {
 	struct ibv_context *ibv = &context->verbs.context;
@@ -69,7 +85,6 @@ static int open_context(struct arbel_context *context)
 		struct ib_uverbs_get_context_resp core;
 		struct arbel_alloc_ucontext_resp driver;
 	} resp = {};
-	u32 qps;
 	void *uar;
 	int err;
 
@@ -79,16 +94,9 @@ static int open_context(struct arbel_context *context)
 	if (resp.driver.features & ARBEL_FEATURE_BASE)
 		context->rate_support = resp.driver.rate_support;
 
-	qps = resp.driver.qp_tab_size;
-	if (!qps || qps & (qps - 1) || qps > MAX_QP_TABLE)
-		return EPROTO;
-	context->qp_mask = qps - 1;
-	context->qps = calloc(qps, sizeof(*context->qps));
-	if (!context->qps)
-		return ENOMEM;
-	pthread_mutex_init(&context->slab_mutex, NULL);
-
-	err = arbel_records_init(&context->records, resp.driver.uarc_size);
+	err = arbel_qp_table_init(&context->qps, resp.driver.qp_tab_size) ?:
+	      arbel_records_init(&context->records, resp.driver.uarc_size) ?:
+	      watch_device(context, resp.driver.features);
 	if (err)
 		return err;
 
@@ -102,7 +110,7 @@ static int open_context(struct arbel_context *context)
 	return context->cq_pd ? 0 : errno;
 }
 
-static struct verbs_context *alloc_context(struct ibv_device *device, int cmd_fd, void *unused)
+struct verbs_context *arbel_alloc_context(struct ibv_device *device, int cmd_fd, void *unused)
 {
 	const struct verbs_context_ops *const ops[] = {
 		&context_ops, &arbel_ah_ops, &arbel_cq_ops, &arbel_domain_ops, &arbel_mr_ops,
@@ -123,62 +131,5 @@ static struct verbs_context *alloc_context(struct ibv_device *device, int cmd_fd
 		verbs_set_ops(&context->verbs, ops[i]);
 	ARBEL_BEST(arbel_set_poll_verbs)(&context->verbs);
 	ARBEL_BEST(arbel_set_post_verbs)(&context->verbs);
-	arbel_lock_setup();
 	return &context->verbs;
 }
-
-/*
- * ib_arbel reports its driver ID, and libibverbs then asks providers that list it first. ib_mthca
- * hides its ID, so there the PCI IDs and the order of loading decide.
- */
-static const struct verbs_match_ent cards[] = {
-	VERBS_DRIVER_ID(RDMA_DRIVER_MTHCA),
-	VERBS_PCI_MATCH(0x15b3, 0x6282, NULL),
-	VERBS_PCI_MATCH(0x15b3, 0x6274, NULL),
-	VERBS_PCI_MATCH(0x15b3, 0x5e8c, NULL),
-	VERBS_PCI_MATCH(0x1867, 0x6282, NULL),
-	VERBS_PCI_MATCH(0x1867, 0x6274, NULL),
-	VERBS_PCI_MATCH(0x1867, 0x5e8c, NULL),
-	{}
-};
-
-/* The driver ID alone would also match Tavor cards, which are left to libmthca. */
-static bool match_device(struct verbs_sysfs_dev *device)
-{
-	const char *choice = secure_getenv("ARBEL_PROVIDER");
-	unsigned int vendor, part;
-	char alias[128];
-
-	if (!device->match || (choice && !strcasecmp(choice, "off")))
-		return false;
-	if (ibv_read_sysfs_file(device->ibdev_path, "device/modalias", alias, sizeof(alias)) <= 0 ||
-	    sscanf(alias, "pci:v%8xd%8x", &vendor, &part) != 2)
-		return false;
-	for (const struct verbs_match_ent *card = cards; card->kind; card++)
-		if (card->kind == VERBS_MATCH_PCI && card->vendor == vendor && card->device == part)
-			return true;
-	return false;
-}
-
-static struct verbs_device *alloc_device(struct verbs_sysfs_dev *sysfs)
-{
-	return calloc(1, sizeof(struct verbs_device));
-}
-
-static void uninit_device(struct verbs_device *device)
-{
-	free(device);
-}
-
-static const struct verbs_device_ops arbel_device_ops = {
-	.name = "arbel",
-	.match_min_abi_version = ARBEL_UVERBS_ABI_VERSION,
-	.match_max_abi_version = ARBEL_UVERBS_ABI_VERSION,
-	.match_table = cards,
-	.match_device = match_device,
-	.alloc_device = alloc_device,
-	.uninit_device = uninit_device,
-	.alloc_context = alloc_context,
-};
-
-PROVIDER_DRIVER(arbel, arbel_device_ops);

@@ -97,10 +97,11 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *ibv, struct ibv_cq_ini
 
 	arbel_cq_init(&cq->ring, &buf, cqn, cq->ci.rec, cq->arm.rec,
 		      flags & IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN);
-	cq->lock.promised = flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED ||
-			    (parent && parent->parent.td);
-	cq->qps = context->qps;
-	cq->qp_mask = context->qp_mask;
+	cq->td = arbel_td_of(parent);
+	arbel_lock_init(&cq->lock, flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED || cq->td);
+	cq->qps = context->qps.queues;
+	cq->qp_mask = context->qps.mask;
+	cq->present = context->present;
 	pthread_mutex_init(&cq->resize_mutex, NULL);
 	ARBEL_BEST(arbel_cq_set_poll_ops)(cq);
 	return &cq->verbs.cq_ex;
@@ -120,7 +121,7 @@ static struct ibv_cq *create_cq(struct ibv_context *context, int cqe,
 
 static int destroy_cq(struct ibv_cq *cq)
 {
-	int err = to_cq(cq)->users ? EBUSY : ibv_cmd_destroy_cq(cq);
+	int err = to_cq(cq)->users ? arbel_refuse(EBUSY) : ibv_cmd_destroy_cq(cq);
 
 	if (!err)
 		free_cq(to_context(cq->context), to_cq(cq));
@@ -132,7 +133,7 @@ static int req_notify_cq(struct ibv_cq *ibv, int solicited_only)
 	struct arbel_cq *cq = to_cq(ibv);
 
 	if (unlikely(arbel_cq_ignores_overrun(&cq->ring)))
-		return EINVAL;
+		return arbel_refuse(EINVAL);
 	arbel_cq_arm(&cq->ring, &to_context(ibv->context)->uar, solicited_only);
 	return 0;
 }
@@ -147,7 +148,7 @@ static int modify_cq(struct ibv_cq *cq, struct ibv_modify_cq_attr *attr)
 	struct ibv_modify_cq cmd = {};
 
 	if (!check_comp_mask(attr->attr_mask, IBV_CQ_ATTR_MODERATE))
-		return EOPNOTSUPP;
+		return arbel_refuse(EOPNOTSUPP);
 	return ibv_cmd_modify_cq(cq, attr, &cmd, sizeof(cmd));
 }
 
@@ -161,7 +162,6 @@ static int move_to_new_ring(struct arbel_cq *cq, u32 entries)
 	struct ib_uverbs_resize_cq_resp resp;
 	struct arbel_ring memory;
 	struct arbel_cq_buf buf;
-	struct rt_mutex *held;
 	bool moved;
 	int err;
 
@@ -171,16 +171,16 @@ static int move_to_new_ring(struct arbel_cq *cq, u32 entries)
 		return err;
 	cmd.driver.lkey = memory.mr->lkey;
 
-	held = arbel_lock(&cq->lock);
+	arbel_lock(&cq->lock);
 	arbel_cq_resize_begin(&cq->ring, &buf);
-	rt_mutex_unlock(held);
+	arbel_unlock(&cq->lock);
 
 	err = ibv_cmd_resize_cq(&cq->verbs.cq, buf.mask, &cmd.core, sizeof(cmd), &resp,
 				sizeof(resp));
 
-	held = arbel_lock(&cq->lock);
+	arbel_lock(&cq->lock);
 	moved = arbel_cq_resize_end(&cq->ring, !err);
-	rt_mutex_unlock(held);
+	arbel_unlock(&cq->lock);
 
 	arbel_ring_free(moved ? &cq->memory : &memory);
 	if (moved) {
@@ -196,15 +196,15 @@ static int resize_cq(struct ibv_cq *ibv, int cqe)
 	int err = 0;
 
 	if (!size_is_valid(cqe))
-		return EINVAL;
+		return arbel_refuse(EINVAL);
 	/* The card does not know how far such a CQ has been polled. */
 	if (arbel_cq_ignores_overrun(&cq->ring))
-		return EOPNOTSUPP;
+		return arbel_refuse(EOPNOTSUPP);
 	pthread_mutex_lock(&cq->resize_mutex);
 	if (arbel_cq_entries(cqe) != ibv->cqe + 1U)
 		err = move_to_new_ring(cq, arbel_cq_entries(cqe));
 	pthread_mutex_unlock(&cq->resize_mutex);
-	return err;
+	return err ? arbel_refuse(err) : 0;
 }
 
 const struct verbs_context_ops arbel_cq_ops = {

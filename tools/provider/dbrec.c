@@ -42,7 +42,8 @@ static int add_page(struct arbel_records *records, bool up)
 	u32 used = records->pages_used[up];
 	u32 page = up ? used : records->pages - 1 - used;
 
-	if (used + records->pages_used[!up] == records->pages)
+	/* As in mthca, an unused page stays between the groups: the card may look for it. */
+	if (used + records->pages_used[!up] + 1 >= records->pages)
 		return ENOMEM;
 	records->page[page] = arbel_map_pages(ARBEL_DBREC_PAGE_SIZE);
 	if (!records->page[page])

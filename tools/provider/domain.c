@@ -34,7 +34,7 @@ static int dealloc_pd(struct ibv_pd *ibv)
 	struct arbel_pd *pd = to_pd(ibv);
 
 	if (pd->users)
-		return EBUSY;
+		return arbel_refuse(EBUSY);
 	if (pd->parent.pd) {
 		to_pd(pd->parent.pd)->users--;
 		if (pd->parent.td)
@@ -65,7 +65,7 @@ static struct ibv_td *alloc_td(struct ibv_context *context, struct ibv_td_init_a
 static int dealloc_td(struct ibv_td *td)
 {
 	if (to_td(td)->users)
-		return EBUSY;
+		return arbel_refuse(EBUSY);
 	free(to_td(td));
 	return 0;
 }

@@ -17,15 +17,12 @@ static __always_inline struct arbel_queues *find_qp(struct arbel_cq_ring *ring, 
 
 static __always_inline void lock_srq(struct arbel_srq_ring *ring)
 {
-	struct arbel_srq *srq = container_of(ring, struct arbel_srq, ring);
-	struct rt_mutex *held = arbel_lock(&srq->free_lock);
-
-	srq->free_held = held;
+	arbel_lock(&container_of(ring, struct arbel_srq, ring)->free_lock);
 }
 
 static __always_inline void unlock_srq(struct arbel_srq_ring *ring)
 {
-	rt_mutex_unlock(container_of(ring, struct arbel_srq, ring)->free_held);
+	arbel_unlock(&container_of(ring, struct arbel_srq, ring)->free_lock);
 }
 
 /* After an overrun that is ignored, entries older than the newest polled are to be expected. */
@@ -46,49 +43,47 @@ static const struct arbel_poll_ops poll_ops = {
 #endif
 };
 
-static arbel_noinline int poll_and_unlock(struct arbel_cq *cq, int budget, struct ibv_wc *wc,
-					  struct rt_mutex *held)
+/* What the card wrote before the device went is returned first. */
+static __always_inline int poll_or_fail(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
 {
+	bool present = arbel_load_acquire(cq->present);
 	int polled = arbel_cq_poll(&cq->ring, budget, wc, &poll_ops);
 
-	rt_mutex_unlock(held);
+	return unlikely(polled < 0) || unlikely(!polled && !present) ? -arbel_refuse(EIO) : polled;
+}
+
+static arbel_noinline int poll_and_unlock(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
+{
+	int polled = poll_or_fail(cq, budget, wc);
+
+	arbel_unlock(&cq->lock);
 	return polled;
 }
 
-static arbel_noinline int poll_one_shared(struct arbel_cq *cq, int budget, struct ibv_wc *wc,
-					  struct rt_mutex *held)
+static arbel_noinline int poll_one_shared(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
 {
 	if (unlikely(!arbel_cq_poll_one_shared(&cq->ring, wc, &poll_ops)))
-		return poll_and_unlock(cq, 1, wc, held);
-	rt_mutex_unlock(held);
+		return poll_and_unlock(cq, 1, wc);
+	arbel_unlock(&cq->lock);
 	return 1;
 }
 
-static __always_inline int poll_holding(struct arbel_cq *cq, int budget, struct ibv_wc *wc,
-					struct rt_mutex *held)
+static __always_inline int poll_holding(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
 {
 	if (budget != 1)
-		return poll_and_unlock(cq, budget, wc, held);
+		return poll_and_unlock(cq, budget, wc);
 	if (cq->ring.met_srq)
-		return poll_one_shared(cq, 1, wc, held);
+		return poll_one_shared(cq, 1, wc);
 	if (unlikely(!arbel_cq_poll_one(&cq->ring, wc, &poll_ops)))
-		return poll_and_unlock(cq, 1, wc, held);
-	rt_mutex_unlock(held);
+		return poll_and_unlock(cq, 1, wc);
+	arbel_unlock(&cq->lock);
 	return 1;
 }
 
-static arbel_noinline int poll_as_guest(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
-{
-	return poll_holding(cq, budget, wc, arbel_lock_slowly(&cq->lock));
-}
-
-/* Every call from here is a jump, so no register has to be saved. */
 static int poll_cq(struct ibv_cq *ibv, int budget, struct ibv_wc *wc)
 {
-	struct arbel_cq *cq = to_cq(ibv);
-	struct rt_mutex *held = arbel_lock_as_owner(&cq->lock);
-
-	return likely(held) ? poll_holding(cq, budget, wc, held) : poll_as_guest(cq, budget, wc);
+	arbel_lock(&to_cq(ibv)->lock);
+	return poll_holding(to_cq(ibv), budget, wc);
 }
 
 void ARBEL_VARIANT(arbel_set_poll_verbs)(struct verbs_context *context)
@@ -105,10 +100,9 @@ void ARBEL_VARIANT(arbel_set_poll_verbs)(struct verbs_context *context)
 
 void ARBEL_VARIANT(arbel_cq_forget)(struct arbel_cq *cq, struct arbel_qp *qp)
 {
-	struct rt_mutex *held = arbel_lock(&cq->lock);
-
+	arbel_lock(&cq->lock);
 	arbel_cq_clean(&cq->ring, qp->verbs.qp.qp_num, qp->queues.srq, &poll_ops);
-	rt_mutex_unlock(held);
+	arbel_unlock(&cq->lock);
 }
 
 static struct arbel_cq *from_ex(struct ibv_cq_ex *cq)
@@ -126,7 +120,7 @@ static __always_inline int show_current(struct arbel_cq *cq)
 static arbel_noinline int next_of_any_kind(struct arbel_cq *cq)
 {
 	int polled = arbel_cq_poll_one_shared(&cq->ring, &cq->current, &poll_ops) ? 1 :
-		     arbel_cq_poll(&cq->ring, 1, &cq->current, &poll_ops);
+		     poll_or_fail(cq, 1, &cq->current);
 
 	if (polled <= 0)
 		return polled ? -polled : ENOENT;
@@ -146,22 +140,20 @@ static int next_poll(struct ibv_cq_ex *ex)
 static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 {
 	struct arbel_cq *cq = from_ex(ex);
-	struct rt_mutex *held;
 	int err;
 
 	if (unlikely(attr->comp_mask))
-		return EOPNOTSUPP;
-	held = arbel_lock(&cq->lock);
-	cq->held = held;
+		return arbel_refuse(EOPNOTSUPP);
+	arbel_lock(&cq->lock);
 	err = next_poll(ex);
 	if (err)
-		rt_mutex_unlock(held);
+		arbel_unlock(&cq->lock);
 	return err;
 }
 
 static void end_poll(struct ibv_cq_ex *ex)
 {
-	rt_mutex_unlock(from_ex(ex)->held);
+	arbel_unlock(&from_ex(ex)->lock);
 }
 
 static enum ibv_wc_opcode read_opcode(struct ibv_cq_ex *ex)

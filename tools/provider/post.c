@@ -35,7 +35,7 @@ static __always_inline int build_nop(struct arbel_sq_batch *batch, const struct 
 
 /* Each of these goes on after the WQEs that are held, rings for all, and unlocks. */
 static __always_inline int post_chain(struct arbel_qp *qp, const struct ibv_send_wr *wr,
-				      struct ibv_send_wr **bad, struct rt_mutex *held,
+				      struct ibv_send_wr **bad,
 				      enum arbel_service service)
 {
 	bool datagram = service == ARBEL_SERVICE_UD;
@@ -58,110 +58,111 @@ static __always_inline int post_chain(struct arbel_qp *qp, const struct ibv_send
 		}
 	}
 	arbel_sq_ring(&batch, qp->uar);
-	rt_mutex_unlock(held);
-	return err;
+	arbel_unlock(&qp->sq_lock);
+	return unlikely(err) ? arbel_refuse(err) : 0;
 }
 
 static arbel_noinline int post_rc(struct arbel_qp *qp, const struct ibv_send_wr *wr,
-				  struct ibv_send_wr **bad, struct rt_mutex *held)
+				  struct ibv_send_wr **bad)
 {
-	return post_chain(qp, wr, bad, held, ARBEL_SERVICE_RC);
+	return post_chain(qp, wr, bad, ARBEL_SERVICE_RC);
 }
 
 static arbel_noinline int post_uc(struct arbel_qp *qp, const struct ibv_send_wr *wr,
-				  struct ibv_send_wr **bad, struct rt_mutex *held)
+				  struct ibv_send_wr **bad)
 {
-	return post_chain(qp, wr, bad, held, ARBEL_SERVICE_UC);
+	return post_chain(qp, wr, bad, ARBEL_SERVICE_UC);
 }
 
 static arbel_noinline int post_ud(struct arbel_qp *qp, const struct ibv_send_wr *wr,
-				  struct ibv_send_wr **bad, struct rt_mutex *held)
+				  struct ibv_send_wr **bad)
 {
-	return post_chain(qp, wr, bad, held, ARBEL_SERVICE_UD);
+	return post_chain(qp, wr, bad, ARBEL_SERVICE_UD);
 }
 
 static __always_inline int post_connected(struct arbel_qp *qp, const struct ibv_send_wr *wr,
-					  struct ibv_send_wr **bad, struct rt_mutex *held)
+					  struct ibv_send_wr **bad)
 {
 	if (qp->service == ARBEL_SERVICE_RC)
-		return post_rc(qp, wr, bad, held);
-	return post_uc(qp, wr, bad, held);
+		return post_rc(qp, wr, bad);
+	return post_uc(qp, wr, bad);
 }
 
 static arbel_noinline int post_run(struct arbel_qp *qp, const struct ibv_send_wr *wr,
-				   struct ibv_send_wr **bad, struct rt_mutex *held)
+				   struct ibv_send_wr **bad)
 {
 	wr = arbel_sq_hold_run(&qp->queues.sq, wr, qp->service);
 	if (unlikely(wr))
-		return post_connected(qp, wr, bad, held);
+		return post_connected(qp, wr, bad);
 	arbel_sq_ring_held(&qp->queues.sq, qp->uar);
-	rt_mutex_unlock(held);
+	arbel_unlock(&qp->sq_lock);
 	return 0;
 }
 
 static arbel_noinline int post_lone(struct arbel_qp *qp, const struct ibv_send_wr *wr,
-				    struct ibv_send_wr **bad, struct rt_mutex *held)
+				    struct ibv_send_wr **bad)
 {
 	if (unlikely(!arbel_sq_post_lone(&qp->queues.sq, qp->uar, wr, qp->service)))
-		return post_connected(qp, wr, bad, held);
-	rt_mutex_unlock(held);
+		return post_connected(qp, wr, bad);
+	arbel_unlock(&qp->sq_lock);
 	return 0;
 }
 
 static __always_inline int post_holding(struct arbel_qp *qp, const struct ibv_send_wr *wr,
-					struct ibv_send_wr **bad, struct rt_mutex *held)
-{
-	if (qp->service == ARBEL_SERVICE_UD)
-		return post_ud(qp, wr, bad, held);
-	if (arbel_wr_is_lone(wr))
-		return post_lone(qp, wr, bad, held);
-	return wr && wr->next ? post_run(qp, wr, bad, held) : post_connected(qp, wr, bad, held);
-}
-
-static arbel_noinline int post_as_guest(struct arbel_qp *qp, const struct ibv_send_wr *wr,
 					struct ibv_send_wr **bad)
 {
-	return post_holding(qp, wr, bad, arbel_lock_slowly(&qp->sq_lock));
+	if (qp->service == ARBEL_SERVICE_UD)
+		return post_ud(qp, wr, bad);
+	if (arbel_wr_is_lone(wr))
+		return post_lone(qp, wr, bad);
+	return wr && wr->next ? post_run(qp, wr, bad) : post_connected(qp, wr, bad);
+}
+
+static arbel_noinline int post_contended(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+					 struct ibv_send_wr **bad)
+{
+	arbel_lock(&qp->sq_lock);
+	return post_holding(qp, wr, bad);
 }
 
 /* Every call from here is a jump, so no register has to be saved. */
 static int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send_wr **bad)
 {
 	struct arbel_qp *qp = to_qp(ibv);
-	struct rt_mutex *held;
 
 	if (unlikely(!qp->sends_allowed)) {
 		*bad = wr;
-		return EINVAL;
+		return arbel_refuse(EINVAL);
 	}
-	held = arbel_lock_as_owner(&qp->sq_lock);
-	return likely(held) ? post_holding(qp, wr, bad, held) : post_as_guest(qp, wr, bad);
+	if (unlikely(!arbel_trylock(&qp->sq_lock)))
+		return post_contended(qp, wr, bad);
+	return post_holding(qp, wr, bad);
 }
 
 static int post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
 {
 	struct arbel_qp *qp = to_qp(ibv);
-	struct rt_mutex *held;
 	int err;
 
 	if (unlikely(!qp->receives_allowed)) {
 		*bad = wr;
-		return EINVAL;
+		return arbel_refuse(EINVAL);
 	}
-	held = arbel_lock(&qp->rq_lock);
+	arbel_lock(&qp->rq_lock);
 	err = arbel_rq_post(&qp->queues.rq, wr, (const struct ibv_recv_wr **)bad);
-	rt_mutex_unlock(held);
-	return -err;
+	arbel_unlock(&qp->rq_lock);
+	return unlikely(err) ? arbel_refuse(-err) : 0;
 }
 
 static int post_srq_recv(struct ibv_srq *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
 {
 	struct arbel_srq *srq = to_srq(ibv);
-	struct rt_mutex *held = arbel_lock(&srq->post_lock);
-	int err = arbel_srq_post(&srq->ring, wr, (const struct ibv_recv_wr **)bad);
+	int err;
 
-	rt_mutex_unlock(held);
-	return -err;
+	arbel_lock(&srq->post_lock);
+	err = arbel_srq_post(&srq->ring, wr, (const struct ibv_recv_wr **)bad);
+	arbel_unlock(&srq->post_lock);
+	return unlikely(err) ? arbel_refuse(-err) : 0;
 }
 
 /* The card checks the bounds and the region's rights, and reports in the completion. */
@@ -191,15 +192,14 @@ static int post_bind(struct arbel_qp *qp, struct ibv_mw *mw, const struct ibv_mw
 static int bind_mw(struct ibv_qp *ibv, struct ibv_mw *mw, struct ibv_mw_bind *bind)
 {
 	struct arbel_qp *qp = to_qp(ibv);
-	struct rt_mutex *held;
 	int err;
 
 	if (!check_comp_mask(bind->bind_info.mw_access_flags, BIND_ACCESS))
-		return EOPNOTSUPP;
-	held = arbel_lock(&qp->sq_lock);
+		return arbel_refuse(EOPNOTSUPP);
+	arbel_lock(&qp->sq_lock);
 	err = post_bind(qp, mw, bind);
-	rt_mutex_unlock(held);
-	return err;
+	arbel_unlock(&qp->sq_lock);
+	return unlikely(err) ? arbel_refuse(err) : 0;
 }
 
 void ARBEL_VARIANT(arbel_set_post_verbs)(struct verbs_context *context)

@@ -46,6 +46,14 @@ struct arbel_port {
 	atomic_uint rate;		/* in units of 2.5 Gb/s */
 };
 
+/* A context's QPs, by the low bits of a QPN. */
+struct arbel_qp_table {
+	struct arbel_queues **queues;	/* pollers read it with no lock */
+	u32 mask;
+	pthread_mutex_t mutex;		/* guards changes; nests inside all others */
+	struct arbel_queues **idle_page;	/* the last that became empty */
+};
+
 struct arbel_context {
 	struct verbs_context verbs;
 	struct arbel_uar uar;
@@ -53,11 +61,9 @@ struct arbel_context {
 	u32 rate_support;
 	struct arbel_port ports[ARBEL_MAX_PORTS];
 	struct arbel_records records;
-	/* By the low bits of a QPN. Pollers read it with no lock. */
-	struct arbel_queues **qps;
-	u32 qp_mask;
-	struct arbel_slab *slab;	/* that small rings now come from */
-	pthread_mutex_t slab_mutex;
+	struct arbel_qp_table qps;
+	const u32 *present;		/* becomes 0 when the device has gone */
+	void *status_page;		/* holds that word, if the kernel offers it */
 };
 
 struct arbel_td {
@@ -79,7 +85,6 @@ struct arbel_ring {
 	size_t bytes;
 	struct ibv_mr *mr;
 	struct arbel_pd *source;	/* the domain that it was made for, if any */
-	struct arbel_slab *slab;	/* that it is part of, if any */
 	bool borrowed;			/* from that domain's allocator */
 };
 
@@ -91,13 +96,13 @@ struct arbel_cq {
 	/* The context's, a load nearer. */
 	struct arbel_queues **qps;
 	u32 qp_mask;
-	/* An open extended poll. */
-	struct rt_mutex *held;
-	struct ibv_wc current;
+	const u32 *present;
+	struct ibv_wc current;		/* of an open extended poll */
 
 	pthread_mutex_t resize_mutex;	/* guards memory; nests outside lock */
 	struct arbel_ring memory;
 	struct arbel_record ci, arm;
+	struct ibv_td *td;
 	/* The QPs that point here. The kernel counts them too, but not once its device has gone. */
 	atomic_uint users;
 };
@@ -107,7 +112,6 @@ struct arbel_srq {
 	struct arbel_lock post_lock __attribute__((aligned(ARBEL_CACHE_LINE)));
 	struct arbel_srq_ring ring;
 	struct arbel_lock free_lock;	/* nests inside a CQ's lock */
-	struct rt_mutex *free_held;
 	struct arbel_ring memory;
 	struct arbel_record record;
 	atomic_uint users;		/* as a CQ's */
@@ -115,7 +119,6 @@ struct arbel_srq {
 
 /* An open ibv_wr_start(), and the request that it is building. */
 struct arbel_session {
-	struct rt_mutex *held;
 	struct arbel_sq_batch batch;
 	void *data;			/* where its data goes, or NULL if there is no request */
 	struct arbel_wqe *before;	/* the WQE that describes it */
@@ -181,6 +184,19 @@ static inline void *arbel_fail(int err)
 	return NULL;
 }
 
+/* How a verb that returns an errno fails. Programs written for libmthca read the variable. */
+static __attribute__((cold, noinline, unused)) int arbel_refuse(int err)
+{
+	errno = err;
+	return err;
+}
+
+/* The thread domain that @pd stands for, if any. */
+static inline struct ibv_td *arbel_td_of(const struct arbel_pd *pd)
+{
+	return pd ? pd->parent.td : NULL;
+}
+
 /* Zeroed memory for an object whose members are laid out by cache lines. Sets errno. */
 static inline void *arbel_alloc_aligned(size_t bytes)
 {
@@ -194,6 +210,20 @@ static inline void *arbel_alloc_aligned(size_t bytes)
 extern const struct verbs_context_ops arbel_ah_ops, arbel_cq_ops, arbel_domain_ops, arbel_mr_ops,
 	arbel_qp_ops, arbel_srq_ops;
 
+/* context.c */
+struct verbs_context *arbel_alloc_context(struct ibv_device *device, int cmd_fd, void *unused);
+
+/* device.c */
+/* For arbelctl: why this build cannot serve the libibverbs that is loaded, or NULL if it can. */
+__attribute__((visibility("default"))) const char *arbel_provider_mismatch(void);
+
+/* qp_table.c */
+int arbel_qp_table_init(struct arbel_qp_table *table, u32 size);
+void arbel_qp_table_cleanup(struct arbel_qp_table *table);
+/* Returns false if another QP has the place. */
+bool arbel_qp_table_add(struct arbel_qp_table *table, u32 qpn, struct arbel_queues *queues);
+void arbel_qp_table_remove(struct arbel_qp_table *table, u32 qpn);
+
 /* dbrec.c */
 int arbel_records_init(struct arbel_records *records, u32 bytes);
 void arbel_records_cleanup(struct arbel_records *records);
@@ -205,7 +235,6 @@ u64 arbel_record_page(const struct arbel_record *record);
 
 /* ring.c */
 void *arbel_map_pages(size_t bytes);
-void arbel_slab_put(struct arbel_slab *slab);
 int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, int access,
 		     struct arbel_pd *source);
 /* Does nothing to a zeroed @ring. */

@@ -82,11 +82,13 @@ static void init_queues(struct arbel_qp *qp, struct arbel_qp_layout *layout,
 	qp->queues.srq = ibv->srq ? &to_srq(ibv->srq)->ring : NULL;
 }
 
-static struct arbel_queues **table_entry(struct ibv_qp *qp)
+/* Polling frees an SRQ's WQEs, so a CQ outside the SRQ's thread domain brings other threads. */
+static void attach_to_srq(struct arbel_srq *srq, struct arbel_cq *cq)
 {
-	struct arbel_context *context = to_context(qp->context);
+	struct ibv_td *td = arbel_td_of(srq->memory.source);
 
-	return &context->qps[qp->qp_num & context->qp_mask];
+	if (td && td != cq->td)
+		arbel_lock_share(&srq->free_lock);
 }
 
 static void count_as_user(struct ibv_qp *qp, int change)
@@ -160,12 +162,14 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *ibv, struct ibv_qp_init_a
 	init_queues(qp, &layout, &attr.cap);
 	qp->service = service;
 	qp->uar = &context->uar;
-	qp->sq_lock.promised = pd->parent.td;
-	qp->rq_lock.promised = pd->parent.td;
+	arbel_lock_init(&qp->sq_lock, arbel_td_of(pd));
+	arbel_lock_init(&qp->rq_lock, arbel_td_of(pd));
+	if (attr.srq)
+		attach_to_srq(to_srq(attr.srq), to_cq(attr.recv_cq));
 	if (attr_ex->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
 		ARBEL_BEST(arbel_qp_set_wr_ops)(qp);
 	note_state(qp, IBV_QPS_RESET);
-	if (!__sync_bool_compare_and_swap(table_entry(&qp->verbs.qp), NULL, &qp->queues))
+	if (!arbel_qp_table_add(&context->qps, qp->verbs.qp.qp_num, &qp->queues))
 		return create_another(qp, attr_ex);
 	count_as_user(&qp->verbs.qp, 1);
 	attr_ex->cap = attr.cap;
@@ -198,10 +202,9 @@ static void forget_completions(struct arbel_qp *qp)
 /* With its completions gone, no poller comes near the queue. */
 static void reset_queue(struct arbel_wq *wq, struct arbel_lock *lock)
 {
-	struct rt_mutex *held = arbel_lock(lock);
-
+	arbel_lock(lock);
 	arbel_wq_reset(wq);
-	rt_mutex_unlock(held);
+	arbel_unlock(lock);
 }
 
 static int modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
@@ -212,7 +215,7 @@ static int modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
 
 	/* The kernel is sent only the low byte, and could take that for another state. */
 	if (mask & IBV_QP_STATE && attr->qp_state > IBV_QPS_ERR)
-		return EINVAL;
+		return arbel_refuse(EINVAL);
 	err = ibv_cmd_modify_qp(ibv, attr, mask, &cmd, sizeof(cmd));
 	if (err || !(mask & IBV_QP_STATE))
 		return err;
@@ -241,7 +244,7 @@ static int destroy_qp(struct ibv_qp *ibv)
 	if (err)
 		return err;
 	forget_completions(to_qp(ibv));
-	arbel_store_release(table_entry(ibv), NULL);
+	arbel_qp_table_remove(&context->qps, ibv->qp_num);
 	count_as_user(ibv, -1);
 	free_qp(context, to_qp(ibv));
 	return 0;

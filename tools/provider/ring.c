@@ -9,26 +9,12 @@
 #define RESOURCE_TYPE ((u64)RDMA_DRIVER_MTHCA << 32)
 
 /*
- * A mapping of its own would cost a small ring a seventh of its queue's creation, so such rings are
- * cut from a slab. No page is used twice, and the slab goes with its last ring.
- */
-#define SLAB_BYTES	(128 * 1024)
-#define SMALL_RING	(SLAB_BYTES / 8)
-
-struct arbel_slab {
-	u8 *start;
-	size_t used;
-	atomic_uint users;	/* its rings, and the context while it cuts from it */
-};
-
-/*
  * Zeroed pages that a child of fork() gets blank. The parent's are then never copied on write,
  * away from under the card, whether or not the program called ibv_fork_init().
  */
 void *arbel_map_pages(size_t bytes)
 {
-	void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (start == MAP_FAILED)
 		return NULL;
@@ -39,50 +25,6 @@ void *arbel_map_pages(size_t bytes)
 	return start;
 }
 
-void arbel_slab_put(struct arbel_slab *slab)
-{
-	if (slab && !--slab->users) {
-		munmap(slab->start, SLAB_BYTES);
-		free(slab);
-	}
-}
-
-static struct arbel_slab *new_slab(void)
-{
-	struct arbel_slab *slab = calloc(1, sizeof(*slab));
-
-	if (!slab)
-		return NULL;
-	slab->users = 1;
-	slab->start = arbel_map_pages(SLAB_BYTES);
-	if (slab->start)
-		return slab;
-	free(slab);
-	return NULL;
-}
-
-static void *own_pages(struct arbel_context *context, struct arbel_ring *ring)
-{
-	void *start = NULL;
-
-	if (ring->bytes > SMALL_RING)
-		return arbel_map_pages(ring->bytes);
-
-	pthread_mutex_lock(&context->slab_mutex);
-	if (!context->slab || context->slab->used + ring->bytes > SLAB_BYTES) {
-		arbel_slab_put(context->slab);
-		context->slab = new_slab();
-	}
-	ring->slab = context->slab;
-	if (ring->slab) {
-		start = ring->slab->start + ring->slab->used;
-		ring->slab->used += ring->bytes;
-		ring->slab->users++;
-	}
-	pthread_mutex_unlock(&context->slab_mutex);
-	return start;
-}
-
 static void give_back(struct arbel_ring *ring)
 {
 	struct arbel_pd *source = ring->source;
@@ -90,13 +32,11 @@ static void give_back(struct arbel_ring *ring)
 	if (ring->borrowed)
 		source->parent.free(&source->ibv, source->parent.pd_context, ring->mem.start,
 				    RESOURCE_TYPE);
-	else if (ring->slab)
-		arbel_slab_put(ring->slab);
 	else
 		munmap(ring->mem.start, ring->bytes);
 }
 
-static int get_memory(struct arbel_context *context, struct arbel_ring *ring, size_t page)
+static int get_memory(struct arbel_ring *ring, size_t page)
 {
 	struct arbel_pd *source = ring->source;
 	void *start = IBV_ALLOCATOR_USE_DEFAULT;
@@ -105,7 +45,7 @@ static int get_memory(struct arbel_context *context, struct arbel_ring *ring, si
 		start = source->parent.alloc(&source->ibv, source->parent.pd_context, ring->bytes,
 					     page, RESOURCE_TYPE);
 	ring->borrowed = start != IBV_ALLOCATOR_USE_DEFAULT;
-	ring->mem.start = ring->borrowed ? start : own_pages(context, ring);
+	ring->mem.start = ring->borrowed ? start : arbel_map_pages(ring->bytes);
 	if (!ring->mem.start)
 		return ENOMEM;
 	if (!ring->borrowed)
@@ -136,7 +76,7 @@ int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, i
 		.bytes = bytes ? (bytes + page - 1) & -page : page,
 		.source = source,
 	};
-	err = get_memory(to_context(pd->context), ring, page);
+	err = get_memory(ring, page);
 	if (err)
 		return err;
 	ring->mr = arbel_mr_ops.reg_mr(pd, ring->mem.start, ring->bytes, 0, access);

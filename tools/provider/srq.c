@@ -70,7 +70,8 @@ static struct ibv_srq *create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *a
 		return arbel_fail(err);
 	}
 	srq->ring.max_sge = arbel_min(layout.max_sge, attr->attr.max_sge);
-	srq->post_lock.promised = to_pd(pd)->parent.td;
+	arbel_lock_init(&srq->post_lock, arbel_td_of(to_pd(pd)));
+	arbel_lock_init(&srq->free_lock, arbel_td_of(to_pd(pd)));
 	return &srq->verbs.srq;
 }
 
@@ -101,7 +102,7 @@ static int query_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr)
 
 static int destroy_srq(struct ibv_srq *srq)
 {
-	int err = to_srq(srq)->users ? EBUSY : ibv_cmd_destroy_srq(srq);
+	int err = to_srq(srq)->users ? arbel_refuse(EBUSY) : ibv_cmd_destroy_srq(srq);
 
 	if (!err)
 		free_srq(to_context(srq->context), to_srq(srq));

@@ -35,7 +35,7 @@ static __always_inline struct unaligned *vector_in(struct ibv_wc *wc)
 /* Learns the masks from arbel_decode(), so that what each kind means is written only there. */
 static void vector_setup(void)
 {
-	const struct arbel_wq low = { .qpn = 0 }, high = { .qpn = ~0U };
+	const struct arbel_wq low = { .qpn = 0 }, high = { .qpn = arbel_mask(ARBEL_CQE_QPN) };
 	struct arbel_cqe zeroes = {}, ones;
 	static struct ibv_wc all;
 

@@ -169,9 +169,10 @@ static __always_inline void data_ends_at(struct arbel_session *session, void *en
 static void wr_set_sge(struct ibv_qp_ex *ex, u32 lkey, u64 address, u32 length)
 {
 	struct arbel_session *session = &from_ex(ex)->session;
+	const struct ibv_sge sge = { address, length, lkey };
 
 	data_ends_at(session, likely(session->data) ?
-		     arbel_put_data(session->data, address, length, lkey) : NULL);
+		     arbel_put_gather(session->data, &sge, 1, 1, session->opcode) : NULL);
 }
 
 static void wr_set_sge_list(struct ibv_qp_ex *ex, size_t count, const struct ibv_sge *list)
@@ -181,7 +182,7 @@ static void wr_set_sge_list(struct ibv_qp_ex *ex, size_t count, const struct ibv
 	u32 max_sge = arbel_sq_max_sge(&qp->queues.sq, session->opcode);
 
 	data_ends_at(session, likely(session->data) ?
-		     arbel_put_list(session->data, list, count, max_sge) : NULL);
+		     arbel_put_gather(session->data, list, count, max_sge, session->opcode) : NULL);
 }
 
 static __always_inline void wr_set_inline_data_list(struct ibv_qp_ex *ex, size_t count,
@@ -192,10 +193,10 @@ static __always_inline void wr_set_inline_data_list(struct ibv_qp_ex *ex, size_t
 	bool fits = session->data && !arbel_opcode_fetches(session->opcode);
 	u32 used = 0;
 
-	for (; fits && count; count--, list++)
+	for (size_t i = 0; fits && i < count; i++)
 		fits = arbel_inline_append(session->data, &used, qp->queues.sq.max_inline,
-					   list->addr, list->length);
-	data_ends_at(session, fits ? arbel_inline_end(session->data, used) : NULL);
+					   list[i].addr, list[i].length);
+	data_ends_at(session, fits ? arbel_inline_end(session->data, count, used) : NULL);
 }
 
 static void wr_set_inline_data(struct ibv_qp_ex *ex, void *data, size_t length)
@@ -206,9 +207,8 @@ static void wr_set_inline_data(struct ibv_qp_ex *ex, void *data, size_t length)
 static void wr_start(struct ibv_qp_ex *ex)
 {
 	struct arbel_qp *qp = from_ex(ex);
-	struct rt_mutex *held = arbel_lock(&qp->sq_lock);
 
-	qp->session.held = held;
+	arbel_lock(&qp->sq_lock);
 	qp->session.data = NULL;
 	qp->session.needs_address = false;
 	qp->session.err = qp->sends_allowed ? 0 : EINVAL;
@@ -223,13 +223,13 @@ static int wr_complete(struct ibv_qp_ex *ex)
 	err = qp->session.err ?: qp->session.needs_address ? EINVAL : 0;
 	if (likely(!err))
 		arbel_sq_ring(&qp->session.batch, qp->uar);
-	rt_mutex_unlock(qp->session.held);
-	return err;
+	arbel_unlock(&qp->sq_lock);
+	return unlikely(err) ? arbel_refuse(err) : 0;
 }
 
 static void wr_abort(struct ibv_qp_ex *ex)
 {
-	rt_mutex_unlock(from_ex(ex)->session.held);
+	arbel_unlock(&from_ex(ex)->sq_lock);
 }
 
 void ARBEL_VARIANT(arbel_qp_set_wr_ops)(struct arbel_qp *qp)

@@ -11,8 +11,7 @@ struct arbel_cqe {
 
 #define ARBEL_CQE_SHIFT	5
 
-/* The top byte is a version, which is 0. It is kept here so that any other matches no QP. */
-#define ARBEL_CQE_QPN			ARBEL_FIELD(struct arbel_cqe, 0x00, 31, 0)
+#define ARBEL_CQE_QPN			ARBEL_FIELD(struct arbel_cqe, 0x00, 23, 0)
 #define ARBEL_CQE_CHECKSUM_HIGH		ARBEL_FIELD(struct arbel_cqe, 0x04, 31, 24)
 #define ARBEL_CQE_SOURCE_QPN		ARBEL_FIELD(struct arbel_cqe, 0x08, 23, 0)
 #define ARBEL_CQE_CHECKSUM_LOW		ARBEL_FIELD(struct arbel_cqe, 0x08, 31, 24)
@@ -25,7 +24,7 @@ struct arbel_cqe {
 /* On QP1, in place of immediate data. */
 #define ARBEL_CQE_PKEY_INDEX		ARBEL_FIELD(struct arbel_cqe, 0x10, 31, 16)
 #define ARBEL_CQE_BYTE_COUNT		ARBEL_FIELD(struct arbel_cqe, 0x14, 31, 0)
-/* Bits 5:0 are zero. */
+/* The layouts say that bits 5:0 are zero, but real cards put the WQE's size there. */
 #define ARBEL_CQE_WQE_ADDRESS		ARBEL_FIELD(struct arbel_cqe, 0x18, 31, 0)
 /* Set means the card's. It is a plain flag, not a phase: software sets it again after reading. */
 #define ARBEL_CQE_OWNER			ARBEL_FIELD(struct arbel_cqe, 0x1c, 7, 7)

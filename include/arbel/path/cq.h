@@ -32,7 +32,7 @@ enum arbel_run_type {
 struct arbel_run {
 	enum arbel_run_type type;
 	u32 opcode;			/* the whole last word */
-	__be32 qpn;
+	u32 qpn;
 	u64 sender;
 	struct arbel_wq *wq;
 	struct arbel_wc like;

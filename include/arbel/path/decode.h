@@ -66,6 +66,13 @@ static __always_inline u32 arbel_tail_address(u64 tail)
 	return tail >> 32;
 }
 
+/* The bits of a tail that mean something, without the WQE's size and the reserved bits. */
+static __always_inline u64 arbel_tail_defined(u64 tail)
+{
+	return tail & arbel_pair(-(1U << ARBEL_MIN_LOG_STRIDE), arbel_mask(ARBEL_CQE_OPCODE) |
+				 arbel_mask(ARBEL_CQE_SEND) | arbel_mask(ARBEL_CQE_OWNER));
+}
+
 static inline bool arbel_tail_is_error(u64 tail)
 {
 	return arbel_extract(ARBEL_CQE_OPCODE, tail) >= ARBEL_CQE_RECV_ERROR;

@@ -354,10 +354,10 @@ static arbel_noinline __maybe_unused u32 arbel_poll_shared(struct arbel_cq_ring 
 /* The two words that say who sent a message, to compare and not to read. */
 static __always_inline u64 arbel_cqe_sender(const struct arbel_cqe *cqe)
 {
-	u64 words;
-
-	__builtin_memcpy(&words, arbel_word(cqe, ARBEL_CQE_SOURCE_QPN), sizeof(words));
-	return words;
+	return arbel_pair_get(arbel_word(cqe, ARBEL_CQE_SOURCE_QPN)) &
+	       arbel_pair(arbel_mask(ARBEL_CQE_SOURCE_QPN),
+			  arbel_mask(ARBEL_CQE_SL) | arbel_mask(ARBEL_CQE_GRH) |
+			  arbel_mask(ARBEL_CQE_PATH_BITS) | arbel_mask(ARBEL_CQE_SLID));
 }
 
 /* Starts a run at @cqe, which is ready, if the entry after it is alike. */
@@ -365,23 +365,24 @@ static __always_inline bool arbel_run_begin(struct arbel_cq_ring *cq, const stru
 					    u64 tail, const struct arbel_poll_ops *ops)
 {
 	const struct arbel_cqe *second = arbel_cq_entry(&cq->buf, cq->consumed + 1);
-	u64 second_tail = arbel_cqe_tail(second);
+	u64 second_tail = arbel_tail_defined(arbel_cqe_tail(second));
 	struct arbel_run *run = &cq->run;
 
 	run->type = ARBEL_RUN_NONE;
+	tail = arbel_tail_defined(tail);
 	if (!arbel_tail_ready(second_tail))
 		return false;
 	/* As in arbel_poll_guess(). */
 	arbel_dma_acquire();
 	/* The QP first: where QPs are mixed, the opcode is the harder to predict. */
-	if (*arbel_word(second, ARBEL_CQE_QPN) != *arbel_word(cqe, ARBEL_CQE_QPN) ||
+	if (arbel_get(second, ARBEL_CQE_QPN) != arbel_get(cqe, ARBEL_CQE_QPN) ||
 	    (u32)second_tail != (u32)tail)
 		return false;
 	run->wq = arbel_poll_queue(cq, cqe, tail, ops);
 	if (unlikely(!run->wq))
 		return false;
 	run->opcode = tail;
-	run->qpn = cpu_to_be32(run->wq->qpn);
+	run->qpn = run->wq->qpn;
 	if (arbel_wq_srq(run->wq)) {
 		run->type = ARBEL_RUN_SHARED;
 		cq->met_srq = true;
@@ -407,11 +408,11 @@ static __always_inline bool arbel_run_step(enum arbel_run_type type, const struc
 					   u64 expected, struct arbel_wc *wc, struct arbel_cqe *cqe,
 					   const u64 *wrid, const struct arbel_poll_ops *ops)
 {
-	if (unlikely(arbel_cqe_tail(cqe) != expected))
+	if (unlikely(arbel_tail_defined(arbel_cqe_tail(cqe)) != expected))
 		return false;
 	/* As in arbel_poll_guess(). */
 	arbel_dma_acquire();
-	if (unlikely(*arbel_word(cqe, ARBEL_CQE_QPN) != run->qpn) ||
+	if (unlikely(arbel_get(cqe, ARBEL_CQE_QPN) != run->qpn) ||
 	    (type == ARBEL_RUN_MESSAGES && unlikely(arbel_cqe_sender(cqe) != run->sender)))
 		return false;
 	wc->wr_id = *wrid;
@@ -489,11 +490,11 @@ static arbel_noinline __maybe_unused u32 arbel_run_shared(struct arbel_cq_ring *
 	for (count = 0; count != most; count++, wc++, cqe++) {
 		u64 tail = arbel_cqe_tail(cqe);
 
-		if (unlikely((u32)tail != opcode))
+		if (unlikely((u32)arbel_tail_defined(tail) != opcode))
 			break;
 		/* As in arbel_poll_guess(). */
 		arbel_dma_acquire();
-		if (unlikely(*arbel_word(cqe, ARBEL_CQE_QPN) != cq->run.qpn) ||
+		if (unlikely(arbel_get(cqe, ARBEL_CQE_QPN) != cq->run.qpn) ||
 		    !arbel_poll_srq_request(wc, srq, arbel_tail_address(tail)))
 			break;
 		arbel_poll_decode(wc, cqe, opcode, ops);

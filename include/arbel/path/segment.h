@@ -179,11 +179,12 @@ static __always_inline bool arbel_inline_append(void *seg, u32 *used, u32 max, c
 	return true;
 }
 
-static __always_inline void *arbel_inline_end(void *seg, u32 used)
+/* Closes an inline segment of @count buffers. As in libmthca, only a count of 0 leaves it out. */
+static __always_inline void *arbel_inline_end(void *seg, size_t count, u32 used)
 {
 	struct arbel_data *data = seg;
 
-	if (unlikely(!used))
+	if (unlikely(!count))
 		return seg;
 	*arbel_word(data, ARBEL_DATA_LENGTH) = cpu_to_be32(arbel_mask(ARBEL_DATA_INLINE) | used);
 	return data + arbel_inline_units(used);
@@ -197,18 +198,32 @@ static __always_inline void *arbel_put_inline(void *seg, const struct arbel_sge 
 
 	if (unlikely(count > max_sge))
 		return NULL;
-	for (; count; count--, sge++)
+	for (const struct arbel_sge *end = sge + count; sge != end; sge++)
 		if (!arbel_inline_append(seg, &used, max_inline, (void *)(uintptr_t)sge->addr,
 					 sge->length))
 			return NULL;
-	return arbel_inline_end(seg, used);
+	return arbel_inline_end(seg, count, used);
+}
+
+/*
+ * The SGEs of a send WQE. Sinai fails an RDMA write that has no data segment, so a write whose SGEs
+ * are all empty gets an empty inline segment in their place.
+ */
+static __always_inline void *arbel_put_gather(void *seg, const struct arbel_sge *sge, size_t count,
+					      u32 max_sge, enum arbel_wqe_opcode opcode)
+{
+	void *end = arbel_put_list(seg, sge, count, max_sge);
+
+	if (unlikely(end == seg) && (opcode == ARBEL_OP_WRITE || opcode == ARBEL_OP_WRITE_IMM))
+		return arbel_inline_end(seg, count, 0);
+	return end;
 }
 
 /* Ends an MLX packet with four bytes for the card to put the ICRC in. */
 static inline void *arbel_put_icrc(void *seg)
 {
 	((struct arbel_data *)seg)->word[1] = 0;
-	return arbel_inline_end(seg, sizeof(u32));
+	return arbel_inline_end(seg, 1, sizeof(u32));
 }
 
 #endif

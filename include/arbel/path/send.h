@@ -149,11 +149,12 @@ static inline void arbel_sq_forfeit(struct arbel_wq *sq)
 
 /* A request's data, by pointers or inline as it asks. */
 static __always_inline void *arbel_put_payload(void *seg, const struct arbel_wq *sq,
-					       const struct arbel_send_wr *wr)
+					       const struct arbel_send_wr *wr,
+					       enum arbel_wqe_opcode opcode)
 {
 	if (wr->send_flags & ARBEL_VERBS(SEND_INLINE))
 		return arbel_put_inline(seg, wr->sg_list, wr->num_sge, sq->max_sge, sq->max_inline);
-	return arbel_put_list(seg, wr->sg_list, wr->num_sge, sq->max_sge);
+	return arbel_put_gather(seg, wr->sg_list, wr->num_sge, sq->max_sge, opcode);
 }
 
 /* A bit for each verbs opcode of @service that arbel_sq_build() knows. */
@@ -255,16 +256,16 @@ static __always_inline int arbel_sq_build_as(struct arbel_sq_batch *batch,
 	if (service == ARBEL_SERVICE_UD) {
 		seg = arbel_put_datagram(seg, av, arbel_ud_wr(wr)->remote_qpn,
 					 arbel_ud_wr(wr)->remote_qkey);
-		seg = arbel_put_payload(seg, sq, wr);
+		seg = arbel_put_payload(seg, sq, wr, ARBEL_OP_SEND);
 	} else if (flags & ARBEL_VERBS(SEND_INLINE) &&
 		   unlikely(arbel_opcode_fetches(arbel_opcode_of(opcode)))) {
 		return -EINVAL;
 	} else if (arbel_opcode_is_rdma(opcode)) {
 		seg = arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr,
 				       arbel_rdma_wr(wr)->rkey);
-		seg = arbel_put_payload(seg, sq, wr);
+		seg = arbel_put_payload(seg, sq, wr, arbel_opcode_of(opcode));
 	} else if (opcode <= ARBEL_VERBS(WR_SEND_WITH_IMM)) {
-		seg = arbel_put_payload(seg, sq, wr);
+		seg = arbel_put_payload(seg, sq, wr, ARBEL_OP_SEND);
 	} else {
 		seg = arbel_put_atomic_wr(seg, sq, wr, arbel_opcode_of(opcode));
 	}

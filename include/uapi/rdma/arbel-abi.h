@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR Linux-OpenIB) */
 /*
  * The user ABI of ib_arbel. It is version 1 of mthca's, so that either provider runs on either
- * kernel driver, with one longer reply. All else that ib_arbel adds goes through core verbs.
+ * kernel driver, with one longer reply and one more page to map. All else that ib_arbel adds goes
+ * through core verbs.
  */
 #ifndef ARBEL_ABI_USER_H
 #define ARBEL_ABI_USER_H
@@ -14,6 +15,18 @@
 enum arbel_feature {
 	/* The driver is ib_arbel, and rate_support is valid. */
 	ARBEL_FEATURE_BASE = 1 << 0,
+	/* ARBEL_MMAP_STATUS may be mapped. */
+	ARBEL_FEATURE_STATUS_PAGE = 1 << 1,
+};
+
+/* What mmap() of a context gives, by its offset in pages. */
+enum arbel_mmap_page {
+	ARBEL_MMAP_UAR,
+	ARBEL_MMAP_STATUS,
+};
+
+struct arbel_status_page {
+	__u32 present;		/* not 0 until the device has gone, and 0 from then on */
 };
 
 /* ib_mthca writes only the first two members. ib_arbel writes as many as there is room for. */

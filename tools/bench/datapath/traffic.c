@@ -315,6 +315,8 @@ static void run_recv(struct traffic *t, int i, struct fake_wqe *wqe, struct fake
 
 	require(fake_take_recv(t->plan[i].qp, wqe));
 	cqe->slid = peer;
+	/* Only a datagram's is defined. */
+	cqe->src_qp = rand_r(&t->seed) & 0xffffff;
 	cqe->sl = peer >> 4 & 0xf;
 	if (t->load.datagram) {
 		cqe->opcode |= FAKE_GOT_DATAGRAM;

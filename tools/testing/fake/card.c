@@ -2,6 +2,7 @@
 /* The card's side of the rings: reads and checks WQEs, records and doorbells, and writes CQEs. */
 #include <endian.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -88,6 +89,7 @@ static const uint8_t *read_address(struct fake_wqe *wqe, const uint8_t *segment,
 static void read_payload(struct fake_wqe *wqe, const uint8_t *segment, const uint8_t *end)
 {
 	if (segment < end && word(segment, 0) >> 31) {
+		wqe->has_inline = true;
 		wqe->inline_length = word(segment, 0) & 0x7fffffff;
 		fake_require((wqe->inline_length + 4 + 15) / 16 == (end - segment) / 16,
 			     "%u inline bytes do not match the WQE's size", wqe->inline_length);
@@ -209,6 +211,26 @@ static uint32_t *entry_at(const struct fake_object *cq, uint32_t counter)
 	return (uint32_t *)(cq->ring.memory + counter % cq->ring.size * 32);
 }
 
+/* The top byte of the QP's word gets none: libmthca relies on its being 0. */
+static void add_noise(uint32_t *words, const struct fake_cqe *cqe)
+{
+	static unsigned short seed[3];
+	uint32_t unused[] = { 0, 0x00ffffff, 0, 0x0e000000, 0, 0, 0x3f, 0x007fff7f };
+	uint8_t operation = cqe->opcode & 0x1f;
+
+	if (cqe->syndrome || cqe->send) {
+		unused[1] = ~0U;
+		unused[2] = ~0U;
+		unused[3] = ~0U;
+		unused[4] = cqe->syndrome ? 0xffff : ~0U;
+		unused[5] = cqe->syndrome || operation < FAKE_READ ? ~0U : 0;
+	} else if (operation == 0x02 || operation == FAKE_GOT_SEND) {
+		unused[4] = ~0U;
+	}
+	for (int i = 0; i < 8; i++)
+		words[i] ^= jrand48(seed) & unused[i];
+}
+
 void fake_complete(struct ibv_cq *ibcq, const struct fake_cqe *cqe)
 {
 	uint32_t words[] = {
@@ -232,6 +254,7 @@ void fake_complete(struct ibv_cq *ibcq, const struct fake_cqe *cqe)
 	}
 
 	pthread_mutex_lock(&fake_lock);
+	add_noise(words, cqe);
 	cq = fake_object(ibcq->handle, KIND_CQ);
 	entry = entry_at(cq, cq->ring.taken);
 	if (cq->ignore_overrun) {

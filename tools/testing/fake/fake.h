@@ -47,7 +47,7 @@ enum fake_opcode {
 struct fake_wqe {
 	uint32_t address;
 	uint8_t opcode;
-	bool signaled, solicited, fence, checksum;
+	bool signaled, solicited, fence, checksum, has_inline;
 	uint32_t imm;
 	uint64_t remote_addr;		/* of a bind: the window's start */
 	uint32_t rkey;			/* of a bind: the new key */
@@ -62,6 +62,7 @@ struct fake_wqe {
 	uint8_t inline_data[FAKE_MAX_WQE];
 };
 
+/* As on real cards, the entry also gets a WQE size, and noise in each bit that is not defined. */
 struct fake_cqe {
 	uint32_t qpn;
 	uint32_t address;		/* of the WQE */
@@ -84,16 +85,18 @@ struct fake_cq_state {
 
 /* Plugs in a new card and opens it. Ends the program unless the provider asked for holds it. */
 struct ibv_context *fake_open(unsigned int flags);
-/* Plugs in a card with these PCI IDs. Returns the file name of the provider that opens it. */
+/* Plugs in a card with these PCI IDs. Returns the provider's file name. Obeys ARBEL_PROVIDER. */
 const char *fake_provider_for(uint16_t vendor, uint16_t device);
 
 /* Objects that the kernel holds for @context. */
 unsigned int fake_live_objects(struct ibv_context *context);
+/* Commands that the kernel has been sent, by all contexts. */
+unsigned long fake_commands(void);
 /* After @skip more commands, one fails with @err. An @err of 0 calls that off. */
 void fake_fail_command(unsigned int skip, int err);
 /* Calls @hook inside RESIZE_CQ: before the card switches rings, and after. */
 void fake_on_resize(void (*hook)(struct ibv_cq *cq, bool switched, void *arg), void *arg);
-/* Takes the card away: every command gives EIO. */
+/* Takes the card away: every command gives EIO, and the status page is blank. */
 void fake_unplug(struct ibv_context *context);
 
 /* The next WQE that the card has been told of, if there is one. */

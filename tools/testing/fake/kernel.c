@@ -30,6 +30,7 @@ static uint32_t lowest_free = 1;
 static int channel_writers[MAX_FDS];
 static unsigned int commands_before_failure;
 static int failure;
+static unsigned long commands;
 static void (*resize_hook)(struct ibv_cq *cq, bool switched, void *arg);
 static void *resize_arg;
 
@@ -92,7 +93,10 @@ static uint32_t *pin(struct fake_file *file, uint64_t address, uint32_t index, b
 	uint32_t number = index / RECORDS_PER_PAGE;
 
 	fake_require(number < RECORD_PAGES && !(address % 4096), "bad record %u", index);
-	fake_require(low == (number < RECORD_PAGES / 2), "record %u is in the wrong group", index);
+	file->groups[low] |= 1ULL << number;
+	fake_require(!(file->groups[true] & (file->groups[true] + 1)), "a hole in the low group");
+	fake_require(!(file->groups[false] & (file->groups[true] << 1 | 1)),
+		     "record %u is in the wrong group, or leaves no page between the two", index);
 	fake_require(!file->record_pages[number] || file->record_pages[number] == page,
 		     "record page %u moved", number);
 	file->record_pages[number] = page;
@@ -103,7 +107,7 @@ static int get_context(struct call *call)
 {
 	struct ib_uverbs_get_context_resp *out = call->out;
 	/* After mthca's two words, ib_arbel gives its features and the static rates. */
-	const uint32_t driver[] = { QP_TABLE_SIZE, RECORD_PAGES * 4096, 1, 0xf };
+	const uint32_t driver[] = { QP_TABLE_SIZE, RECORD_PAGES * 4096, 3, 0xf };
 	size_t bytes = call->file->flags & FAKE_STOCK_KERNEL ? 8 : sizeof(driver);
 
 	out->async_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -452,6 +456,7 @@ int fake_command(struct fake_file *file, const void *request)
 		call.out = (void *)(uintptr_t)ex->response;
 
 	pthread_mutex_lock(&fake_lock);
+	commands++;
 	if (file->unplugged) {
 		err = EIO;
 	} else if (failure && !commands_before_failure--) {
@@ -462,6 +467,11 @@ int fake_command(struct fake_file *file, const void *request)
 	}
 	pthread_mutex_unlock(&fake_lock);
 	return err;
+}
+
+unsigned long fake_commands(void)
+{
+	return commands;
 }
 
 void fake_fail_command(unsigned int skip, int err)

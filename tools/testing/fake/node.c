@@ -40,6 +40,7 @@ static unsigned int flags_of_next_open;
 
 int open(const char *path, int flags, ...)
 {
+	const int pages = flags_of_next_open & FAKE_STOCK_KERNEL ? 1 : 2;
 	mode_t mode = 0;
 	va_list args;
 	int fd;
@@ -52,21 +53,26 @@ int open(const char *path, int flags, ...)
 	if (!is_node(path))
 		return REAL(open)(path, flags, mode);
 
-	/* The file is the doorbell page. It has no ioctls, so libibverbs uses write(). */
+	/* The file is the pages to map. It has no ioctls, so libibverbs uses write(). */
 	fd = memfd_create("uverbs", MFD_CLOEXEC);
-	fake_require(fd >= 0 && fd < MAX_FDS && !ftruncate(fd, getpagesize()), "too many files");
+	fake_require(fd >= 0 && fd < MAX_FDS && !ftruncate(fd, pages * getpagesize()),
+		     "too many files");
 	files[fd] = calloc(1, sizeof(*files[fd]));
 	fake_require(files[fd], "out of memory");
 	files[fd]->flags = flags_of_next_open;
-	files[fd]->uar = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+	files[fd]->uar = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	fake_require(files[fd]->uar != MAP_FAILED, "out of memory");
+	if (pages > 1) {
+		files[fd]->status = files[fd]->uar + getpagesize() / sizeof(uint32_t);
+		*files[fd]->status = 1;
+	}
 	return fd;
 }
 
 int close(int fd)
 {
 	if (fake_file(fd)) {
-		munmap(files[fd]->uar, getpagesize());
+		munmap(files[fd]->uar, 2 * getpagesize());
 		free(files[fd]);
 		files[fd] = NULL;
 	}
@@ -169,10 +175,6 @@ static struct ibv_context *plug_in(unsigned int flags, uint16_t vendor, uint16_t
 	put_attribute("class/infiniband_verbs/uverbs%u/dev=0:0", card);
 
 	/* A card goes to a provider when it is first listed. Ours is asked first. */
-	if (flags & FAKE_STOCK_PROVIDER)
-		setenv("ARBEL_PROVIDER", "off", 1);
-	else
-		unsetenv("ARBEL_PROVIDER");
 	list = ibv_get_device_list(NULL);
 	flags_of_next_open = flags;
 	for (int i = 0; list && list[i]; i++)
@@ -194,8 +196,11 @@ static const char *provider_of(struct ibv_context *context)
 struct ibv_context *fake_open(unsigned int flags)
 {
 	const char *wanted = flags & FAKE_STOCK_PROVIDER ? "libmthca" : "libarbel";
-	struct ibv_context *context = plug_in(flags, 0x15b3, 0x6282);
+	struct ibv_context *context;
 
+	setenv("ARBEL_PROVIDER", flags & FAKE_STOCK_PROVIDER ? "off" : "on", 1);
+	context = plug_in(flags, 0x15b3, 0x6282);
+	unsetenv("ARBEL_PROVIDER");
 	fake_require(strstr(provider_of(context), wanted), "%s took the card, not %s",
 		     provider_of(context), wanted);
 	return context;
@@ -216,6 +221,8 @@ void fake_unplug(struct ibv_context *context)
 
 	pthread_mutex_lock(&fake_lock);
 	file->unplugged = true;
+	if (file->status)
+		__atomic_store_n(file->status, 0, __ATOMIC_RELEASE);
 	pthread_mutex_unlock(&fake_lock);
 }
 

@@ -20,7 +20,9 @@ struct fake_file {
 	bool unplugged;
 	unsigned int live;
 	uint32_t *uar;
+	uint32_t *status;
 	uint32_t *record_pages[RECORD_PAGES];
+	uint64_t groups[2];	/* a bit for each page of the high group, and of the low */
 };
 
 enum fake_kind { KIND_FREE, KIND_PD, KIND_MR, KIND_MW, KIND_CQ, KIND_QP, KIND_SRQ };

@@ -23,6 +23,18 @@ static void *wait_for_completions(void *channel)
 	return NULL;
 }
 
+static void *only_poll(void *cq)
+{
+	struct ibv_wc wc;
+	int got;
+
+	while (!(got = ibv_poll_cq(ibv_cq_ex_to_cq(cq), 1, &wc)))
+		usleep(20000);
+	assert_int_equal(got, -EIO);
+	assert_int_equal(ibv_start_poll(cq, &(struct ibv_poll_cq_attr){}), EIO);
+	return NULL;
+}
+
 static void await_fatal_event(struct ibv_context *ctx)
 {
 	struct ibv_async_event event;
@@ -36,10 +48,12 @@ static void await_fatal_event(struct ibv_context *ctx)
 static void witness(void)
 {
 	struct ibv_cq *cq = new_event_cq(near_port(), 8, 0);
+	struct ibv_cq_ex *idle = new_cq_ex(near_port(), (struct ibv_cq_init_attr_ex){ .cqe = 1 });
 	struct ibv_srq *srq = new_srq(near_port(), 4, 1);
 	struct pair pair = feeder_of(cq, 4);
 	struct ibv_port_attr attr;
-	pthread_t waiter;
+	pthread_t waiter, poller;
+	struct ibv_wc wc;
 
 	new_end(near_port(), SHAPE(.cq = cq, .srq = srq));
 	own(KIND_MW, ibv_alloc_mw(near_port()->pd, IBV_MW_TYPE_1));
@@ -47,10 +61,12 @@ static void witness(void)
 	/* It finds no receive, and so keeps the card reading this process's memory. */
 	post(pair.tx, IBV_WR_SEND, 0, 64);
 	assert_ok(pthread_create(&waiter, NULL, wait_for_completions, cq->channel));
+	assert_ok(pthread_create(&poller, NULL, only_poll, idle));
 	self->progress++;
 
 	await_fatal_event(near_port()->ctx);
 	assert_ok(pthread_join(waiter, NULL));
+	assert_ok(pthread_join(poller, NULL));
 	assert_refused(ibv_alloc_pd(near_port()->ctx), EIO);
 	assert_refused(ibv_create_cq(near_port()->ctx, 1, NULL, NULL, 0), EIO);
 	assert_refused(ibv_reg_mr(near_port()->pd, pair.tx->buf, 8, 0), EIO);
@@ -60,7 +76,7 @@ static void witness(void)
 	/* If either doorbell reached the new device, the model would report a broken rule. */
 	post(pair.tx, IBV_WR_SEND, 1, 64);
 	assert_ok(ibv_req_notify_cq(cq, 0));
-	assert_empty(cq);
+	assert_int_equal(ibv_poll_cq(cq, 1, &wc), -EIO);
 
 	/* The kernel no longer knows that QPs use these. */
 	assert_int_equal(ibv_destroy_cq(cq), EBUSY);

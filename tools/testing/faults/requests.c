@@ -156,7 +156,8 @@ static void ring_foreign_doorbell(const struct raw *raw)
 	long before = wrong_doorbells();
 	uint8_t *uar;
 
-	assert_refused(map_device(raw, PAGE, PAGE), EINVAL);
+	assert_refused(map_device(raw, PAGE, 2 * PAGE), EINVAL);
+	assert_refused(map_device(raw, 2 * PAGE, PAGE), EINVAL);
 	assert_refused(map_device(raw, PAGE, (off_t)1 << 44), EINVAL);
 	assert_refused(map_device(raw, 2 * PAGE, 0), EINVAL);
 	uar = map_device(raw, PAGE, 0);

@@ -259,21 +259,27 @@ static void empty(struct rig *rig)
 	}
 }
 
-/* NUMBER is the status that an RDMA write of nothing should have. */
+/* NUMBER is the status that an RDMA write of no SGEs should have. One of an empty SGE succeeds. */
 static void empty_write(struct rig *rig)
 {
 	struct rig_cq *cq = rig_cq(rig, 16);
 	struct loop *loop = rig_loop(rig, cq, cq, NULL, 4, 0);
+	struct ib_sge sge = { .lkey = 0xbad };
 
-	loop_prepare(loop, 1, 1, 0);
-	if (rig->failed)
-		return;
-	loop->chain->wr.opcode = IB_WR_RDMA_WRITE;
-	loop->chain->wr.num_sge = 0;
-	expect_equal(rig, loop_post(loop, 1), 0);
-	await(rig, !lane_pending(&loop->send));
-	if (expect_equal(rig, loop->send.first_error, rig->arg))
-		ib_drain_sq(loop->ib);
+	for (int form = 2; form >= 0; form--) {
+		loop_prepare(loop, 1, 1, 0);
+		if (rig->failed)
+			return;
+		loop->chain->wr.opcode = IB_WR_RDMA_WRITE;
+		loop->chain->wr.sg_list = &sge;
+		loop->chain->wr.num_sge = form > 0;
+		loop->chain->wr.send_flags |= form == 2 ? IB_SEND_INLINE : 0;
+		expect_equal(rig, loop_post(loop, 1), 0);
+		await(rig, !lane_pending(&loop->send));
+		if (!expect_equal(rig, loop->send.first_error, form ? IB_WC_SUCCESS : rig->arg))
+			return;
+	}
+	ib_drain_sq(loop->ib);
 }
 
 static void inline_send(struct rig *rig)

@@ -188,7 +188,7 @@ static const struct shape {
 	/* No such QP, another CQ's, and one that only the low bits name. */
 	{ QP_A, MESSAGE, QPN, 7 },
 	{ QP_A, MESSAGE, QPN, QP_FOREIGN },
-	{ QP_A, MESSAGE, QPN, 1 << 28 },
+	{ QP_A, MESSAGE, QPN, 1 << 20 },
 	/* The request after, and places outside the ring. */
 	{ QP_A, MESSAGE, ADDRESS, 64 },
 	{ QP_A, SEND_DONE, ADDRESS, 64 },
@@ -240,6 +240,19 @@ static void a_run_goes_on_in_the_next_poll(void **state)
 	for (u32 round = 0; round < 6 * ARRAY_SIZE(kinds); round++) {
 		complete(QP_A, kinds[round / 6], 3);
 		assert_int_equal(rig_poll(2 + round % 3) + rig_poll(1), 3);
+	}
+}
+
+/* The fast loop must start on CQEs as real cards write them. Four lie in one page of the rig. */
+static void a_run_needs_one_lookup(void **state)
+{
+	static const u32 kinds[] = { MESSAGE, DATAGRAM, SEND_DONE };
+
+	rig_open(8, 0, PROVIDER);
+	for (u32 i = 0; i < ARRAY_SIZE(kinds); i++) {
+		complete(QP_A, kinds[i], 4);
+		assert_int_equal(rig_poll(4), 4);
+		assert_int_equal(rig_lookups, 1);
 	}
 }
 
@@ -365,6 +378,7 @@ int main(void)
 		CASE(endless_strays_do_not_hold_a_poll),
 		cmocka_unit_test(any_entry_may_follow_any),
 		CASE(a_run_goes_on_in_the_next_poll),
+		CASE(a_run_needs_one_lookup),
 		CASE(the_arm_sequence_moves_with_events),
 		CASE(ignoring_overruns_leaves_the_record_alone),
 		CASE(cleaning_keeps_the_others_in_order),

@@ -278,8 +278,8 @@ static void inline_data_of_every_length_is_copied(void **state)
 		arbel_sq_ring(&batch, &page);
 		if (length > 92)
 			break;
-		assert_rung(0, 0x0100000a, length ? 1 + (length + 19) / 16 : 1, 1);
-		assert_words(at(16), length ? 0x80000000 | length : 0);
+		assert_rung(0, 0x0100000a, 1 + (length + 19) / 16, 1);
+		assert_words(at(16), 0x80000000 | length);
 		assert_memory_equal(at(20), data, length);
 		assert_int_equal(*at(20 + length), 0);
 	}
@@ -295,6 +295,24 @@ static void an_empty_buffer_is_left_out(void **state)
 	assert_words(at(16), 0x11, 0x21);
 	assert_int_equal(build(request(IBV_WR_SEND, 1, 0)), 0);
 	assert_words(at(0), 0x4a, 0x81);
+}
+
+static void an_empty_write_has_a_segment_where_stock_has_one(void **state)
+{
+	for (u32 i = 0; i < 3 * 2 * 3; i++) {
+		static const enum ibv_wr_opcode verbs[] = {
+			IBV_WR_RDMA_WRITE, IBV_WR_RDMA_WRITE_WITH_IMM, IBV_WR_RDMA_READ,
+		};
+		u32 count = i % 3, flags = i / 3 % 2 * IBV_SEND_INLINE;
+		bool read = verbs[i / 6] == IBV_WR_RDMA_READ, segment = count && !read;
+
+		open_sq(ARBEL_SERVICE_RC, 2, 2);
+		sges[0].length = 0;
+		sges[1].length = 0;
+		assert_int_equal(build(request(verbs[i / 6], count, read ? 0 : flags)), 0);
+		assert_words(at(64 + 4), 0x82 + segment);
+		assert_words(at(32), segment ? 0x80000000 : 0);
+	}
 }
 
 static void a_bad_send_posts_nothing(void **state)
@@ -595,6 +613,7 @@ int main(void)
 		cmocka_unit_test(each_service_has_its_opcodes),
 		cmocka_unit_test(inline_data_of_every_length_is_copied),
 		cmocka_unit_test(an_empty_buffer_is_left_out),
+		cmocka_unit_test(an_empty_write_has_a_segment_where_stock_has_one),
 		cmocka_unit_test(a_bad_send_posts_nothing),
 		cmocka_unit_test(a_full_send_queue_takes_no_more),
 		cmocka_unit_test(a_doorbell_covers_255_at_most),

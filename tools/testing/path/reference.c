@@ -10,6 +10,11 @@ static bool is_error(const struct entry *entry)
 	return entry->word[KIND] >= RECV_ERROR;
 }
 
+static uint32_t entry_qpn(const struct entry *entry)
+{
+	return entry->word[QPN] & 0xffffff;
+}
+
 bool entry_is_send(const struct entry *entry)
 {
 	return entry->word[KIND] >> (is_error(entry) ? 24 : 23) & 1;
@@ -51,7 +56,7 @@ static void decode(const struct entry *entry, struct ibv_wc *wc)
 	const uint32_t *word = entry->word, operation = word[KIND] >> 24 & 0x1f;
 	const bool write_imm = operation == 0x09 || operation == 0x0b;
 
-	*wc = (struct ibv_wc){ .qp_num = word[QPN], .byte_len = word[BYTES] };
+	*wc = (struct ibv_wc){ .qp_num = entry_qpn(entry), .byte_len = word[BYTES] };
 	if (is_error(entry)) {
 		wc->status = status_of(word[IMMEDIATE] >> 24);
 		wc->vendor_err = word[IMMEDIATE] >> 16 & 0xff;
@@ -110,7 +115,7 @@ void ref_trim(struct ibv_wc *wc)
 static struct ref_queue *queue_of(struct reference *ref, const struct entry *entry)
 {
 	for (struct ref_qp *qp = ref->qps; qp < ref->qps + REF_QPS; qp++)
-		if (qp->qpn == entry->word[QPN])
+		if (qp->qpn == entry_qpn(entry))
 			return qp->queue[entry_is_send(entry)];
 	return NULL;
 }
@@ -171,7 +176,7 @@ void ref_clean(struct reference *ref, struct ref_qp *qp)
 		struct ref_queue *queue = queue_of(ref, entry);
 		int place = place_of(ref, queue, entry);
 
-		if (entry->word[QPN] != qp->qpn)
+		if (entry_qpn(entry) != qp->qpn)
 			ref->entries[kept++] = *entry;
 		else if (place >= 0 && queue->shared)
 			retire(queue, place);

@@ -79,13 +79,14 @@ static struct rig {
 
 	const struct arbel_cq_buf *card_ring;
 	u32 produced;
+	unsigned short noise[3];
 	struct unseen unseen[REF_MAX];
 	u32 unseen_count;
 	bool in_path;
 } rig;
 
 struct ibv_wc rig_wc[REF_MAX];
-u32 rig_strays;
+u32 rig_strays, rig_lookups;
 void (*rig_meanwhile)(void);
 
 static const struct arbel_wqe_limits limits = { RIG_DEPTH, 1, STRIDE };
@@ -130,9 +131,23 @@ bool card_take(u32 qp, struct entry *entry, u32 skip)
 	return true;
 }
 
-void card_write(const struct entry *entry)
+/* Real cards put the WQE's size in the address, and leave noise in bits that are not defined. */
+static struct entry with_noise(struct entry entry)
+{
+	static const u32 unused[] = {
+		[QPN] = 0xff000000, [CHECKSUM] = 0x00ffffff, [ROUTE] = 0x0e000000, [ADDRESS] = 0x3f,
+		[KIND] = 0x007fff7f,
+	};
+
+	for (u32 i = 0; i < ARRAY_SIZE(unused); i++)
+		entry.word[i] ^= jrand48(rig.noise) & unused[i];
+	return entry;
+}
+
+void card_write(const struct entry *clean)
 {
 	struct unseen *unseen = &rig.unseen[rig.unseen_count++];
+	const struct entry noisy = with_noise(*clean), *entry = &noisy;
 
 	assert_true(card_has_room());
 	assert_true(card_owns(rig.card_ring, rig.produced));
@@ -191,6 +206,7 @@ static void watched_store(__be32 *word, u32 value)
 
 static struct arbel_queues *find(struct arbel_cq_ring *cq, u32 qpn)
 {
+	rig_lookups++;
 	return qpn % 8 < REF_QPS ? &rig.qps[qpn % 8]->queues : NULL;
 }
 
@@ -230,7 +246,7 @@ static bool unusual(struct arbel_cq_ring *cq, struct ibv_wc *wc, struct arbel_wq
 
 static void decode(struct ibv_wc *wc, const struct arbel_cqe *cqe, size_t kind)
 {
-	const struct arbel_wq wq = { .qpn = word_at(cqe, QPN) };
+	const struct arbel_wq wq = { .qpn = word_at(cqe, QPN) & 0xffffff };
 
 	arbel_decode(wc, cqe, &arbel_cqe_kinds[kind / sizeof(arbel_cqe_kinds[0])], &wq);
 }
@@ -470,6 +486,7 @@ int rig_poll(int budget)
 	u32 taken;
 
 	rig.strays_seen = 0;
+	rig_lookups = 0;
 	result = poll_path(budget);
 	taken = rig.cq.consumed - first;
 	assert_true(taken <= rig.ref.waiting);

@@ -29,9 +29,9 @@ enum rig_option {
 	RIG_ALL_OPTIONS		= (1 << 5) - 1,
 };
 
-/* What the last poll gave, and the strays so far. */
+/* What the last poll gave and how often it looked a QP up, and the strays so far. */
 extern struct ibv_wc rig_wc[REF_MAX];
-extern u32 rig_strays;
+extern u32 rig_lookups, rig_strays;
 /* If set, runs whenever the path looks at an entry or publishes. It may only act as the card. */
 extern void (*rig_meanwhile)(void);
 

@@ -14,6 +14,14 @@ static void expect_refused(const void *object, int err)
 	errno = 0;
 }
 
+static void check_errno(int result, int err)
+{
+	assert_int_equal(abs(result), err);
+	assert_int_equal(errno, err);
+}
+
+#define expect_errno(call, err) check_errno((errno = 0, (call)), err)
+
 static void only_mem_free_cards_are_taken(void **state)
 {
 	static const uint16_t ids[] = { 0x15b3, 0x1867 };
@@ -138,7 +146,8 @@ static void a_failed_command_leaves_nothing_behind(void **state)
 
 static void doorbell_records_run_out_and_come_back(void **state)
 {
-	static struct ibv_cq *cqs[16384];
+	/* Each takes a record of both groups, and one of the 64 pages stays between them. */
+	static struct ibv_cq *cqs[31 * 512];
 
 	for (int round = 0; round < 2; round++) {
 		for (size_t i = 0; i < ARRAY_SIZE(cqs); i++) {
@@ -226,6 +235,61 @@ static void a_child_does_not_inherit_the_rings(void **state)
 	expect_ids(cq, 1, 1);
 }
 
+/* The file is shared, so whatever a child's close told the kernel would befall the parent. */
+static void a_childs_close_tells_the_kernel_nothing(void **state)
+{
+	unsigned long commands = fake_commands();
+	pid_t child = fork();
+	int status;
+
+	if (!child)
+		_exit(ibv_close_device(rig.context) || fake_commands() != commands);
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_int_equal(status, 0);
+}
+
+static void refusals_set_errno(void **state)
+{
+	struct ibv_cq_ex *cq_ex = new_cq_ex(7, IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN);
+	struct ibv_cq *cq = new_cq(7), *overrunning = ibv_cq_ex_to_cq(cq_ex);
+	struct ibv_qp *qp = new_qp_with(cq, 0, (struct ibv_qp_init_attr_ex){
+		.send_ops_flags = IBV_QP_EX_WITH_SEND,
+	});
+	struct ibv_qp *on_srq = new_qp_with(cq, 0, (struct ibv_qp_init_attr_ex){
+		.srq = new_srq(1),
+	});
+	struct ibv_mw *mw = ibv_alloc_mw(rig.pd, IBV_MW_TYPE_1);
+	struct ibv_modify_cq_attr moderation = { .attr_mask = 1 << 5 };
+	struct ibv_qp_attr attr = { .qp_state = 0x100 };
+	struct ibv_mw_bind bind = {};
+	struct ibv_wc wc;
+
+	expect_errno(ibv_destroy_cq(cq), EBUSY);
+	expect_errno(ibv_destroy_srq(rig.srq), EBUSY);
+	expect_errno(ibv_dealloc_pd(rig.pd), EBUSY);
+	expect_errno(ibv_resize_cq(cq, 0), EINVAL);
+	expect_errno(ibv_resize_cq(overrunning, 15), EOPNOTSUPP);
+	expect_errno(ibv_req_notify_cq(overrunning, 0), EINVAL);
+	expect_errno(ibv_modify_cq(cq, &moderation), EOPNOTSUPP);
+	expect_errno(ibv_start_poll(cq_ex, &(struct ibv_poll_cq_attr){ 1 }), EOPNOTSUPP);
+	expect_errno(ibv_modify_qp(qp, &attr, IBV_QP_STATE), EINVAL);
+	complete(cq, (struct fake_cqe){ .qpn = 0x4321 });
+	expect_errno(ibv_poll_cq(cq, 1, &wc), EIO);
+	post_recv(on_srq, 1);
+	expect_errno(try_recv(on_srq, 2), ENOMEM);
+	/* The queues are full, and then in the wrong state. */
+	for (int err = ENOMEM, round = 0; round < 2; round++, err = EINVAL) {
+		expect_errno(try_write(qp, 1, 0), err);
+		expect_errno(try_recv(qp, 1), err);
+		expect_errno(ibv_bind_mw(qp, mw, &bind), err);
+		ibv_wr_start(ibv_qp_to_qp_ex(qp));
+		ibv_wr_send(ibv_qp_to_qp_ex(qp));
+		expect_errno(ibv_wr_complete(ibv_qp_to_qp_ex(qp)), err);
+		move_qp(qp, IBV_QPS_RESET);
+	}
+	assert_int_equal(ibv_dealloc_mw(mw), 0);
+}
+
 static void a_state_is_not_cut_to_its_low_byte(void **state)
 {
 	struct ibv_qp_attr attr = { .qp_state = 0x100 | IBV_QPS_RESET };
@@ -235,16 +299,27 @@ static void a_state_is_not_cut_to_its_low_byte(void **state)
 
 static void after_the_card_is_gone(void **state)
 {
+	struct ibv_cq_ex *cq_ex;
+	struct ibv_wc wc[4];
 	struct ibv_cq *cq;
 	struct ibv_qp *qp;
 
 	assert_int_equal(rig_open(state), 0);
-	cq = new_cq(7);
+	cq_ex = new_cq_ex(7, 0);
+	cq = ibv_cq_ex_to_cq(cq_ex);
 	qp = new_qp(cq, 4);
 	receive(qp, 1);
+	receive(qp, 2);
 	fake_unplug(rig.context);
 
-	expect_ids(cq, 1, 1);
+	assert_int_equal(poll_one(cq).wr_id, 1);
+	assert_int_equal(ibv_start_poll(cq_ex, &(struct ibv_poll_cq_attr){}), 0);
+	assert_int_equal(cq_ex->wr_id, 2);
+	assert_int_equal(ibv_next_poll(cq_ex), EIO);
+	ibv_end_poll(cq_ex);
+	assert_int_equal(ibv_poll_cq(cq, 1, wc), -EIO);
+	assert_int_equal(ibv_poll_cq(cq, 4, wc), -EIO);
+	assert_int_equal(ibv_start_poll(cq_ex, &(struct ibv_poll_cq_attr){}), EIO);
 	post_write(qp, 2, 0);
 	assert_int_equal(ibv_req_notify_cq(cq, 0), 0);
 	assert_int_equal(ibv_resize_cq(cq, 15), EIO);
@@ -267,6 +342,8 @@ int main(void)
 		RIG_TEST_ON_STOCK_KERNEL(parent_domain_with_a_thread_domain_and_an_allocator),
 		RIG_TEST(reregistering_takes_the_new_key),
 		RIG_TEST(a_child_does_not_inherit_the_rings),
+		RIG_TEST(a_childs_close_tells_the_kernel_nothing),
+		RIG_TEST(refusals_set_errno),
 		RIG_TEST(a_state_is_not_cut_to_its_low_byte),
 		cmocka_unit_test(after_the_card_is_gone),
 	};

@@ -268,7 +268,6 @@ static void stray_entry_is_reported_once_and_costs_no_good_one(void **state)
 	const struct fake_cqe strays[] = {
 		{ .qpn = 0x4321 },
 		{ .qpn = own->qp_num ^ 0x10000 },
-		{ .qpn = own->qp_num | 0x1000000 },
 		{ .qpn = elsewhere->qp_num },
 		{ .qpn = own->qp_num, .address = 8 * 64 },
 		{ .qpn = own->qp_num, .address = 0x7fffffc0 },
@@ -290,6 +289,30 @@ static void stray_entry_is_reported_once_and_costs_no_good_one(void **state)
 		assert_int_equal(ibv_poll_cq(cq, 8, wc), -EIO);
 		expect_ids(cq, 3, 3);
 	}
+}
+
+static void the_top_byte_of_the_qp_word_does_not_count(void **state)
+{
+	struct ibv_cq *cq = new_cq(15);
+	struct ibv_qp *qp = new_qp(cq, 8);
+	struct ibv_wc wc[6];
+
+	for (uint32_t id = 0; id < 8; id++) {
+		struct fake_cqe cqe;
+
+		post_recv(qp, id);
+		cqe = run_recv(qp);
+		cqe.qpn |= 1U << (24 + id);
+		complete(cq, cqe);
+	}
+	wc[0] = poll_one(cq);
+	assert_int_equal(ibv_poll_cq(cq, 5, wc + 1), 5);
+	for (uint32_t id = 0; id < 6; id++) {
+		assert_int_equal(wc[id].wr_id, id);
+		assert_int_equal(wc[id].qp_num, qp->qp_num);
+	}
+	destroy_qp(qp);
+	expect_empty(cq);
 }
 
 static void srq_entries_complete_in_any_order(void **state)
@@ -367,6 +390,7 @@ int main(void)
 		RIG_TEST(every_syndrome),
 		RIG_TEST(error_just_below_the_ring_is_the_last_slot),
 		RIG_TEST(stray_entry_is_reported_once_and_costs_no_good_one),
+		RIG_TEST(the_top_byte_of_the_qp_word_does_not_count),
 		RIG_TEST(srq_entries_complete_in_any_order),
 		RIG_TEST(extended_polling_at_the_edges),
 		RIG_TEST(no_entries_asked_for),

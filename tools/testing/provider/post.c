@@ -218,6 +218,23 @@ static void empty_sges_are_left_out(void **state)
 	}
 }
 
+/* Sinai fails a write with no segment, which libmthca posts only for a list of no SGEs. */
+static void an_empty_write_gets_an_empty_inline_segment(void **state)
+{
+	struct ibv_sge sge[] = { { (uintptr_t)payload, 0, 1 }, { (uintptr_t)payload, 0, 2 } };
+	struct ibv_qp *qp = new_qp_of(IBV_QPT_RC, 1, 0);
+
+	for (int i = 0; i < 12; i++) {
+		struct fake_wqe wqe = post_both_ways(qp, &(struct ibv_send_wr){
+			.sg_list = sge, .num_sge = i % 3, .send_flags = i / 3 % 2 * IBV_SEND_INLINE,
+			.opcode = i / 6 ? IBV_WR_RDMA_WRITE_WITH_IMM : IBV_WR_RDMA_WRITE,
+		});
+
+		assert_int_equal(wqe.has_inline, i % 3 > 0);
+		assert_int_equal(wqe.inline_length + wqe.num_sge, 0);
+	}
+}
+
 static void long_chains_ring_255_at_a_time(void **state)
 {
 	static const unsigned int lengths[] = { 254, 255, 256, 510, 511, 600 };
@@ -488,6 +505,7 @@ int main(void)
 		RIG_TEST(inline_data_of_every_length_in_two_pieces),
 		RIG_TEST(datagram_addresses),
 		RIG_TEST(empty_sges_are_left_out),
+		RIG_TEST(an_empty_write_gets_an_empty_inline_segment),
 		RIG_TEST(long_chains_ring_255_at_a_time),
 		RIG_TEST(bad_send_in_mid_chain),
 		RIG_TEST(each_transport_has_its_own_opcodes),

@@ -52,7 +52,6 @@ static void drain(void)
 	wrong += count < 0;
 }
 
-/* Long stretches alone let a thread come to own the locks, and then lose them. */
 static void *work(void *unused)
 {
 	for (int i = 1; i <= EACH; i++) {
@@ -140,7 +139,7 @@ static void an_open_poll_keeps_other_threads_out(void **state)
 
 	cq = ibv_cq_ex_to_cq(cq_ex);
 	qp = new_qp(cq, 4);
-	/* First as a newcomer, then after so many polls that the lock belongs to this thread. */
+	/* However long this thread has had the CQ to itself. */
 	for (int polls = 0; polls <= 10000; polls += 10000) {
 		for (int i = 0; i < polls; i++)
 			poll_once(NULL);
@@ -153,6 +152,52 @@ static void an_open_poll_keeps_other_threads_out(void **state)
 		assert_false(got_in);
 		ibv_end_poll(cq_ex);
 		assert_int_equal(pthread_join(thread, NULL), 0);
+	}
+	assert_int_equal(wrong, 0);
+}
+
+static void write_in_session(struct ibv_qp_ex *ex, uint64_t id)
+{
+	ex->wr_id = id;
+	ibv_wr_rdma_write(ex, 1, id);
+}
+
+static void *post_in_session(void *ex)
+{
+	ibv_wr_start(ex);
+	got_in = true;
+	write_in_session(ex, 2);
+	ibv_wr_set_sge(ex, 1, 2, 8);
+	wrong += ibv_wr_complete(ex);
+	return NULL;
+}
+
+/* This runs first, so that its first session opens while the process has one thread. */
+static void a_second_start_waits_for_an_open_session(void **state)
+{
+	struct ibv_qp_ex *ex;
+	pthread_t thread;
+
+	qp = new_qp_with(new_cq(7), 4, (struct ibv_qp_init_attr_ex){
+		.send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE,
+	});
+	ex = ibv_qp_to_qp_ex(qp);
+	for (int round = 0; round < 2; round++) {
+		got_in = false;
+		ibv_wr_start(ex);
+		write_in_session(ex, 1);
+		assert_int_equal(pthread_create(&thread, NULL, post_in_session, ex), 0);
+		usleep(20000);
+		assert_false(got_in);
+		ibv_wr_set_sge(ex, 1, 1, 8);
+		assert_int_equal(ibv_wr_complete(ex), 0);
+		assert_int_equal(pthread_join(thread, NULL), 0);
+		for (uint64_t id = 1; id <= 2; id++) {
+			struct fake_wqe wqe = take_send(qp);
+
+			assert_int_equal(wqe.remote_addr, id);
+			assert_int_equal(wqe.sge[0].addr, id);
+		}
 	}
 	assert_int_equal(wrong, 0);
 }
@@ -201,6 +246,7 @@ static void a_new_qp_waits_for_no_destroyer(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		RIG_TEST(a_second_start_waits_for_an_open_session),
 		RIG_TEST(threads_share_a_qp_and_a_cq),
 		RIG_TEST(threads_share_an_srq),
 		RIG_TEST(resizing_and_cleaning_under_traffic),

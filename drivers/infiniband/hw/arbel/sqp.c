@@ -138,7 +138,7 @@ int arbel_special_build(struct arbel_qp *qp, struct arbel_sq_batch *batch,
 				     qp->ib.qp_type == IB_QPT_SMI);
 	segment = arbel_put_data(segment, arbel_buf_dma(headers, offset), length,
 				 qp->ib.pd->local_dma_lkey);
-	segment = arbel_put_payload(segment, &qp->queues.sq, &wr->wr);
+	segment = arbel_put_payload(segment, &qp->queues.sq, &wr->wr, ARBEL_OP_SEND);
 	if (!segment)
 		return -EINVAL;
 	qp->special.status_if_dead[arbel_sq_index(batch)] = to_arbel_ah(wr->ah)->status_if_dead;

@@ -129,7 +129,7 @@ static int arbel_alloc_ucontext(struct ib_ucontext *ib, struct ib_udata *udata)
 	struct arbel_alloc_ucontext_resp resp = {
 		.qp_tab_size = arbel_table_size(hca, ARBEL_QP),
 		.uarc_size = ARBEL_RECORD_PAGES * RECORD_PAGE_SIZE,
-		.features = ARBEL_FEATURE_BASE,
+		.features = ARBEL_FEATURE_BASE | ARBEL_FEATURE_STATUS_PAGE,
 		.rate_support = hca->caps.rate_support,
 	};
 	int err;
@@ -143,10 +143,17 @@ static int arbel_alloc_ucontext(struct ib_ucontext *ib, struct ib_udata *udata)
 	mutex_init(&ctx->record_lock);
 	xa_init(&ctx->record_pages);
 	xa_init(&ctx->rings);
-	return arbel_context_alloc(hca, ARBEL_UAR, &ctx->uar);
+	ctx->status = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	if (!ctx->status)
+		return -ENOMEM;
+	ctx->status->present = 1;
+	err = arbel_context_alloc(hca, ARBEL_UAR, &ctx->uar);
+	if (err)
+		free_page((unsigned long)ctx->status);
+	return err;
 }
 
-/* The core has destroyed the context's objects, and no mapping of its UAR is left. */
+/* The core has destroyed the context's objects, and no mapping of its pages is left. */
 static void arbel_dealloc_ucontext(struct ib_ucontext *ib)
 {
 	struct arbel_ucontext *ctx = to_arbel_ucontext(ib);
@@ -158,15 +165,23 @@ static void arbel_dealloc_ucontext(struct ib_ucontext *ib)
 	if (ctx->leaks)
 		arbel_context_leak(hca_of(ctx), ARBEL_UAR, ctx->uar);
 	arbel_context_free(hca_of(ctx), ARBEL_UAR, ctx->uar);
+	free_page((unsigned long)ctx->status);
 }
 
-/* Uncached, not write-combined: providers rely on doorbells leaving in order and at once. */
 static int arbel_mmap(struct ib_ucontext *ib, struct vm_area_struct *vma)
 {
 	struct arbel_ucontext *ctx = to_arbel_ucontext(ib);
 
-	if (vma->vm_pgoff)
+	/*
+	 * When the device goes, the core replaces both pages with one of zeros, which is how the
+	 * status changes. Doorbells then land in that page too, but none at its start.
+	 */
+	if (vma->vm_pgoff == ARBEL_MMAP_STATUS)
+		return rdma_user_mmap_io(ib, vma, PHYS_PFN(virt_to_phys(ctx->status)), PAGE_SIZE,
+					 vma->vm_page_prot, NULL);
+	if (vma->vm_pgoff != ARBEL_MMAP_UAR)
 		return -EINVAL;
+	/* Uncached, not write-combined: providers rely on doorbells leaving at once, in order. */
 	return rdma_user_mmap_io(ib, vma, PHYS_PFN(arbel_uar_address(hca_of(ctx), ctx->uar)),
 				 PAGE_SIZE, pgprot_noncached(vma->vm_page_prot), NULL);
 }

@@ -14,6 +14,7 @@ struct arbel_ucontext {
 	struct ib_ucontext ib;
 	u32 uar;
 	bool leaks;			/* the card has kept a queue that uses the UAR */
+	struct arbel_status_page *status;	/* which the process may map */
 	struct mutex record_lock;	/* serialises changes to record_pages */
 	struct xarray record_pages;	/* by page of the UAR's context */
 	struct xarray rings;		/* regions at I/O address 0, by MPT index; see mr.c */

@@ -213,3 +213,19 @@ CASE(empty_write_succeeds_on_arbel_and_fails_on_sinai, ANY_PAIR)
 	post(end, IBV_WR_RDMA_WRITE, 0, 0);
 	expect(end->cq, 0, on_sinai() ? IBV_WC_LOC_QP_OP_ERR : IBV_WC_SUCCESS);
 }
+
+CASE(write_of_an_empty_sge_or_empty_inline_data_succeeds, ANY_PAIR)
+{
+	struct end *end = small_pair(IBV_QPT_RC).tx;
+	struct request req;
+
+	if (on_our_provider())
+		model("set %d empty_segment 2gib", near_port()->card);
+	for (int id = 0; id < 2; id++) {
+		build(&req, end, IBV_WR_RDMA_WRITE, id, 0);
+		req.wr.num_sge = 1;
+		req.wr.send_flags |= id ? IBV_SEND_INLINE : 0;
+		submit(end, &req);
+		expect(end->cq, id, IBV_WC_SUCCESS);
+	}
+}

@@ -268,3 +268,17 @@ CASE(domains_in_use_stay_and_bad_ones_are_refused, OUR_PROVIDER)
 	assert_refused(ibv_alloc_parent_domain(port->ctx, &init), EOPNOTSUPP);
 	assert_carries_data(pair);
 }
+
+CASE(wr_write_of_an_empty_sge_or_empty_inline_data_succeeds, OUR_PROVIDER)
+{
+	struct end *end = in_loopback(SHAPE(.send_ops = IBV_QP_EX_WITH_RDMA_WRITE), SHAPE()).tx;
+	struct request req;
+
+	for (int id = 0; id < 2; id++) {
+		build(&req, end, IBV_WR_RDMA_WRITE, id, 0);
+		req.wr.num_sge = 1;
+		req.wr.send_flags |= id ? IBV_SEND_INLINE : 0;
+		assert_ok(ibv_wr_complete(stage(end, &req)));
+		expect(end->cq, id, IBV_WC_SUCCESS);
+	}
+}

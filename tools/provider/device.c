@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Which cards the provider takes, and when it leaves them to libmthca. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "provider.h"
+
+/*
+ * ib_arbel reports its driver ID, and libibverbs then asks providers that list it first. ib_mthca
+ * hides its ID, so there the PCI IDs and the order of loading decide.
+ */
+static const struct verbs_match_ent cards[] = {
+	VERBS_DRIVER_ID(RDMA_DRIVER_MTHCA),
+	VERBS_PCI_MATCH(0x15b3, 0x6282, NULL),
+	VERBS_PCI_MATCH(0x15b3, 0x6274, NULL),
+	VERBS_PCI_MATCH(0x15b3, 0x5e8c, NULL),
+	VERBS_PCI_MATCH(0x1867, 0x6282, NULL),
+	VERBS_PCI_MATCH(0x1867, 0x6274, NULL),
+	VERBS_PCI_MATCH(0x1867, 0x5e8c, NULL),
+	{}
+};
+
+static bool is_one_of(const char *word, const char *const *words)
+{
+	while (*words && strcasecmp(word, *words))
+		words++;
+	return *words;
+}
+
+static bool is_wanted(void)
+{
+	static const char *const ours[] = {
+		"", "on", "1", "yes", "true", "arbel", "libarbel", NULL
+	};
+	static const char *const stock[] = {
+		"off", "0", "no", "false", "mthca", "libmthca", "stock", NULL
+	};
+	const char *choice = secure_getenv("ARBEL_PROVIDER") ?: "";
+	static atomic_flag warned;
+
+	if (is_one_of(choice, stock))
+		return false;
+	if (!is_one_of(choice, ours) && !atomic_flag_test_and_set(&warned))
+		fprintf(stderr, "libarbel: ignoring ARBEL_PROVIDER=\"%s\": %s\n", choice,
+			"use \"on\", or \"off\" for libmthca");
+	return true;
+}
+
+/*
+ * The structures that libibverbs shares with providers change from release to release, and their
+ * ABI number does not always change with them. Only the file's name tells the release:
+ * libibverbs.so.1.MINOR.RELEASE.PATCH.
+ */
+const char *arbel_provider_mismatch(void)
+{
+	static char reason[PATH_MAX + 64];
+	char path[PATH_MAX];
+	Dl_info library;
+	int release;
+
+	if (!dladdr(verbs_set_ops, &library) || !realpath(library.dli_fname, path))
+		return "it cannot find the file of libibverbs, to learn its release";
+	if (sscanf(basename(path), "libibverbs.so.1.%*d.%d", &release) == 1 &&
+	    release == RDMA_CORE_RELEASE)
+		return NULL;
+	snprintf(reason, sizeof(reason), "it was built for rdma-core %d, but %s is loaded",
+		 RDMA_CORE_RELEASE, path);
+	return reason;
+}
+
+static bool fits_libibverbs(void)
+{
+	const char *reason = arbel_provider_mismatch();
+	static atomic_flag warned;
+
+	if (reason && !atomic_flag_test_and_set(&warned))
+		fprintf(stderr, "libarbel: leaving the card to libmthca until rebuilt: %s\n",
+			reason);
+	return !reason;
+}
+
+/* The driver ID alone would also match Tavor cards, which are left to libmthca. */
+static bool is_mem_free(struct verbs_sysfs_dev *device)
+{
+	unsigned int vendor, part;
+	char alias[128];
+
+	if (ibv_read_sysfs_file(device->ibdev_path, "device/modalias", alias, sizeof(alias)) <= 0 ||
+	    sscanf(alias, "pci:v%8xd%8x", &vendor, &part) != 2)
+		return false;
+	for (const struct verbs_match_ent *card = cards; card->kind; card++)
+		if (card->kind == VERBS_MATCH_PCI && card->vendor == vendor && card->device == part)
+			return true;
+	return false;
+}
+
+static bool match_device(struct verbs_sysfs_dev *device)
+{
+	return device->match && is_wanted() && fits_libibverbs() && is_mem_free(device);
+}
+
+static struct verbs_device *alloc_device(struct verbs_sysfs_dev *sysfs)
+{
+	return calloc(1, sizeof(struct verbs_device));
+}
+
+static void uninit_device(struct verbs_device *device)
+{
+	free(device);
+}
+
+static const struct verbs_device_ops arbel_device_ops = {
+	.name = "arbel",
+	.match_min_abi_version = ARBEL_UVERBS_ABI_VERSION,
+	.match_max_abi_version = ARBEL_UVERBS_ABI_VERSION,
+	.match_table = cards,
+	.match_device = match_device,
+	.alloc_device = alloc_device,
+	.uninit_device = uninit_device,
+	.alloc_context = arbel_alloc_context,
+};
+
+PROVIDER_DRIVER(arbel, arbel_device_ops);
