@@ -214,11 +214,23 @@ def flap(lab):
     lab.connect()
 
 
+def kill_card(lab, node):
+    def resets():
+        return lab.model.ask(f"stats {node.cards[0]}")["resets"]
+
+    before = resets()
+    lab.model.ask(f"fault {node.cards[0]} catastrophic")
+    eventually(lambda: resets() != before)
+
+
+def count_failed_mads(node):
+    """ib_cm may use a freed ID whenever it reports a failed MAD, so it must have none to report."""
+    return Tracepoint(node, "ib_cma/icm_mad_send_err", "wc_status != 0")
+
+
 def reset(lab):
     client = lab.nodes[1]
-    resets = card_count(lab, "resets")
-    lab.model.ask(f"fault {client.cards[0]} catastrophic")
-    eventually(lambda: card_count(lab, "resets") > resets)
+    kill_card(lab, client)
     client.run(f"touch {WAS_RESET}; until test -e /sys/class/net/ib0; do sleep 0.2; done; "
                "lab-connect")
 
@@ -246,9 +258,8 @@ def test_a_fault_in_mid_io_gives_no_wrong_data(lab, protocol, fault):
 
 @pytest.mark.lab(nodes=2, **ON)
 def test_iser_survives_many_resets(lab):
-    """ib_cm may use a freed ID whenever it reports a failed MAD, so it must have none to report."""
     disk = Disk(lab, "iser")
-    failed_mads = Tracepoint(disk.client, "ib_cma/icm_mad_send_err", "wc_status != 0")
+    failed_mads = count_failed_mads(disk.client)
     job = disk.start_busy("--runtime=1d")
     for turn in range(int(os.environ.get("ARBEL_TEST_RESETS", 20))):
         reset(lab)
@@ -261,6 +272,20 @@ def test_iser_survives_many_resets(lab):
     assert failed_mads.finish() == 0
     disk.fio("--size=1m")
     disk.detach()
+
+
+@pytest.mark.fresh
+@pytest.mark.lab(nodes=2, kernel="stable", **ON)
+def test_no_server_holds_up_its_cards_recovery(lab):
+    server = lab.nodes[0]
+    disks = [Disk(lab, protocol) for protocol in PROTOCOLS]
+    assert len({disk.path for disk in disks}) == len(PROTOCOLS)
+    failed_mads = count_failed_mads(server)
+    started = time.monotonic()
+    kill_card(lab, server)
+    server.run("until test -e /sys/class/net/ib0; do sleep 0.2; done")
+    print(f"the server's card was back after {time.monotonic() - started:.1f} s")
+    assert failed_mads.finish() == 0
 
 
 @pytest.mark.parametrize("where, protocol", [
