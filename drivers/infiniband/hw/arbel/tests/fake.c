@@ -125,5 +125,10 @@ void arbel_hca_fail(struct arbel_hca *hca, const char *why)
 	hca->health.dead = true;
 }
 
+void arbel_hca_stop(struct arbel_hca *hca, const char *why)
+{
+	arbel_hca_fail(hca, why);
+}
+
 MODULE_DESCRIPTION("KUnit suites of the InfiniHost III driver");
 MODULE_LICENSE("Dual BSD/GPL");
