@@ -6,7 +6,8 @@
  *
  * It runs the cases that apply to this guest's driver, provider and chip, and prints PASS or FAIL
  * for each: the quick ones, or with --long the others. A case given by its exact name runs whether
- * it applies or not, which shows how the stock pair does on it.
+ * it applies or not, which shows how the stock pair does on it. An argument that selects
+ * no case is an error, and then nothing runs.
  */
 #include <execinfo.h>
 #include <fnmatch.h>
@@ -73,16 +74,34 @@ static bool applies(enum case_flags flags)
 	return !(flags & ~have) && !!(flags & LONG) == only_long;
 }
 
+static bool selects(const char *pattern, const struct test_case *test)
+{
+	return !strcmp(pattern, test->name) ||
+	       (!fnmatch(pattern, test->name, 0) && applies(test->flags));
+}
+
 static bool selected(const struct test_case *test, char **patterns)
 {
-	bool matched = !*patterns;
+	if (!*patterns)
+		return applies(test->flags);
+	while (*patterns && !selects(*patterns, test))
+		patterns++;
+	return *patterns;
+}
 
+static bool all_select_a_case(char **patterns)
+{
 	for (; *patterns; patterns++) {
-		if (!strcmp(*patterns, test->name))
-			return true;
-		matched |= !fnmatch(*patterns, test->name, 0);
+		const struct test_case *test = cases;
+
+		while (test && !selects(*patterns, test))
+			test = test->next;
+		if (!test) {
+			printf("%s matches no case that applies to this guest\n", *patterns);
+			return false;
+		}
 	}
-	return matched && applies(test->flags);
+	return true;
 }
 
 static _Noreturn void run_child(const struct test_case *test)
@@ -153,6 +172,8 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	dup2(STDOUT_FILENO, STDERR_FILENO);
 	find_devices();
+	if (!all_select_a_case(argv + optind))
+		return 2;
 
 	for (const struct test_case *test = cases; test; test = test->next)
 		if (selected(test, argv + optind))
