@@ -45,6 +45,14 @@ def test_new_verbs_work_or_are_refused_on_the_stock_driver(lab):
     run(lab, "modern")
 
 
+@pytest.mark.parametrize("program", ["verbs-modern", "faults"])
+@pytest.mark.parametrize("pattern", ["no_such_case", "no_such*", "*refused_on_the_stock_driver"])
+def test_a_pattern_that_selects_no_case_fails(lab, program, pattern):
+    job = lab.nodes[0].run(f"{BUILD}/tests/guest/{program} '*' '{pattern}'", check=False)
+    assert job.status == 2
+    assert job.stdout == f"{pattern} matches no case that applies to this guest\n"
+
+
 @on("sinai")
 def test_what_differs_on_sinai(lab):
     run(lab, "classic", "'*sinai*'", "'two_cards*'", "'sysfs*'", "'qp0*'")
@@ -70,6 +78,12 @@ def test_completions_where_the_card_may_differ_from_our_guess(lab, switches):
 @on("ours", long=["oldest"])
 def test_region_made_writable(lab):
     run(lab, "modern", "region_made_writable_is_pinned_for_writing")
+
+
+@pytest.mark.long
+@pytest.mark.lab(memory=16384)
+def test_twice_the_hosts_memory_registers(lab):
+    run(lab, "modern", "--timeout 1200", "twice_the_hosts_memory_registers_in_small_pages")
 
 
 @pytest.mark.lab(cpus=4, switches=("windows=off",))

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
 
 #include "model.h"
 #include "traffic.h"
@@ -11,8 +13,8 @@
 #define HUGE_PAGE_POOL "/proc/sys/vm/nr_hugepages"
 
 /* Makes one remote access over a connection of its own, which a refusal will break. */
-static void access_ends_with(struct ibv_pd *pd, enum ibv_wr_opcode opcode, void *memory,
-			     uint32_t bytes, uint32_t rkey, enum ibv_wc_status status)
+static void access_at(uint64_t iova, struct ibv_pd *pd, enum ibv_wr_opcode opcode, void *memory,
+		      uint32_t bytes, uint32_t rkey, enum ibv_wc_status status)
 {
 	struct pair pair = across_cable(SHAPE(), SHAPE(.pd = pd));
 	bool reading = opcode == IBV_WR_RDMA_READ;
@@ -21,7 +23,7 @@ static void access_ends_with(struct ibv_pd *pd, enum ibv_wr_opcode opcode, void 
 
 	fill_seeded(reading ? memory : pair.tx->buf, bytes, ++seed);
 	memcpy(before, reading ? pair.tx->buf : memory, bytes);
-	pair.tx->peer.buffer = (uintptr_t)memory;
+	pair.tx->peer.buffer = iova;
 	pair.tx->peer.rkey = rkey;
 	post(pair.tx, opcode, 1, bytes);
 	expect(pair.tx->cq, 1, status);
@@ -29,6 +31,12 @@ static void access_ends_with(struct ibv_pd *pd, enum ibv_wr_opcode opcode, void 
 		assert_memory_equal(reading ? pair.tx->buf : memory, before, bytes);
 	else
 		assert_seeded(reading ? pair.tx->buf : memory, bytes, seed);
+}
+
+static void access_ends_with(struct ibv_pd *pd, enum ibv_wr_opcode opcode, void *memory,
+			     uint32_t bytes, uint32_t rkey, enum ibv_wc_status status)
+{
+	access_at((uintptr_t)memory, pd, opcode, memory, bytes, rkey, status);
 }
 
 static void assert_writable(void *memory, uint32_t bytes, uint32_t rkey)
@@ -191,6 +199,77 @@ CASE(region_made_writable_is_pinned_for_writing, OUR_PAIR | BY_NAME)
 	assert_zeroed((uint8_t *)mr->addr + 4 * KIB, 4 * KIB);
 }
 
+CASE(region_made_read_only_can_move_to_read_only_memory, OUR_PAIR)
+{
+	struct ibv_mr *mr = new_region(far_port()->pd, 4 * KIB, ALL_RIGHTS);
+	uint8_t *constant = new_memory(4 * KIB);
+	struct pair pair = across_cable(SHAPE(), SHAPE());
+
+	fill_seeded(constant, 100, 7);
+	assert_ok(mprotect(constant, 4 * KIB, PROT_READ));
+	assert_ok(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0,
+			       IBV_ACCESS_REMOTE_READ));
+	assert_ok(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, constant, 100, 0));
+	pair.tx->peer.buffer = (uintptr_t)constant;
+	pair.tx->peer.rkey = mr->rkey;
+	post(pair.tx, IBV_WR_RDMA_READ, 1, 100);
+	expect(pair.tx->cq, 1, IBV_WC_SUCCESS);
+	assert_seeded(pair.tx->buf, 100, 7);
+
+	assert_int_not_equal(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0,
+					  ALL_RIGHTS), 0);
+	assert_int_equal(errno, EFAULT);
+}
+
+CASE(empty_region_is_granted_and_opens_nothing, ANY_PAIR)
+{
+	uint8_t *memory = (uint8_t *)new_memory(4 * KIB) + 8;
+	struct ibv_mr *mr = own(KIND_MR, ibv_reg_mr(far_port()->pd, memory, 0, ALL_RIGHTS));
+
+	assert_unwritable(memory, 1, mr->rkey);
+}
+
+static void assert_zero_based(struct ibv_mr *mr)
+{
+	uint8_t *memory = (uint8_t *)mr->addr + 4000;
+
+	access_at(4000, NULL, IBV_WR_RDMA_WRITE, memory, 200, mr->rkey, IBV_WC_SUCCESS);
+	assert_unwritable(memory, 200, mr->rkey);
+}
+
+static struct ibv_mr *zero_based_region(void)
+{
+	uint8_t *memory = new_memory(8 * KIB);
+	int access = ALL_RIGHTS | IBV_ACCESS_ZERO_BASED;
+
+	assert_refused(ibv_reg_mr(far_port()->pd, memory + 1, 100, access), EINVAL);
+	return own(KIND_MR, ibv_reg_mr(far_port()->pd, memory, 8 * KIB, access));
+}
+
+CASE(zero_based_region_is_addressed_by_offset, OUR_PROVIDER)
+{
+	assert_zero_based(zero_based_region());
+}
+
+CASE(zero_based_region_is_addressed_by_offset_under_any_provider, OUR_DRIVER)
+{
+	assert_zero_based(zero_based_region());
+}
+
+CASE(reregistering_keeps_drops_and_adds_the_zero_base, OUR_PAIR)
+{
+	struct ibv_mr *mr = zero_based_region();
+
+	assert_ok(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, new_memory(8 * KIB),
+			       8 * KIB, 0));
+	assert_zero_based(mr);
+	assert_ok(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, ALL_RIGHTS));
+	assert_writable(mr->addr, 100, mr->rkey);
+	assert_ok(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0,
+			       ALL_RIGHTS | IBV_ACCESS_ZERO_BASED));
+	assert_zero_based(mr);
+}
+
 static void rereg_refused(struct ibv_mr *mr, int flags, void *memory, int rights, int err)
 {
 	errno = 0;
@@ -256,4 +335,38 @@ CASE(region_within_huge_pages_takes_few_translations, ANY_PAIR)
 CASE(gibibyte_of_huge_pages_takes_256_times_fewer_translations, LONG)
 {
 	register_huge_pages(512, 0);
+}
+
+/* One file, mapped over and over, so that the guest need not have the memory. */
+static uint8_t *repeated_memory(size_t bytes, size_t piece)
+{
+	uint8_t *memory = mmap(NULL, bytes + piece, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int fd = memfd_create("piece", 0);
+
+	assert_ok(ftruncate(fd, piece));
+	for (size_t at = 0; at < bytes; at += piece)
+		assert_ptr_equal(mmap(memory + at, piece, PROT_READ | PROT_WRITE,
+				      MAP_SHARED | MAP_FIXED, fd, 0), memory + at);
+	return memory;
+}
+
+/*
+ * For a guest of 16 GiB, the largest for which stock's table would seem to do. A region a little
+ * above a power of two is the worst case, since its run of MTT entries is rounded up to the next.
+ */
+CASE(twice_the_hosts_memory_registers_in_small_pages, OUR_DRIVER | BY_NAME)
+{
+	size_t total = get_phys_pages() * 2, large = (8UL * KIB + 64) * MIB / (4 * KIB);
+	uint8_t *memory = repeated_memory(large * 4 * KIB, 64 * MIB - 4 * KIB);
+	unsigned long written = counter("translations");
+
+	assert_true(total > 3 * large);
+	for (size_t left = total, pages; left; left -= pages) {
+		struct ibv_mr *mr;
+
+		pages = left < large ? left : large;
+		mr = own(KIND_MR, ibv_reg_mr(far_port()->pd, memory, pages * 4 * KIB, ALL_RIGHTS));
+		assert_writable(memory + mr->length - 3000, 3000, mr->rkey);
+	}
+	assert_true(counter("translations") - written >= total);
 }
