@@ -245,5 +245,4 @@ void arbel_events_cleanup(struct arbel_hca *hca)
 	free_interrupts(hca);
 	destroy_eqs(hca, hca->num_eqs);
 	kfree(hca->eq);
-	pci_free_irq_vectors(hca->pdev);
 }

@@ -135,6 +135,8 @@ void arbel_hca_close(struct arbel_hca *hca)
 			stages[hca->stages_done].cleanup(hca);
 		arbel_leaks_release(hca);
 	}
+	/* As with mthca, MSI-X stays on for as long as the firmware runs. */
+	pci_free_irq_vectors(hca->pdev);
 	/* A card that failed still believes in memory that is gone. */
 	hca->slot->needs_reset = arbel_hca_dead(hca);
 }
