@@ -27,6 +27,13 @@ def test_guest_benchmark_runs():
     assert report.rstrip().endswith((" met", " missed"))
 
 
+@pytest.mark.long
+@pytest.mark.fresh
+@pytest.mark.lab(driver="none")
+def test_probe_benchmark_runs(lab):
+    assert lab.run("python3 tools/bench/probe/measure.py --quick").endswith((" met\n", " missed\n"))
+
+
 def test_chart_shows_the_timed_goals_at_batch_16():
     draw = runpy.run_path(TOP / "tools/bench/run")["draw"]
     chart = ElementTree.fromstring(draw([
