@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from arbel_lab.common import staged
+from arbel_lab import sandbox
+from arbel_lab.common import LabError, staged
 
 BARE = ["run", "--no-build", "--driver", "none", "--cpus", "1"]
 
@@ -52,6 +53,16 @@ def test_trouble_fails_the_run(options, command, status, message):
 def test_bad_input_is_named(argv, message):
     result = call(*argv)
     assert result.returncode and message in result.stderr.splitlines()[-1]
+
+
+def test_a_trace_or_capture_is_a_file_on_the_host(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "old").write_text("kept until the model starts")
+    for name in "new", str(tmp_path / "new"), "/share/new":
+        assert sandbox.host_file("trace", name, tmp_path) == tmp_path / "new"
+    assert sandbox.host_file("trace", "old", None).read_text()
+    with pytest.raises(LabError, match="--pcap: cannot write no/file: No such file"):
+        sandbox.host_file("pcap", "no/file", None)
 
 
 def test_missing_headers_are_named(tmp_path):

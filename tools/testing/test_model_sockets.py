@@ -111,6 +111,8 @@ def memory():
     ("--card socket=a,chip=sinai --cable 0.1=0.2", "no port 2"),
     ("--card socket=a --cable 0.1=0.2 --cable 0.2=0.1", "has a cable already"),
     ("--card socket=a --pcap no/file", "cannot write no/file"),
+    ("--card socket=a --trace no/file", "cannot write no/file"),
+    ("--card socket=a --trace-mib 0", "not a number from 1"),
     ("--card socket=a extra", "not an option"),
 ], ids=lambda text: text[:50])
 def test_bad_arguments_name_the_cause(tmp_path, arguments, cause):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Iterator
 
 from . import cli, kernels, sandbox, sysroot
-from .common import BUILD, TOP, LabError, say
+from .common import BUILD, LabError, say
 
 
 def _prepare(args: argparse.Namespace) -> None:
@@ -44,28 +44,13 @@ def _reported() -> Iterator[None]:
         say(str(error))
 
 
-def _output(option: str, name: str, share: Path | None) -> Path:
-    """Makes sure of a file on the host. It may also be named as the lab sees it."""
-    path = Path(name).expanduser()
-    for mount, folder in ("/share", share), ("/src", None if Path("/src").exists() else TOP):
-        if folder and path.is_relative_to(mount):
-            path = folder / path.relative_to(mount)
-            break
-    try:
-        if not path.is_fifo():
-            path.open("a").close()
-    except OSError as error:
-        raise LabError(f"--{option}: cannot write {name}: {error.strerror}") from None
-    return path.resolve()
-
-
 def _enter(args: argparse.Namespace) -> int:
     share = Path(args.share).resolve() if getattr(args, "share", None) else None
     if share and not share.is_dir():
         raise LabError(f"--share: {args.share} is not a folder; create it first")
     if BUILD.exists() and not os.access(BUILD, os.W_OK):
         raise LabError(f"{BUILD} is another user's; as that user, run: make clean")
-    outputs = {option: _output(option, getattr(args, option), share)
+    outputs = {option: sandbox.host_file(option, getattr(args, option), share)
                for option in ("pcap", "trace") if getattr(args, option, "")}
     if len(set(outputs.values())) < len(outputs):
         raise LabError("--pcap and --trace name the same file")

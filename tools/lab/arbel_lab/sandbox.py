@@ -56,6 +56,21 @@ def command(argv: Sequence[str], *, admin: bool = False, share: Path | None = No
     return [*line, "env", "-i", *(f"{name}={value}" for name, value in env.items()), *argv]
 
 
+def host_file(option: str, name: str, share: Path | None) -> Path:
+    """Makes sure of a file on the host. It may also be named as the lab sees it."""
+    path = Path(name).expanduser()
+    for mount, folder in ("/share", share), ("/src", None if Path("/src").exists() else TOP):
+        if folder and path.is_relative_to(mount):
+            path = folder / path.relative_to(mount)
+            break
+    try:
+        if not path.is_fifo():
+            path.open("a").close()
+    except OSError as error:
+        raise LabError(f"--{option}: cannot write {name}: {error.strerror}") from None
+    return path.resolve()
+
+
 def require_namespaces() -> None:
     probe = subprocess.run(["bwrap", "--ro-bind", "/", "/", "--unshare-pid", "--proc", "/proc",
                             "true"], capture_output=True, text=True)

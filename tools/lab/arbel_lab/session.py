@@ -32,6 +32,10 @@ class Lab:
         for node, job in [(node, node.start(command(node))) for node in self.nodes]:
             node.wait(job, timeout)
 
+    def mark(self, word: str) -> None:
+        """Put a mark in the trace, if there is one."""
+        self.model.ask(f"mark 0 {word}")
+
     def load(self, timeout: float = 300) -> None:
         def command(node: Guest) -> str:
             params = self.options.params if node.driver == self.options.driver else ()
@@ -86,12 +90,15 @@ def boot(options: Options, *, timeout: float = 600, terminal: bool = False,
             guest.await_boot(deadline - time.monotonic())
         if options.driver != "none":
             progress(f"loading ib_{options.driver}")
+            lab.mark("load")
             lab.load(deadline - time.monotonic())
             lab.confirm_stack()
             if options.connect:
                 progress("waiting for opensm and IPoIB")
+                lab.mark("connect")
                 lab.connect(deadline - time.monotonic())
 
+        lab.mark("work")
         yield lab
 
         for guest in lab.nodes:

@@ -133,7 +133,7 @@ const struct field mpt_layout[] = {
 	FLAG(zb, 0x0c, 26), FLAG(fre, 0x0c, 27), FLAG(rae, 0x0c, 28), WIDE(start_address, 0x10, 0),
 	WIDE(reg_wnd_len, 0x18, 0), HEX(lkey, 0x20, 31, 0), DEC(win_cnt, 0x24, 31, 0),
 	HEX(mtt_adr_h, 0x2c, 5, 0), ADDR(mtt_adr_l, 0x30, 3), DEC(mtt_sz, 0x34, 31, 0),
-	/* Reserved in the layouts. mthca sets it, and on Tavor it chooses memory over I/O cycles. */
+	/* Reserved in the layouts. mthca sets it; on Tavor it means memory, not I/O, cycles. */
 	FLAG(m_io, 0x00, 17),
 	{}
 };

@@ -157,7 +157,7 @@ const struct field mad_ifc_layout[] = {
 	HEX(status, 0x04, 31, 16), HEX(class_specific, 0x04, 15, 0), WIDE(tid, 0x08, 0),
 	HEX(attr_id, 0x10, 31, 16), HEX(attr_mod, 0x14, 31, 0), BYTES(class_header, 0x18, 0x28),
 	BYTES(data, 0x40, 0xc0),
-	/* The MAD's completion, where mthca puts it. The layouts have three words 4 bytes earlier. */
+	/* The MAD's completion, where mthca puts it. The layouts differ from 0x104 on. */
 	HEX(my_qpn, 0x100, 23, 0), HEX(rqpn, 0x108, 23, 0), DEC(sl, 0x10c, 31, 28),
 	FLAG(g, 0x10c, 23), DEC(ml_path, 0x10c, 22, 16), DEC(rlid, 0x10c, 15, 0),
 	DEC(pkey_indx, 0x110, 15, 0), BYTES(grh, 0x140, 40),
