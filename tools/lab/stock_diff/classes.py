@@ -33,6 +33,11 @@ def key(value: str) -> str:
     return value if value == _END_OF_LIST else number(value)
 
 
+def at_most(most: int) -> Reduce:
+    """A size that depends on the memory which was free."""
+    return lambda value: value if int(value, 0) > most else "N"
+
+
 def aligned(enough: int) -> Reduce:
     """An address. It may be aligned further by chance, so that does not count."""
     def reduce(value: str) -> str:
@@ -54,7 +59,7 @@ _RULES: list[tuple[str, str, Reduce]] = [
     ("command *", "index count", number),
     ("command UNMAP_ICM*", "pages", size),
     ("mailbox MAP_*", "va pa", aligned(4096)),
-    ("mailbox MAP_*", "log2size", size),
+    ("mailbox MAP_*", "log2size", at_most(6)),
     ("mailbox MAD_IFC", "class method status class_specific tid attr_* class_header data", free),
     ("mailbox MAD_IFC", "my_qpn rqpn rlid", free),
     ("mailbox *_MGM", "next_gid_index", number),
