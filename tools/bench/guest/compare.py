@@ -57,7 +57,7 @@ def resources(sizes: Sizes) -> None:
     stock, ours = (measure.resources(driver, 1, sizes.some) for driver in DRIVERS)
     for key in stock:
         name, unit = key.split()
-        what = {"commands": "firmware", "KiB": "pinned memory", "ms": "time"}[unit]
+        what = {"commands": "firmware", "KiB": "pinned memory"}[unit]
         show(f"{name}, {what}", unit, stock[key], ours[key], 1)
 
     four = measure.resources("arbel", 4, 0)

@@ -93,15 +93,11 @@ def resources(driver: str, cpus: int, count: int) -> Figures:
         card = lab.run(f"basename {folder}/0000:*").strip()
         bind, unbind = (f"echo {card} >{folder}/{file}" for file in ("bind", "unbind"))
         lab.run(f"rmmod ib_ipoib && {unbind}")
-        # The clock is the host's, so take the least disturbed of three.
-        clock = "read -r now _ </proc/uptime && echo $now"
-        times = [lab.run(f"{clock} && {bind} && {clock} && {unbind}").split() for _ in range(3)]
 
         lab.run(f"cd {TRACING} && "
                 "echo 16384 >buffer_size_kb && echo iommu:map iommu:unmap >set_event")
         with watch(lab) as probe:
             lab.run(bind)
-        probe["ms"] = min(float(end) - float(start) for start, end in times) * 1000
         figures = {f"probe {name}": value for name, value in probe.items()}
 
         for kind in KINDS if count else ():
