@@ -334,7 +334,9 @@ def test_one_word_at_boot_keeps_us_out(built, lab):
 def test_a_card_that_we_cannot_start_goes_to_stock(built, lab):
     host = Host(lab)
     host.run(f"make -C {built} install")
-    # Late in our probe, with the firmware running and its tables in our memory.
+    # Late in our probe, with the firmware running and its tables in our memory. With nothing left
+    # to fall back from, the driver gives up at once.
+    host.run("echo options ib_arbel stock_behaviour=1 >/etc/modprobe.d/plain.conf")
     spoil = "lab-model fault 0 command CONF_SPECIAL_QP 1 fail"
 
     host.run(spoil)
