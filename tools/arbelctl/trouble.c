@@ -137,8 +137,9 @@ static void check_driver(struct json_object *facts, const struct card *card)
 /* Why the provider takes no card although it has loaded, or NULL. */
 static const char *ask_provider(void *library)
 {
-	const char *(*mismatch)(void) = dlsym(library, "arbel_provider_mismatch");
+	const char *(*mismatch)(void);
 
+	mismatch = dlsym(library, "arbel_provider_mismatch");
 	return mismatch ? mismatch() : NULL;
 }
 

@@ -39,7 +39,8 @@ struct mock_qp {
 	struct ibv_qp verbs;
 	unsigned int depth;
 	int full_error;
-	atomic_uint in_flight, doorbells, posts;	/* a post that takes nothing rings no doorbell */
+	atomic_uint in_flight, doorbells;
+	atomic_uint posts;		/* those that took no send too */
 	/* Sees each send that fits, and may fail it. */
 	int (*inspect)(const struct ibv_send_wr *wr);
 };
