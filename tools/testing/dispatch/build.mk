@@ -11,3 +11,9 @@ DISPATCH_EXAMPLE_LIBS := -L$O/lib -larbel-dispatch -lrdmacm -libverbs
 $(call link,tests,tests/guest/dispatch-example,\
 	$(call objects,dispatch-example,dispatch/example.c,-Idispatch) $O/lib/libarbel-dispatch.so,\
 	$(DISPATCH_EXAMPLE_LIBS))
+
+# On the fixture of the verbs tests, whose folder is read after this one.
+$(call link,tests,tests/guest/dispatch-card,$(DISPATCH_OBJS) \
+	$(call objects,dispatch-card,testing/dispatch/card.c $(wildcard testing/verbs/*.c),\
+		-Idispatch -Itesting/verbs -Wno-missing-field-initializers),\
+	-libverbs -libmad -libumad -lcmocka)
