@@ -24,6 +24,7 @@ LABS = {
     "slot": {**_DEBUG, "switches": ("msix=off",)},
     "subnet": {**_DEBUG, "connect": True},
     "leaks": {**_DEBUG, "kernel_args": ("init_on_free=1",)},
+    "stable": {"connect": False},
     "oldest": {"kernel": "oldest", "connect": False},
     "newest": {"kernel": "newest", "connect": False},
 }

@@ -67,9 +67,15 @@ def test_bad_events(lab, where, case):
 
 
 @cases(["flood_of_cq_errors_costs_only_its_process", "flood_of_completion_events_is_merged"],
-       long=["flood_of_arms_costs_only_its_process"], also=["intx"])
+       also=["intx"])
 def test_floods(lab, where, case):
     play(lab, case)
+
+
+@in_labs("stable")
+def test_flood_of_arms(lab, where):
+    """Under emulation, the debug kernel reads EQEs more slowly than a process can cause them."""
+    play(lab, "flood_of_arms_costs_only_its_process")
 
 
 @cases(["vector_returns_to_its_cpu"],
