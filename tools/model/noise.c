@@ -7,68 +7,71 @@
 
 #include "core.h"
 
-#define AT(offset)		[(offset) / 4]
-#define FROM(first, last)	[(first) / 4 ... (last) / 4]
-
+/* For each word of an output, the bits that stay. */
 static const u32 query_fw[] = {
-	FROM(0x00, 0x04) = ~0, AT(0x08) = 0xc000ffff, AT(0x0c) = 0x800000ff, AT(0x10) = 1,
-	FROM(0x20, 0x24) = ~0, FROM(0x30, 0x38) = ~0, FROM(0x40, 0x64) = ~0,
+	[0x00 / 4 ... 0x04 / 4] = ~0, [0x08 / 4] = 0xc000ffff, [0x0c / 4] = 0x800000ff,
+	[0x10 / 4] = 1, [0x20 / 4 ... 0x24 / 4] = ~0, [0x30 / 4 ... 0x38 / 4] = ~0,
+	[0x40 / 4 ... 0x64 / 4] = ~0,
 };
 
 /* A real card's log shows the whole capability word, and mthca reads all of the byte at 0x97. */
 static const u32 query_dev_lim[] = {
-	AT(0x10) = 0xffff0f1f, AT(0x14) = 0xf01f0f1f, AT(0x18) = 0x00ff0f1f, AT(0x1c) = 0xff3f0f07,
-	AT(0x20) = 0xf0ff0f3f, AT(0x28) = 0x003f003f, AT(0x2c) = 0xf000003f, AT(0x30) = 1,
-	AT(0x34) = 0x001fffff, AT(0x38) = 0x0000000f, AT(0x3c) = 0xffff000f, AT(0x44) = ~0,
-	AT(0x48) = 0xf03f00ff, FROM(0x50, 0x54) = 0x00ffffff, AT(0x60) = 0x00ff0fff,
-	AT(0x64) = 0xf03ff03f, FROM(0x80, 0x90) = ~0, AT(0x94) = 0x00003fff, AT(0x98) = ~0,
-	AT(0x9c) = 1, FROM(0xa0, 0xa4) = ~0,
+	[0x10 / 4] = 0xffff0f1f, [0x14 / 4] = 0xf01f0f1f, [0x18 / 4] = 0x00ff0f1f,
+	[0x1c / 4] = 0xff3f0f07, [0x20 / 4] = 0xf0ff0f3f, [0x28 / 4] = 0x003f003f,
+	[0x2c / 4] = 0xf000003f, [0x30 / 4] = 1, [0x34 / 4] = 0x001fffff, [0x38 / 4] = 0x0000000f,
+	[0x3c / 4] = 0xffff000f, [0x44 / 4] = ~0, [0x48 / 4] = 0xf03f00ff,
+	[0x50 / 4 ... 0x54 / 4] = 0x00ffffff, [0x60 / 4] = 0x00ff0fff, [0x64 / 4] = 0xf03ff03f,
+	[0x80 / 4 ... 0x90 / 4] = ~0, [0x94 / 4] = 0x00003fff, [0x98 / 4] = ~0, [0x9c / 4] = 1,
+	[0xa0 / 4 ... 0xa4 / 4] = ~0,
 };
 
 /* Of the vendor's data, only the place of Topspin's signature and the board's name count. */
 static const u32 query_adapter[] = {
-	AT(0x10) = 0xff000000, AT(0x20) = 0xffff0000, FROM(0xf0, 0xfc) = ~0,
+	[0x10 / 4] = 0xff000000, [0x20 / 4] = 0xffff0000, [0xf0 / 4 ... 0xfc / 4] = ~0,
 };
 
-static const u32 enable_lam[] = { FROM(0x00, 0x0c) = ~0, AT(0x10) = 0x1f };
+static const u32 enable_lam[] = {
+	[0x00 / 4 ... 0x0c / 4] = ~0, [0x10 / 4] = 0x1f,
+};
 
 static const u32 query_hca[] = {
-	AT(0x0c) = 0xffff0001, AT(0x10) = 0x80ffff00, AT(0x14) = 0xffff0f3b, FROM(0x30, 0x34) = ~0,
-	FROM(0x40, 0x54) = ~0, FROM(0x60, 0x64) = ~0, FROM(0x70, 0x74) = ~0, FROM(0x80, 0x84) = ~0,
-	FROM(0x90, 0x94) = ~0, FROM(0xc0, 0xc4) = ~0, AT(0xd0) = 0x0000ffff, AT(0xd4) = 0x0001ffff,
-	AT(0xd8) = 0x0700001f, FROM(0xf0, 0xf4) = ~0, AT(0xf8) = 0x00001f3f,
-	FROM(0x100, 0x104) = ~0, AT(0x120) = ~0, AT(0x124) = 0xfff00000, AT(0x128) = 0x003f0fff,
-	FROM(0x130, 0x13c) = ~0,
+	[0x0c / 4] = 0xffff0001, [0x10 / 4] = 0x80ffff00, [0x14 / 4] = 0xffff0f3b,
+	[0x30 / 4 ... 0x34 / 4] = ~0, [0x40 / 4 ... 0x54 / 4] = ~0, [0x60 / 4 ... 0x64 / 4] = ~0,
+	[0x70 / 4 ... 0x74 / 4] = ~0, [0x80 / 4 ... 0x84 / 4] = ~0, [0x90 / 4 ... 0x94 / 4] = ~0,
+	[0xc0 / 4 ... 0xc4 / 4] = ~0, [0xd0 / 4] = 0x0000ffff, [0xd4 / 4] = 0x0001ffff,
+	[0xd8 / 4] = 0x0700001f, [0xf0 / 4 ... 0xf4 / 4] = ~0, [0xf8 / 4] = 0x00001f3f,
+	[0x100 / 4 ... 0x104 / 4] = ~0, [0x120 / 4] = ~0, [0x124 / 4] = 0xfff00000,
+	[0x128 / 4] = 0x003f0fff, [0x130 / 4 ... 0x13c / 4] = ~0,
 };
 
 static const u32 diag_rprt[] = {
-	FROM(0x00, 0x24) = ~0, AT(0x2c) = ~0, FROM(0x34, 0x38) = ~0, FROM(0x44, 0x5c) = ~0,
-	AT(0x64) = ~0, FROM(0x6c, 0x70) = ~0, AT(0x7c) = ~0, AT(0x84) = ~0, AT(0x8c) = ~0,
-	FROM(0x100, 0x108) = ~0, FROM(0x110, 0x118) = ~0, AT(0x120) = ~0, FROM(0x1a0, 0x1a8) = ~0,
+	[0x00 / 4 ... 0x24 / 4] = ~0, [0x2c / 4] = ~0, [0x34 / 4 ... 0x38 / 4] = ~0,
+	[0x44 / 4 ... 0x5c / 4] = ~0, [0x64 / 4] = ~0, [0x6c / 4 ... 0x70 / 4] = ~0,
+	[0x7c / 4] = ~0, [0x84 / 4] = ~0, [0x8c / 4] = ~0, [0x100 / 4 ... 0x108 / 4] = ~0,
+	[0x110 / 4 ... 0x118 / 4] = ~0, [0x120 / 4] = ~0, [0x1a0 / 4 ... 0x1a8 / 4] = ~0,
 };
 
-/* mthca reads four bits for the static rate, which has three. */
-#define PATH(at)	AT(at) = 0x0300007f, AT((at) + 0x04) = 0xe0ffffff, \
-			AT((at) + 0x08) = 0xf83f0fff, FROM((at) + 0x0c, (at) + 0x1c) = ~0
-
-/* The context starts at 0x08. */
+/* The context starts at 0x08. mthca reads four bits for a static rate, which has three. */
 static const u32 qp_context[] = {
-	AT(0x08) = 0xf0071900, AT(0x10) = 0xff7f7f1f, FROM(0x14, 0x1c) = 0x00ffffff,
-	PATH(0x28), PATH(0x48), FROM(0x68, 0x6c) = 0x00ffffff, FROM(0x70, 0x74) = ~0,
-	AT(0x78) = 0xffe7eff8, FROM(0x80, 0x84) = 0x00ffffff, AT(0x88) = 0xffffffc0, AT(0x8c) = ~0,
-	FROM(0x90, 0x94) = 0x00ffffff, AT(0x98) = 0x00e0e018, AT(0x9c) = 0x1fffffff,
-	AT(0xa0) = 0xffffffe0, AT(0xa4) = 0x00ffffff, AT(0xa8) = 0xffffffc0, FROM(0xac, 0xb0) = ~0,
-	AT(0xb4) = 0x01ffffff, AT(0xb8) = 0x00ffffff, AT(0xbc) = ~0,
+	[0x08 / 4] = 0xf0071900, [0x10 / 4] = 0xff7f7f1f, [0x14 / 4 ... 0x1c / 4] = 0x00ffffff,
+	[0x28 / 4] = 0x0300007f, [0x2c / 4] = 0xe0ffffff, [0x30 / 4] = 0xf83f0fff,
+	[0x34 / 4 ... 0x44 / 4] = ~0, [0x48 / 4] = 0x0300007f, [0x4c / 4] = 0xe0ffffff,
+	[0x50 / 4] = 0xf83f0fff, [0x54 / 4 ... 0x64 / 4] = ~0, [0x68 / 4 ... 0x6c / 4] = 0x00ffffff,
+	[0x70 / 4 ... 0x74 / 4] = ~0, [0x78 / 4] = 0xffe7eff8, [0x80 / 4 ... 0x84 / 4] = 0x00ffffff,
+	[0x88 / 4] = 0xffffffc0, [0x8c / 4] = ~0, [0x90 / 4 ... 0x94 / 4] = 0x00ffffff,
+	[0x98 / 4] = 0x00e0e018, [0x9c / 4] = 0x1fffffff, [0xa0 / 4] = 0xffffffe0,
+	[0xa4 / 4] = 0x00ffffff, [0xa8 / 4] = 0xffffffc0, [0xac / 4 ... 0xb0 / 4] = ~0,
+	[0xb4 / 4] = 0x01ffffff, [0xb8 / 4] = 0x00ffffff, [0xbc / 4] = ~0,
 };
 
 static const u32 srq_context[] = {
-	FROM(0x00, 0x08) = ~0, AT(0x0c) = 0xe0ffffff, AT(0x10) = ~0, AT(0x14) = 0xffffffc0,
-	AT(0x18) = 0x00ffffff, AT(0x1c) = ~0, AT(0x20) = 0x0000ffff,
+	[0x00 / 4 ... 0x08 / 4] = ~0, [0x0c / 4] = 0xe0ffffff, [0x10 / 4] = ~0,
+	[0x14 / 4] = 0xffffffc0, [0x18 / 4] = 0x00ffffff, [0x1c / 4] = ~0, [0x20 / 4] = 0x0000ffff,
 };
 
-static const u32 mgm_entry[] = { AT(0x00) = 0xffffffc0, FROM(0x10, 0x3fc) = ~0 };
-
-#define OUTPUT(command, defined) { CMD_##command, ARRAY_SIZE(defined), defined }
+static const u32 mgm_entry[] = {
+	[0x00 / 4] = 0xffffffc0, [0x10 / 4 ... 0x3fc / 4] = ~0,
+};
 
 /* The outputs that are not here, a MAD and translations, have no spare bits. */
 static const struct output {
@@ -76,23 +79,23 @@ static const struct output {
 	u16 words;
 	const u32 *defined;
 } outputs[] = {
-	OUTPUT(QUERY_FW, query_fw),
-	OUTPUT(QUERY_DEV_LIM, query_dev_lim),
-	OUTPUT(QUERY_ADAPTER, query_adapter),
-	OUTPUT(ENABLE_LAM, enable_lam),
-	OUTPUT(QUERY_HCA, query_hca),
-	OUTPUT(DIAG_RPRT, diag_rprt),
-	OUTPUT(QUERY_MPT, mpt_defined_bits),
-	OUTPUT(HW2SW_MPT, mpt_defined_bits),
-	OUTPUT(QUERY_EQ, eqc_defined_bits),
-	OUTPUT(HW2SW_EQ, eqc_defined_bits),
-	OUTPUT(QUERY_CQ, cqc_defined_bits),
-	OUTPUT(HW2SW_CQ, cqc_defined_bits),
-	OUTPUT(QUERY_SRQ, srq_context),
-	OUTPUT(HW2SW_SRQ, srq_context),
-	OUTPUT(QUERY_QP, qp_context),
-	OUTPUT(2RST_QP, qp_context),
-	OUTPUT(READ_MGM, mgm_entry),
+	{ CMD_QUERY_FW, ARRAY_SIZE(query_fw), query_fw },
+	{ CMD_QUERY_DEV_LIM, ARRAY_SIZE(query_dev_lim), query_dev_lim },
+	{ CMD_QUERY_ADAPTER, ARRAY_SIZE(query_adapter), query_adapter },
+	{ CMD_ENABLE_LAM, ARRAY_SIZE(enable_lam), enable_lam },
+	{ CMD_QUERY_HCA, ARRAY_SIZE(query_hca), query_hca },
+	{ CMD_DIAG_RPRT, ARRAY_SIZE(diag_rprt), diag_rprt },
+	{ CMD_QUERY_MPT, ARRAY_SIZE(mpt_defined_bits), mpt_defined_bits },
+	{ CMD_HW2SW_MPT, ARRAY_SIZE(mpt_defined_bits), mpt_defined_bits },
+	{ CMD_QUERY_EQ, ARRAY_SIZE(eqc_defined_bits), eqc_defined_bits },
+	{ CMD_HW2SW_EQ, ARRAY_SIZE(eqc_defined_bits), eqc_defined_bits },
+	{ CMD_QUERY_CQ, ARRAY_SIZE(cqc_defined_bits), cqc_defined_bits },
+	{ CMD_HW2SW_CQ, ARRAY_SIZE(cqc_defined_bits), cqc_defined_bits },
+	{ CMD_QUERY_SRQ, ARRAY_SIZE(srq_context), srq_context },
+	{ CMD_HW2SW_SRQ, ARRAY_SIZE(srq_context), srq_context },
+	{ CMD_QUERY_QP, ARRAY_SIZE(qp_context), qp_context },
+	{ CMD_2RST_QP, ARRAY_SIZE(qp_context), qp_context },
+	{ CMD_READ_MGM, ARRAY_SIZE(mgm_entry), mgm_entry },
 };
 
 u32 noise_word(struct card *card)
