@@ -36,15 +36,16 @@ $(RDMA_CORE_INCLUDE)/config.h:
 
 # All that include/arbel needs in user space, on x86. Other CPUs also need -isystem $(RDMA_CORE).
 PATH_FLAGS := -I$(TOP)/include -Iprovider/env -fno-strict-aliasing
-PROVIDER_FLAGS := $(PATH_FLAGS) -I$(TOP)/include/uapi $(RUNTIME_FLAGS) -isystem $(RDMA_CORE_INCLUDE) \
-	-fvisibility=hidden
+PROVIDER_FLAGS := $(PATH_FLAGS) -I$(TOP)/include/uapi -Iprovider $(RUNTIME_FLAGS) \
+	-isystem $(RDMA_CORE_INCLUDE) -fvisibility=hidden
 PROVIDER := $O/lib/libarbel-rdmav$(RDMA_CORE_ABI).so
-PROVIDER_OBJS := $(call objects,provider-$(RDMA_CORE_ID),$(wildcard provider/*.c), \
+PROVIDER_OBJS := $(call objects,provider-$(RDMA_CORE_ID),$(wildcard provider/*.c provider/*/*.c), \
 	$(PROVIDER_FLAGS),$(RDMA_CORE_INCLUDE)/config.h)
 
 # See variant.h.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-PROVIDER_OBJS += $(call objects,provider-avx2-$(RDMA_CORE_ID),provider/poll.c provider/post.c provider/wr.c, \
+PROVIDER_OBJS += $(call objects,provider-avx2-$(RDMA_CORE_ID), \
+	$(patsubst %,provider/memfree/%.c,family poll post wr), \
 	$(PROVIDER_FLAGS) -DARBEL_AVX2 -mavx2 -mbmi -mbmi2 -mmovbe,$(RDMA_CORE_INCLUDE)/config.h)
 endif
 $(call link,provider,lib/$(notdir $(PROVIDER)),$(PROVIDER_OBJS) $(RUNTIME_MUTEX_OBJS),-shared -libverbs)

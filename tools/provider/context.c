@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <ccan/array_size.h>
 
 #include "provider.h"
+#include "variant.h"
 
 static int query_device(struct ibv_context *context, const struct ibv_query_device_ex_input *input,
 			struct ibv_device_attr_ex *attr, size_t attr_size)
@@ -48,7 +50,8 @@ static void free_context(struct ibv_context *ibv)
 	if (context->status_page)
 		munmap(context->status_page, getpagesize());
 	verbs_uninit_context(&context->verbs);
-	arbel_records_cleanup(&context->records);
+	if (context->family)
+		context->family->close(context);
 	arbel_qp_table_cleanup(&context->qps);
 	free(context);
 }
@@ -94,8 +97,13 @@ static int open_context(struct arbel_context *context)
 	if (resp.driver.features & ARBEL_FEATURE_BASE)
 		context->rate_support = resp.driver.rate_support;
 
+	/* Only a mem-free card has a context for each UAR. */
+	if (!resp.driver.uarc_size)
+		return EPROTO;
+	context->family = ARBEL_BEST(arbel_memfree);
+
 	err = arbel_qp_table_init(&context->qps, resp.driver.qp_tab_size) ?:
-	      arbel_records_init(&context->records, resp.driver.uarc_size) ?:
+	      context->family->open(context, resp.driver.uarc_size) ?:
 	      watch_device(context, resp.driver.features);
 	if (err)
 		return err;
@@ -113,8 +121,8 @@ static int open_context(struct arbel_context *context)
 struct verbs_context *arbel_alloc_context(struct ibv_device *device, int cmd_fd, void *unused)
 {
 	const struct verbs_context_ops *const ops[] = {
-		&context_ops, &arbel_ah_ops, &arbel_cq_ops, &arbel_domain_ops, &arbel_mr_ops,
-		&arbel_qp_ops, &arbel_srq_ops,
+		&context_ops, &arbel_cq_ops, &arbel_domain_ops, &arbel_mr_ops, &arbel_qp_ops,
+		&arbel_srq_ops,
 	};
 	struct arbel_context *context;
 	int err;
@@ -127,9 +135,9 @@ struct verbs_context *arbel_alloc_context(struct ibv_device *device, int cmd_fd,
 		free_context(&context->verbs.context);
 		return arbel_fail(err);
 	}
-	for (size_t i = 0; i < sizeof(ops) / sizeof(*ops); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(ops); i++)
 		verbs_set_ops(&context->verbs, ops[i]);
-	ARBEL_BEST(arbel_set_poll_verbs)(&context->verbs);
-	ARBEL_BEST(arbel_set_post_verbs)(&context->verbs);
+	for (size_t i = 0; i < ARRAY_SIZE(context->family->verbs); i++)
+		verbs_set_ops(&context->verbs, context->family->verbs[i]);
 	return &context->verbs;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Creating, arming, resizing and destroying completion queues. */
+/* Creating, resizing and destroying completion queues. */
 #include "provider.h"
 
 static bool size_is_valid(u32 cqe)
@@ -20,8 +20,8 @@ static int alloc_entries(struct arbel_context *context, u32 entries, struct arbe
 
 static void free_cq(struct arbel_context *context, struct arbel_cq *cq)
 {
-	arbel_record_free(&context->records, &cq->arm);
-	arbel_record_free(&context->records, &cq->ci);
+	context->family->put_records(context, ARBEL_QUEUE_CQ, cq->records);
+	arbel_ring_free(&cq->first_memory);
 	arbel_ring_free(&cq->memory);
 	free(cq);
 }
@@ -36,10 +36,10 @@ static int tell_kernel(struct arbel_context *context, struct arbel_cq *cq,
 		.driver = {
 			.lkey = cq->memory.mr->lkey,
 			.pdn = to_pd(context->cq_pd)->pdn,
-			.arm_db_page = arbel_record_page(&cq->arm),
-			.set_db_page = arbel_record_page(&cq->ci),
-			.arm_db_index = cq->arm.index,
-			.set_db_index = cq->ci.index,
+			.arm_db_page = (uintptr_t)cq->records[1].page,
+			.set_db_page = (uintptr_t)cq->records[0].page,
+			.arm_db_index = cq->records[1].index,
+			.set_db_index = cq->records[0].index,
 		},
 	};
 	struct {
@@ -58,7 +58,6 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *ibv, struct ibv_cq_ini
 	u32 flags = attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_FLAGS ? attr->flags : 0;
 	struct arbel_context *context = to_context(ibv);
 	struct arbel_pd *parent = NULL;
-	struct arbel_cq_buf buf;
 	struct arbel_cq *cq;
 	u32 cqn;
 	int err;
@@ -80,11 +79,11 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *ibv, struct ibv_cq_ini
 	cq = arbel_alloc_aligned(sizeof(*cq));
 	if (!cq)
 		return NULL;
-	err = arbel_record_alloc(&context->records, ARBEL_DBREC_CQ_CI, &cq->ci) ?:
-	      arbel_record_alloc(&context->records, ARBEL_DBREC_CQ_ARM, &cq->arm) ?:
-	      alloc_entries(context, arbel_cq_entries(attr->cqe), parent, &cq->memory, &buf) ?:
+	err = context->family->get_records(context, ARBEL_QUEUE_CQ, cq->records) ?:
+	      alloc_entries(context, arbel_cq_entries(attr->cqe), parent, &cq->memory,
+			    &cq->first_buf) ?:
 	      tell_kernel(context, cq, &(struct ibv_cq_init_attr_ex){
-			.cqe = buf.mask,
+			.cqe = cq->first_buf.mask,
 			.channel = attr->channel,
 			.comp_vector = attr->comp_vector,
 			.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS,
@@ -95,15 +94,14 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *ibv, struct ibv_cq_ini
 		return arbel_fail(err);
 	}
 
-	arbel_cq_init(&cq->ring, &buf, cqn, cq->ci.rec, cq->arm.rec,
-		      flags & IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN);
+	context->family->init_cq(cq, cqn, flags & IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN);
 	cq->td = arbel_td_of(parent);
 	arbel_lock_init(&cq->lock, flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED || cq->td);
 	cq->qps = context->qps.queues;
 	cq->qp_mask = context->qps.mask;
 	cq->present = context->present;
 	pthread_mutex_init(&cq->resize_mutex, NULL);
-	ARBEL_BEST(arbel_cq_set_poll_ops)(cq);
+	arbel_cq_set_readers(&cq->verbs.cq_ex);
 	return &cq->verbs.cq_ex;
 }
 
@@ -128,21 +126,6 @@ static int destroy_cq(struct ibv_cq *cq)
 	return err;
 }
 
-static int req_notify_cq(struct ibv_cq *ibv, int solicited_only)
-{
-	struct arbel_cq *cq = to_cq(ibv);
-
-	if (unlikely(arbel_cq_ignores_overrun(&cq->ring)))
-		return arbel_refuse(EINVAL);
-	arbel_cq_arm(&cq->ring, &to_context(ibv->context)->uar, solicited_only);
-	return 0;
-}
-
-static void cq_event(struct ibv_cq *cq)
-{
-	arbel_cq_event(&to_cq(cq)->ring);
-}
-
 static int modify_cq(struct ibv_cq *cq, struct ibv_modify_cq_attr *attr)
 {
 	struct ibv_modify_cq cmd = {};
@@ -155,6 +138,7 @@ static int modify_cq(struct ibv_cq *cq, struct ibv_modify_cq_attr *attr)
 /* Pollers go on while the command sleeps. */
 static int move_to_new_ring(struct arbel_cq *cq, u32 entries)
 {
+	struct arbel_context *context = to_context(cq->verbs.cq.context);
 	struct {
 		struct ibv_resize_cq core;
 		struct mthca_resize_cq driver;
@@ -165,28 +149,36 @@ static int move_to_new_ring(struct arbel_cq *cq, u32 entries)
 	bool moved;
 	int err;
 
-	err = alloc_entries(to_context(cq->verbs.cq.context), entries, cq->memory.source, &memory,
-			    &buf);
+	err = alloc_entries(context, entries, cq->memory.source, &memory, &buf);
 	if (err)
 		return err;
 	cmd.driver.lkey = memory.mr->lkey;
 
-	arbel_lock(&cq->lock);
-	arbel_cq_resize_begin(&cq->ring, &buf);
+	arbel_cq_lock(cq);
+	arbel_store_release(&cq->resized, true);
+	context->family->resize_begin(&cq->ring, &buf);
 	arbel_unlock(&cq->lock);
 
 	err = ibv_cmd_resize_cq(&cq->verbs.cq, buf.mask, &cmd.core, sizeof(cmd), &resp,
 				sizeof(resp));
 
-	arbel_lock(&cq->lock);
-	moved = arbel_cq_resize_end(&cq->ring, !err);
+	arbel_cq_lock(cq);
+	moved = context->family->resize_end(&cq->ring, !err);
+	arbel_store_release(&cq->resized, moved || cq->first_memory.mem.start);
 	arbel_unlock(&cq->lock);
 
-	arbel_ring_free(moved ? &cq->memory : &memory);
-	if (moved) {
-		cq->memory = memory;
-		cq->verbs.cq.cqe = buf.mask;
+	if (!moved) {
+		arbel_ring_free(&memory);
+		return err;
 	}
+	if (cq->first_memory.mem.start) {
+		arbel_ring_free(&cq->memory);
+	} else {
+		cq->first_memory = cq->memory;
+		arbel_ring_retire(&cq->first_memory);
+	}
+	cq->memory = memory;
+	cq->verbs.cq.cqe = buf.mask;
 	return err;
 }
 
@@ -198,7 +190,7 @@ static int resize_cq(struct ibv_cq *ibv, int cqe)
 	if (!size_is_valid(cqe))
 		return arbel_refuse(EINVAL);
 	/* The card does not know how far such a CQ has been polled. */
-	if (arbel_cq_ignores_overrun(&cq->ring))
+	if (cq->ring.ignores_overrun)
 		return arbel_refuse(EOPNOTSUPP);
 	pthread_mutex_lock(&cq->resize_mutex);
 	if (arbel_cq_entries(cqe) != ibv->cqe + 1U)
@@ -208,11 +200,9 @@ static int resize_cq(struct ibv_cq *ibv, int cqe)
 }
 
 const struct verbs_context_ops arbel_cq_ops = {
-	.cq_event = cq_event,
 	.create_cq = create_cq,
 	.create_cq_ex = create_cq_ex,
 	.destroy_cq = destroy_cq,
 	.modify_cq = modify_cq,
-	.req_notify_cq = req_notify_cq,
 	.resize_cq = resize_cq,
 };

@@ -7,36 +7,18 @@
 
 #include "compat.h"
 #include "lock.h"
-#include "variant.h"
 
 #include <arbel/path/cq.h>
-#include <arbel/path/send.h>
 #include <arbel/path/srq.h>
+#include <arbel/path/wr.h>
 #include <rdma/arbel-abi.h>
 
 #define ARBEL_MAX_PORTS		2
 #define ARBEL_CACHE_LINE	64
 
-/* The most that the card's formats can express. The kernel holds a queue to the card's own. */
-static const struct arbel_wqe_limits arbel_format_limits = {
-	.max_wr = 32768,
-	.max_sge = 62,
-	.max_wqe_bytes = 1008,
-};
-
-/* A context's doorbell records. The kernel pins a page from its first use until the close. */
-struct arbel_records {
-	pthread_mutex_t mutex;
-	u32 pages;
-	struct arbel_dbrec **page;
-	/* These two are by whether the group grows up. */
-	u32 pages_used[2];
-	u32 first_free[2];
-	u32 *next_free;
-};
-
-struct arbel_record {
-	struct arbel_dbrec *rec;
+/* A doorbell record, as the user ABI names it. In a family that has none, it stays zero. */
+struct arbel_user_record {
+	struct arbel_dbrec *page;
 	u32 index;
 };
 
@@ -56,11 +38,12 @@ struct arbel_qp_table {
 
 struct arbel_context {
 	struct verbs_context verbs;
+	const struct arbel_family *family;
 	struct arbel_uar uar;
 	struct ibv_pd *cq_pd;		/* holds every CQ's ring, out of the reach of all QPs */
 	u32 rate_support;
 	struct arbel_port ports[ARBEL_MAX_PORTS];
-	struct arbel_records records;
+	struct arbel_records *records;	/* the family's */
 	struct arbel_qp_table qps;
 	const u32 *present;		/* becomes 0 when the device has gone */
 	void *status_page;		/* holds that word, if the kernel offers it */
@@ -93,15 +76,18 @@ struct arbel_cq {
 	/* Nests outside a QP's and an SRQ's locks: a program may post while it polls. */
 	struct arbel_lock lock __attribute__((aligned(ARBEL_CACHE_LINE)));
 	struct arbel_cq_ring ring;
-	/* The context's, a load nearer. */
+	/* These three are the context's, a load nearer. */
 	struct arbel_queues **qps;
-	u32 qp_mask;
 	const u32 *present;
+	u32 qp_mask;
+	/* A poll looks at the first ring with no lock, so that stays mapped after a resize. */
+	bool resized;
+	struct arbel_cq_buf first_buf;
 	struct ibv_wc current;		/* of an open extended poll */
 
 	pthread_mutex_t resize_mutex;	/* guards memory; nests outside lock */
-	struct arbel_ring memory;
-	struct arbel_record ci, arm;
+	struct arbel_ring memory, first_memory;
+	struct arbel_user_record records[2];	/* for the consumer counter and for arming */
 	struct ibv_td *td;
 	/* The QPs that point here. The kernel counts them too, but not once its device has gone. */
 	atomic_uint users;
@@ -113,15 +99,15 @@ struct arbel_srq {
 	struct arbel_srq_ring ring;
 	struct arbel_lock free_lock;	/* nests inside a CQ's lock */
 	struct arbel_ring memory;
-	struct arbel_record record;
+	struct arbel_user_record record;
 	atomic_uint users;		/* as a CQ's */
 };
 
-/* An open ibv_wr_start(), and the request that it is building. */
+/* An open ibv_wr_start(), and the WR that it is building. */
 struct arbel_session {
 	struct arbel_sq_batch batch;
-	void *data;			/* where its data goes, or NULL if there is no request */
-	struct arbel_wqe *before;	/* the WQE that describes it */
+	void *data;			/* where its data goes, or NULL if there is no WR */
+	struct arbel_wqe *before;	/* the WQE whose Next segment leads to it */
 	u8 opcode;
 	bool needs_address;
 	int err;
@@ -138,14 +124,60 @@ struct arbel_qp {
 	struct arbel_lock rq_lock;
 	struct arbel_session session;
 	struct arbel_ring memory;
-	struct arbel_record sq_record, rq_record;
+	struct arbel_user_record records[2];	/* as queues.wq */
 	u64 wrid[];
 };
 
-struct arbel_ah {
-	struct ibv_ah ibv;
-	struct arbel_av av;
+enum arbel_queue_kind { ARBEL_QUEUE_CQ, ARBEL_QUEUE_QP, ARBEL_QUEUE_SRQ };
+
+/**
+ * struct arbel_family - all that differs between families of cards, chosen when a context opens
+ * @verbs: address handles, posting, polling and arming, which libibverbs calls directly
+ * @limits: the most that the formats can express; the kernel holds a queue to the card's own
+ * @open: prepares a context, given the size of its UAR's context
+ * @close: undoes that, even if it failed
+ * @get_records: gives a new queue its doorbell records
+ * @put_records: gives back as many of them as it got
+ * @qp_layout: as arbel_qp_layout()
+ * @srq_layout: as arbel_srq_layout()
+ * @init_cq: readies a CQ that the kernel has made, with its extended polling
+ * @init_qp: readies the queues of a QP that the kernel has made
+ * @init_wr: gives a QP its ibv_wr_*() calls
+ * @init_srq: readies an SRQ's ring, before the kernel is told
+ * @start_srq: gives that SRQ its number
+ * @clean_cq: removes a QP's CQEs, with the CQ's lock held
+ * @reset_wq: as arbel_wq_reset(), with the queue's lock held
+ * @resize_begin: as arbel_cq_resize_begin(), with the CQ's lock held
+ * @resize_end: as arbel_cq_resize_end(), likewise
+ *
+ * @open and @get_records return 0 or a positive errno. No hook calls the kernel.
+ */
+struct arbel_family {
+	const struct verbs_context_ops *verbs[3];
+	struct arbel_wqe_limits limits;
+	int (*open)(struct arbel_context *context, u32 uarc_size);
+	void (*close)(struct arbel_context *context);
+	int (*get_records)(struct arbel_context *context, enum arbel_queue_kind kind,
+			   struct arbel_user_record *records);
+	void (*put_records)(struct arbel_context *context, enum arbel_queue_kind kind,
+			    struct arbel_user_record *records);
+	int (*qp_layout)(struct arbel_qp_layout *layout, enum arbel_service service,
+			 const struct ibv_qp_cap *cap, const struct arbel_wqe_limits *limits);
+	int (*srq_layout)(struct arbel_wq_layout *layout, u32 max_wr, u32 max_sge,
+			  const struct arbel_wqe_limits *limits);
+	void (*init_cq)(struct arbel_cq *cq, u32 cqn, bool ignore_overrun);
+	void (*init_qp)(struct arbel_qp *qp, const struct arbel_qp_layout *layout);
+	void (*init_wr)(struct ibv_qp_ex *qp);
+	void (*init_srq)(struct arbel_srq *srq, const struct arbel_wq_layout *layout);
+	void (*start_srq)(struct arbel_srq *srq, u32 srqn);
+	void (*clean_cq)(struct arbel_cq *cq, struct arbel_qp *qp);
+	void (*reset_wq)(struct arbel_wq *wq);
+	void (*resize_begin)(struct arbel_cq_ring *cq, const struct arbel_cq_buf *next);
+	bool (*resize_end)(struct arbel_cq_ring *cq, bool command_succeeded);
 };
+
+/* See variant.h. */
+extern const struct arbel_family arbel_memfree_baseline, arbel_memfree_avx2;
 
 static inline struct arbel_context *to_context(struct ibv_context *context)
 {
@@ -172,9 +204,16 @@ static inline struct arbel_qp *to_qp(struct ibv_qp *qp)
 	return container_of(qp, struct arbel_qp, verbs.qp);
 }
 
-static inline const struct arbel_av *to_av(struct ibv_ah *ah)
+static inline struct arbel_cq *to_cq_ex(struct ibv_cq_ex *cq)
 {
-	return &container_of(ah, struct arbel_ah, ibv)->av;
+	return to_cq(ibv_cq_ex_to_cq(cq));
+}
+
+/* A poll that looks with no lock must see the lock taken before it sees a CQE handed back. */
+static inline void arbel_cq_lock(struct arbel_cq *cq)
+{
+	arbel_lock(&cq->lock);
+	arbel_dma_release();
 }
 
 /* How a verb that returns an object fails. */
@@ -207,11 +246,14 @@ static inline void *arbel_alloc_aligned(size_t bytes)
 }
 
 /* Each file gives libibverbs its own verbs. */
-extern const struct verbs_context_ops arbel_ah_ops, arbel_cq_ops, arbel_domain_ops, arbel_mr_ops,
-	arbel_qp_ops, arbel_srq_ops;
+extern const struct verbs_context_ops arbel_cq_ops, arbel_domain_ops, arbel_mr_ops, arbel_qp_ops,
+	arbel_srq_ops;
 
 /* context.c */
 struct verbs_context *arbel_alloc_context(struct ibv_device *device, int cmd_fd, void *unused);
+
+/* cq_ex.c */
+void arbel_cq_set_readers(struct ibv_cq_ex *cq);
 
 /* device.c */
 /* For arbelctl: why this build cannot serve the libibverbs that is loaded, or NULL if it can. */
@@ -224,32 +266,13 @@ void arbel_qp_table_cleanup(struct arbel_qp_table *table);
 bool arbel_qp_table_add(struct arbel_qp_table *table, u32 qpn, struct arbel_queues *queues);
 void arbel_qp_table_remove(struct arbel_qp_table *table, u32 qpn);
 
-/* dbrec.c */
-int arbel_records_init(struct arbel_records *records, u32 bytes);
-void arbel_records_cleanup(struct arbel_records *records);
-int arbel_record_alloc(struct arbel_records *records, enum arbel_dbrec_type type,
-		       struct arbel_record *record);
-/* Does nothing to a zeroed @record. */
-void arbel_record_free(struct arbel_records *records, struct arbel_record *record);
-u64 arbel_record_page(const struct arbel_record *record);
-
 /* ring.c */
 void *arbel_map_pages(size_t bytes);
 int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, int access,
 		     struct arbel_pd *source);
+/* Takes a ring from the card and drops its pages, but leaves their addresses readable. */
+void arbel_ring_retire(struct arbel_ring *ring);
 /* Does nothing to a zeroed @ring. */
 void arbel_ring_free(struct arbel_ring *ring);
-
-/* poll.c, post.c and wr.c, in each variant */
-void arbel_set_poll_verbs_baseline(struct verbs_context *context);
-void arbel_set_poll_verbs_avx2(struct verbs_context *context);
-void arbel_set_post_verbs_baseline(struct verbs_context *context);
-void arbel_set_post_verbs_avx2(struct verbs_context *context);
-void arbel_cq_set_poll_ops_baseline(struct arbel_cq *cq);
-void arbel_cq_set_poll_ops_avx2(struct arbel_cq *cq);
-void arbel_cq_forget_baseline(struct arbel_cq *cq, struct arbel_qp *qp);
-void arbel_cq_forget_avx2(struct arbel_cq *cq, struct arbel_qp *qp);
-void arbel_qp_set_wr_ops_baseline(struct arbel_qp *qp);
-void arbel_qp_set_wr_ops_avx2(struct arbel_qp *qp);
 
 #endif

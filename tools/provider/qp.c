@@ -33,8 +33,7 @@ static int check_attr(const struct ibv_qp_init_attr_ex *attr, enum arbel_service
 
 static void free_qp(struct arbel_context *context, struct arbel_qp *qp)
 {
-	arbel_record_free(&context->records, &qp->rq_record);
-	arbel_record_free(&context->records, &qp->sq_record);
+	context->family->put_records(context, ARBEL_QUEUE_QP, qp->records);
 	arbel_ring_free(&qp->memory);
 	free(qp);
 }
@@ -47,10 +46,10 @@ static int tell_kernel(struct arbel_qp *qp, struct ibv_pd *pd, struct ibv_qp_ini
 	} cmd = {
 		.driver = {
 			.lkey = qp->memory.mr->lkey,
-			.sq_db_page = arbel_record_page(&qp->sq_record),
-			.rq_db_page = arbel_record_page(&qp->rq_record),
-			.sq_db_index = qp->sq_record.index,
-			.rq_db_index = qp->rq_record.index,
+			.sq_db_page = (uintptr_t)qp->records[true].page,
+			.rq_db_page = (uintptr_t)qp->records[false].page,
+			.sq_db_index = qp->records[true].index,
+			.rq_db_index = qp->records[false].index,
 		},
 	};
 	struct ib_uverbs_create_qp_resp resp;
@@ -59,34 +58,12 @@ static int tell_kernel(struct arbel_qp *qp, struct ibv_pd *pd, struct ibv_qp_ini
 				 sizeof(resp));
 }
 
-/* Only the kernel knows how large a WQE the card takes, and says so in @cap. */
-static void init_queues(struct arbel_qp *qp, struct arbel_qp_layout *layout,
-			const struct ibv_qp_cap *cap)
-{
-	struct ibv_qp *ibv = &qp->verbs.qp;
-	struct arbel_wq_setup setup = { .mem = qp->memory.mem, .qpn = ibv->qp_num };
-
-	layout->rq.max_sge = arbel_min(layout->rq.max_sge, cap->max_recv_sge);
-	setup.wrid = qp->wrid;
-	setup.dbrec = qp->rq_record.rec;
-	setup.cq = &to_cq(ibv->recv_cq)->ring;
-	arbel_rq_init(&qp->queues.rq, &layout->rq, &setup);
-
-	layout->sq.max_sge = arbel_min(layout->sq.max_sge, cap->max_send_sge);
-	layout->sq.max_inline = arbel_min(layout->sq.max_inline, cap->max_inline_data);
-	setup.wrid = qp->wrid + layout->rq.size;
-	setup.dbrec = qp->sq_record.rec;
-	setup.cq = &to_cq(ibv->send_cq)->ring;
-	arbel_sq_init(&qp->queues.sq, &layout->sq, &setup);
-
-	qp->queues.srq = ibv->srq ? &to_srq(ibv->srq)->ring : NULL;
-}
-
 /* Polling frees an SRQ's WQEs, so a CQ outside the SRQ's thread domain brings other threads. */
-static void attach_to_srq(struct arbel_srq *srq, struct arbel_cq *cq)
+static void attach_to_srq(struct arbel_qp *qp, struct arbel_srq *srq, struct arbel_cq *cq)
 {
 	struct ibv_td *td = arbel_td_of(srq->memory.source);
 
+	qp->queues.rq.srq = &srq->ring;
 	if (td && td != cq->td)
 		arbel_lock_share(&srq->free_lock);
 }
@@ -105,7 +82,7 @@ static void note_state(struct arbel_qp *qp, enum ibv_qp_state state)
 	bool lenient = !(qp->verbs.comp_mask & VERBS_QP_EX);
 
 	qp->sends_allowed = state >= IBV_QPS_RTS;
-	qp->receives_allowed = !qp->queues.srq && (lenient || state != IBV_QPS_RESET);
+	qp->receives_allowed = !qp->queues.rq.srq && (lenient || state != IBV_QPS_RESET);
 }
 
 static struct ibv_qp *create_qp_ex(struct ibv_context *ibv, struct ibv_qp_init_attr_ex *attr_ex);
@@ -143,15 +120,14 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *ibv, struct ibv_qp_init_a
 		attr.cap.max_recv_wr = 0;
 		attr.cap.max_recv_sge = 0;
 	}
-	if (arbel_qp_layout(&layout, service, &attr.cap, &arbel_format_limits))
+	if (context->family->qp_layout(&layout, service, &attr.cap, &context->family->limits))
 		return arbel_fail(EINVAL);
 
 	pd = to_pd(attr_ex->pd);
 	qp = arbel_alloc_aligned(sizeof(*qp) + (layout.rq.size + layout.sq.size) * sizeof(u64));
 	if (!qp)
 		return NULL;
-	err = arbel_record_alloc(&context->records, ARBEL_DBREC_SQ, &qp->sq_record) ?:
-	      arbel_record_alloc(&context->records, ARBEL_DBREC_RQ, &qp->rq_record) ?:
+	err = context->family->get_records(context, ARBEL_QUEUE_QP, qp->records) ?:
 	      arbel_ring_alloc(&qp->memory, layout.bytes, &pd->ibv, 0, pd) ?:
 	      tell_kernel(qp, &pd->ibv, &attr);
 	if (err) {
@@ -159,15 +135,21 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *ibv, struct ibv_qp_init_a
 		return arbel_fail(err);
 	}
 
-	init_queues(qp, &layout, &attr.cap);
+	/* Only the kernel knows how large a WQE the card takes. */
+	layout.rq.max_sge = arbel_min(layout.rq.max_sge, attr.cap.max_recv_sge);
+	layout.sq.max_sge = arbel_min(layout.sq.max_sge, attr.cap.max_send_sge);
+	layout.sq.max_inline = arbel_min(layout.sq.max_inline, attr.cap.max_inline_data);
+	context->family->init_qp(qp, &layout);
 	qp->service = service;
 	qp->uar = &context->uar;
 	arbel_lock_init(&qp->sq_lock, arbel_td_of(pd));
 	arbel_lock_init(&qp->rq_lock, arbel_td_of(pd));
 	if (attr.srq)
-		attach_to_srq(to_srq(attr.srq), to_cq(attr.recv_cq));
-	if (attr_ex->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
-		ARBEL_BEST(arbel_qp_set_wr_ops)(qp);
+		attach_to_srq(qp, to_srq(attr.srq), to_cq(attr.recv_cq));
+	if (attr_ex->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) {
+		qp->verbs.comp_mask |= VERBS_QP_EX;
+		context->family->init_wr(&qp->verbs.qp_ex);
+	}
 	note_state(qp, IBV_QPS_RESET);
 	if (!arbel_qp_table_add(&context->qps, qp->verbs.qp.qp_num, &qp->queues))
 		return create_another(qp, attr_ex);
@@ -190,20 +172,27 @@ static struct ibv_qp *create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr
 	return qp;
 }
 
+static void clean_cq(struct arbel_cq *cq, struct arbel_qp *qp)
+{
+	arbel_cq_lock(cq);
+	to_context(cq->verbs.cq.context)->family->clean_cq(cq, qp);
+	arbel_unlock(&cq->lock);
+}
+
 static void forget_completions(struct arbel_qp *qp)
 {
 	struct ibv_qp *ibv = &qp->verbs.qp;
 
-	ARBEL_BEST(arbel_cq_forget)(to_cq(ibv->recv_cq), qp);
+	clean_cq(to_cq(ibv->recv_cq), qp);
 	if (ibv->send_cq != ibv->recv_cq)
-		ARBEL_BEST(arbel_cq_forget)(to_cq(ibv->send_cq), qp);
+		clean_cq(to_cq(ibv->send_cq), qp);
 }
 
 /* With its completions gone, no poller comes near the queue. */
-static void reset_queue(struct arbel_wq *wq, struct arbel_lock *lock)
+static void reset_queue(struct arbel_qp *qp, struct arbel_wq *wq, struct arbel_lock *lock)
 {
 	arbel_lock(lock);
-	arbel_wq_reset(wq);
+	to_context(qp->verbs.qp.context)->family->reset_wq(wq);
 	arbel_unlock(lock);
 }
 
@@ -222,8 +211,8 @@ static int modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
 	note_state(qp, attr->qp_state);
 	if (attr->qp_state == IBV_QPS_RESET) {
 		forget_completions(qp);
-		reset_queue(&qp->queues.sq, &qp->sq_lock);
-		reset_queue(&qp->queues.rq, &qp->rq_lock);
+		reset_queue(qp, &qp->queues.sq, &qp->sq_lock);
+		reset_queue(qp, &qp->queues.rq, &qp->rq_lock);
 	}
 	return 0;
 }

@@ -34,6 +34,7 @@ static void give_back(struct arbel_ring *ring)
 				    RESOURCE_TYPE);
 	else
 		munmap(ring->mem.start, ring->bytes);
+	ring->mem.start = NULL;
 }
 
 static int get_memory(struct arbel_ring *ring, size_t page)
@@ -58,13 +59,6 @@ static int get_memory(struct arbel_ring *ring, size_t page)
 	return 0;
 }
 
-static void put_memory(struct arbel_ring *ring)
-{
-	if (ring->borrowed)
-		ibv_dofork_range(ring->mem.start, ring->bytes);
-	give_back(ring);
-}
-
 /* Registers zeroed memory in @pd. It comes from @source's allocator, if there is one. */
 int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, int access,
 		     struct arbel_pd *source)
@@ -79,25 +73,39 @@ int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, i
 	err = get_memory(ring, page);
 	if (err)
 		return err;
-	ring->mr = arbel_mr_ops.reg_mr(pd, ring->mem.start, ring->bytes, 0, access);
-	if (!ring->mr) {
-		err = errno;
-		put_memory(ring);
-		return err;
-	}
 	if (source)
 		source->users++;
-	return 0;
+	ring->mr = arbel_mr_ops.reg_mr(pd, ring->mem.start, ring->bytes, 0, access);
+	if (ring->mr)
+		return 0;
+	err = errno;
+	arbel_ring_free(ring);
+	return err;
+}
+
+static void deregister(struct arbel_ring *ring)
+{
+	/* If this fails, the kernel keeps its own hold on the pages until the context closes. */
+	if (ring->mr && arbel_mr_ops.dereg_mr(verbs_get_mr(ring->mr)))
+		free(verbs_get_mr(ring->mr));
+	ring->mr = NULL;
+}
+
+void arbel_ring_retire(struct arbel_ring *ring)
+{
+	deregister(ring);
+	if (!ring->borrowed)
+		madvise(ring->mem.start, ring->bytes, MADV_DONTNEED);
 }
 
 void arbel_ring_free(struct arbel_ring *ring)
 {
-	if (!ring->mr)
+	if (!ring->mem.start)
 		return;
-	/* If this fails, the kernel keeps its own hold on the pages until the context closes. */
-	if (arbel_mr_ops.dereg_mr(verbs_get_mr(ring->mr)))
-		free(verbs_get_mr(ring->mr));
-	put_memory(ring);
+	deregister(ring);
+	if (ring->borrowed)
+		ibv_dofork_range(ring->mem.start, ring->bytes);
+	give_back(ring);
 	if (ring->source)
 		ring->source->users--;
 }

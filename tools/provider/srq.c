@@ -4,28 +4,10 @@
 
 static void free_srq(struct arbel_context *context, struct arbel_srq *srq)
 {
-	arbel_record_free(&context->records, &srq->record);
+	context->family->put_records(context, ARBEL_QUEUE_SRQ, &srq->record);
 	arbel_ring_free(&srq->memory);
 	free(srq->ring.slots);
 	free(srq);
-}
-
-static int alloc_queue(struct arbel_srq *srq, struct ibv_pd *pd,
-		       const struct arbel_wq_layout *layout)
-{
-	struct arbel_records *records = &to_context(pd->context)->records;
-	struct arbel_srq_slot *slots;
-	int err;
-
-	err = arbel_record_alloc(records, ARBEL_DBREC_SRQ, &srq->record) ?:
-	      arbel_ring_alloc(&srq->memory, layout->size << layout->shift, pd, 0, to_pd(pd));
-	if (err)
-		return err;
-	slots = calloc(layout->size, sizeof(*slots));
-	if (!slots)
-		return ENOMEM;
-	arbel_srq_init(&srq->ring, layout, srq->memory.mem, slots, srq->record.rec);
-	return 0;
 }
 
 static int tell_kernel(struct arbel_srq *srq, struct ibv_pd *pd, struct ibv_srq_init_attr *attr)
@@ -37,7 +19,7 @@ static int tell_kernel(struct arbel_srq *srq, struct ibv_pd *pd, struct ibv_srq_
 		.driver = {
 			.lkey = srq->memory.mr->lkey,
 			.db_index = srq->record.index,
-			.db_page = arbel_record_page(&srq->record),
+			.db_page = (uintptr_t)srq->record.page,
 		},
 	};
 	struct {
@@ -49,24 +31,33 @@ static int tell_kernel(struct arbel_srq *srq, struct ibv_pd *pd, struct ibv_srq_
 	err = ibv_cmd_create_srq(pd, &srq->verbs.srq, attr, &cmd.core, sizeof(cmd), &resp.core,
 				 sizeof(resp));
 	if (!err)
-		arbel_dbrec_init(srq->record.rec, ARBEL_DBREC_SRQ, resp.driver.srqn);
+		to_context(pd->context)->family->start_srq(srq, resp.driver.srqn);
 	return err;
 }
 
 static struct ibv_srq *create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *attr)
 {
+	struct arbel_context *context = to_context(pd->context);
+	const struct arbel_family *family = context->family;
 	struct arbel_wq_layout layout;
 	struct arbel_srq *srq;
 	int err;
 
-	if (arbel_srq_layout(&layout, attr->attr.max_wr, attr->attr.max_sge, &arbel_format_limits))
+	if (family->srq_layout(&layout, attr->attr.max_wr, attr->attr.max_sge, &family->limits))
 		return arbel_fail(EINVAL);
 	srq = arbel_alloc_aligned(sizeof(*srq));
 	if (!srq)
 		return NULL;
-	err = alloc_queue(srq, pd, &layout) ?: tell_kernel(srq, pd, attr);
+	srq->ring.slots = calloc(layout.size, sizeof(*srq->ring.slots));
+	err = !srq->ring.slots ? ENOMEM :
+	      family->get_records(context, ARBEL_QUEUE_SRQ, &srq->record) ?:
+	      arbel_ring_alloc(&srq->memory, layout.size << layout.shift, pd, 0, to_pd(pd));
+	if (!err) {
+		family->init_srq(srq, &layout);
+		err = tell_kernel(srq, pd, attr);
+	}
 	if (err) {
-		free_srq(to_context(pd->context), srq);
+		free_srq(context, srq);
 		return arbel_fail(err);
 	}
 	srq->ring.max_sge = arbel_min(layout.max_sge, attr->attr.max_sge);

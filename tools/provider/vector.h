@@ -11,7 +11,6 @@
 #include <arbel/path/decode.h>
 
 #define WORDS	u32 __attribute__((vector_size(32)))
-#define PAIRS	u64 __attribute__((vector_size(32)))
 #define BYTES	u8 __attribute__((vector_size(32)))
 
 struct unaligned {
@@ -21,7 +20,7 @@ struct unaligned {
 static_assert(sizeof(struct ibv_wc) - offsetof(struct ibv_wc, vendor_err) == sizeof(WORDS),
 	      "struct ibv_wc has changed");
 
-/* By kind: the completion of an entry of zeroes, and the bits that an entry can change. */
+/* By kind: the completion of a CQE of zeroes, and the bits that a CQE can change. */
 static struct vector_kind {
 	struct ibv_wc set;
 	WORDS keep;
@@ -50,7 +49,7 @@ static void vector_setup(void)
 }
 
 static __always_inline void vector_decode(struct ibv_wc *wc, const struct arbel_cqe *cqe,
-					  size_t offset)
+					  size_t index)
 {
 	/* The last three are the word with the sender's address: as it is, and twice shifted. */
 	const WORDS source = { 0, 5, 4, 0, 2, 3, 3, 3 };
@@ -65,33 +64,12 @@ static __always_inline void vector_decode(struct ibv_wc *wc, const struct arbel_
 		20, 20, 23, 22,		/* pkey_index, masked; slid */
 		24, 21, 21, 21,		/* sl; dlid_path_bits */
 	};
-	const size_t scale = sizeof(struct vector_kind) / sizeof(struct arbel_cqe_kind);
-	struct vector_kind *kind = (void *)((u8 *)vector_kinds + offset * scale);
+	struct vector_kind *kind = &vector_kinds[index];
 	WORDS words = __builtin_shuffle(((const struct unaligned *)cqe)->words, source) >> shifts;
 
 	words = (WORDS)__builtin_shuffle((BYTES)words, order);
 	memcpy((u8 *)wc + offsetof(struct ibv_wc, status), &kind->set.status, 2 * sizeof(u32));
 	vector_in(wc)->words = (words & kind->keep) | vector_in(&kind->set)->words;
-}
-
-static __always_inline void vector_decode_next(struct ibv_wc *wc, const struct ibv_wc *like,
-					       const struct arbel_cqe *cqe)
-{
-	const BYTES order = {
-		0, 1, 2, 3, 7, 6, 5, 4, 0, 1, 2, 3, 12, 13, 14, 15,
-		16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31,
-	};
-	const WORDS blend = { 0, 8 + 1, 8 + 2, 3, 4, 5, 6, 7 };
-	WORDS words;
-	u64 message;
-
-	/* The immediate data and the byte count lie side by side. */
-	memcpy(&message, arbel_word(cqe, ARBEL_CQE_IMMEDIATE), sizeof(message));
-	words = (WORDS)((PAIRS) { message, message, message, message });
-	words = (WORDS)__builtin_shuffle((BYTES)words, order);
-	memcpy((u8 *)wc + offsetof(struct ibv_wc, status), &like->status, 2 * sizeof(u32));
-	vector_in(wc)->words = __builtin_shuffle(vector_in((struct ibv_wc *)like)->words, words,
-						 blend);
 }
 
 #endif

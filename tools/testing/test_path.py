@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """What the unit tests of include/arbel/path are worth: coverage, other CPUs, and planted faults."""
 import json
-import os
 import shutil
 import subprocess
 
@@ -10,7 +9,8 @@ import pytest
 from arbel_lab import build
 from arbel_lab.common import BUILD, TOP
 
-CASES = ["path_post", "path_cq"]
+PATH = TOP / "include/arbel/path"
+CASES = ["path_post", "path_cq", "path_dbrec"]
 
 
 def make(name, *settings):
@@ -43,14 +43,14 @@ def test_the_cases_reach_every_branch():
     for data in out.rglob("*.gcda"):
         for file in json.loads(subprocess.check_output(["gcov", "-bjt", data]))["files"]:
             for line in file["lines"] if "include/arbel/path/" in file["file"] else ():
-                place = f"{os.path.basename(file['file'])}:{line['line_number']}"
+                place = f"{file['file'].split('include/arbel/path/')[1]}:{line['line_number']}"
                 found = {f"{place} branch {i}": branch for i, branch in enumerate(line["branches"])}
                 for name, item in {place: line, **found}.items():
                     counts[name] = counts.get(name, 0) + item["count"]
 
     branches = sum("branch" in name for name in counts)
     print(f"{len(counts) - branches} lines, {branches} branches")
-    assert {name.split(":")[0] for name in counts} == set(os.listdir(TOP / "include/arbel/path"))
+    assert {PATH / name.split(":")[0] for name in counts} == set(PATH.rglob("*.h"))
     missed = [name for name, count in counts.items() if not count]
     assert branches and not missed, "\n".join(missed)
 
@@ -72,28 +72,30 @@ def test_many_sequences():
 # Each is a file, its text, and what a slip would make of that text.
 FAULTS = {
     "the counter is published one short": (
-        "cq.h", "arbel_dma_store32(cq->counter, consumed)",
+        "memfree/cq.h", "arbel_dma_store32(cq->counter, consumed)",
         "arbel_dma_store32(cq->counter, consumed - 1)"),
     "entries are counted without a barrier": (
         "cq.h", "arbel_dma_acquire();\n\treturn count;", "return count;"),
     "events do not move the arm sequence": (
-        "cq.h", "arbel_load_relaxed(&cq->sequence) + 1", "arbel_load_relaxed(&cq->sequence)"),
+        "memfree/cq.h", "arbel_load_relaxed(&cq->sequence) + 1",
+        "arbel_load_relaxed(&cq->sequence)"),
     "a resize copies to the start of the new ring": (
-        "cq.h", "*arbel_cq_entry(&cq->next, counter) =",
+        "memfree/cq.h", "*arbel_cq_entry(&cq->next, counter) =",
         "*arbel_cq_entry(&cq->next, counter - cq->consumed) ="),
     "cleaning slides entries by one place only": (
-        "poll.h", "(cq, index + removed, in_old)", "(cq, index + 1, in_old)"),
+        "clean.h", "(cq, index + removed, in_old)", "(cq, index + 1, in_old)"),
     "cleaning keeps an SRQ's receives": (
-        "poll.h", "arbel_srq_retire(srq, slot);\n\t}", "(void)slot;\n\t}"),
+        "clean.h", "arbel_srq_retire(srq, slot);\n\t}", "(void)slot;\n\t}"),
     "another CQ's queue is believed": (
-        "poll.h", "wq->qpn == qpn && wq->cq == cq", "wq->qpn == qpn"),
+        "complete.h", " && likely(wq->cq == cq)", ""),
     "counters are compared as if they never wrapped": (
-        "wq.h", "(s32)(request->number - arbel_load_acquire(&wq->head)) < 0",
-        "request->number < wq->head"),
+        "wq.h", "*older < arbel_load_acquire(&wq->head) - wq->tail",
+        "wq->tail + *older < wq->head"),
     "an SRQ's slot can complete twice": (
         "srq.h", "slots[slot].posted = 0;", ""),
     "a doorbell is given 256 requests": (
-        "send.h", "count > ARBEL_SEND_DB_MAX_COUNT)", "count > ARBEL_SEND_DB_MAX_COUNT + 1)"),
+        "memfree/send.h", "count > ARBEL_SEND_DB_MAX_COUNT)",
+        "count > ARBEL_SEND_DB_MAX_COUNT + 1)"),
 }
 
 
@@ -101,7 +103,7 @@ FAULTS = {
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_planted_fault_is_caught(fault, tmp_path):
     name, right, wrong = FAULTS[fault]
-    header = shutil.copytree(TOP / "include/arbel/path", tmp_path / "arbel/path") / name
+    header = shutil.copytree(PATH, tmp_path / "arbel/path") / name
     assert header.read_text().count(right) == 1, "the code has changed: plant this fault anew"
     header.write_text(header.read_text().replace(right, wrong))
 

@@ -68,7 +68,7 @@ UNLIKE = {
 
 def our_fields():
     """Each field's first bit and the one past its last, counted from bit 0 of word 0."""
-    text = "".join(path.read_text() for path in sorted((TOP / "include/arbel/hw").glob("*.h"))
+    text = "".join(path.read_text() for path in sorted((TOP / "include/arbel/hw").rglob("*.h"))
                    if path.name != "field.h").replace("\\\n", "")
     found = re.findall(r"define ARBEL_(\w+)\s+ARBEL_FIELD(?:64)?\(struct arbel_(\w+),(.*)\)", text)
     assert len(found) == len(re.findall(r"ARBEL_FIELD(?:64)?\(", text)), "a field was not parsed"

@@ -7,7 +7,7 @@ import pytest
 
 from arbel_lab.common import TOP
 
-# An entry of each kind that has a loop of its own.
+# A CQE of each kind.
 LAST_WORDS = {"send": 0x0a800000, "message": 0x04000000, "datagram": 0x64000000,
               "error": 0xfe000000}
 DEFAULTS = {"ring": 4, "next_ring": 4, "polls": 0, "budget": 1, "last_word": "send", "any_tail": 0}
@@ -24,12 +24,12 @@ def rounds(loop, file, settings):
     """How far to unwind a loop. A bound that is too low fails the proof; one too high slows it."""
     if file.endswith("proof.c"):
         return 16
+    if loop.startswith("arbel_cq_poll."):
+        return settings["budget"] + 1
     if loop.startswith(("arbel_cq_", "arbel_poll_any")):
         return max(settings["ring"], settings["next_ring"])
-    if loop.startswith("arbel_poll_rest"):
-        return settings["budget"] + 1
     # The rest go through one page.
-    return 1 if loop.startswith("arbel_poll_ahead") else 2
+    return 2
 
 
 def case(name, *, long=False, **settings):

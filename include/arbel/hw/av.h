@@ -14,7 +14,7 @@ struct arbel_av {
 #define ARBEL_AV_PATH_BITS		ARBEL_FIELD(struct arbel_av, 0x04, 22, 16)
 #define ARBEL_AV_GRH			ARBEL_FIELD(struct arbel_av, 0x04, 23, 23)
 #define ARBEL_AV_HOP_LIMIT		ARBEL_FIELD(struct arbel_av, 0x08, 7, 0)
-/* An enum arbel_rate. */
+/* Each family has its own codes. */
 #define ARBEL_AV_STATIC_RATE		ARBEL_FIELD(struct arbel_av, 0x08, 10, 8)
 /* Counts through the first port's table and on into the second's. */
 #define ARBEL_AV_GID_INDEX		ARBEL_FIELD(struct arbel_av, 0x08, 21, 16)
@@ -36,44 +36,10 @@ struct arbel_av {
 
 #define ARBEL_AV_MSG_2048	3
 
-enum arbel_rate {
-	ARBEL_RATE_FULL		= 0,
-	ARBEL_RATE_QUARTER	= 1,
-	ARBEL_RATE_EIGHTH	= 2,
-	ARBEL_RATE_HALF		= 3,
-};
-
-/*
- * The fastest rate that is no more than @want on a port that runs at @port, or else the slowest.
- * Both are multiples of 2.5 Gb/s, and a @want below 1 means no limit. @supported has a bit for each
- * rate that the firmware offers; as in mthca, a quarter stands in for any that it lacks.
- */
-static inline enum arbel_rate arbel_rate_code(int want, int port, u32 supported)
-{
-	enum arbel_rate rate;
-
-	if (want < 1 || want >= port)
-		return ARBEL_RATE_FULL;
-	if (2 * want >= port)
-		rate = ARBEL_RATE_HALF;
-	else
-		rate = 4 * want >= port ? ARBEL_RATE_QUARTER : ARBEL_RATE_EIGHTH;
-	return supported & 1U << rate ? rate : ARBEL_RATE_QUARTER;
-}
-
 /* The 16 bytes of the destination GID. */
 static inline void *arbel_av_dgid(struct arbel_av *av)
 {
 	return arbel_word(av, ARBEL_AV_DGID_HIGH);
-}
-
-/* Call last on a datagram's vector: without a GRH, the card wants a GID that ends in 2. */
-static inline void arbel_av_finish_datagram(struct arbel_av *av, u32 pdn)
-{
-	arbel_set(av, ARBEL_AV_PD, pdn);
-	arbel_set(av, ARBEL_AV_MSG, ARBEL_AV_MSG_2048);
-	if (!arbel_get(av, ARBEL_AV_GRH))
-		arbel_set64(av, ARBEL_AV_DGID_LOW, 2);
 }
 
 #endif

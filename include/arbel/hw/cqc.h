@@ -37,20 +37,10 @@ struct arbel_cqc {
 #define ARBEL_CQC_CONSUMER_COUNTER	ARBEL_FIELD(struct arbel_cqc, 0x28, 31, 0)
 #define ARBEL_CQC_PRODUCER_COUNTER	ARBEL_FIELD(struct arbel_cqc, 0x2c, 31, 0)
 #define ARBEL_CQC_CQN			ARBEL_FIELD(struct arbel_cqc, 0x30, 23, 0)
-/* Indexes, in the UAR's context, of the consumer record and the arm record. */
-#define ARBEL_CQC_CI_DB_RECORD		ARBEL_FIELD(struct arbel_cqc, 0x34, 31, 0)
-#define ARBEL_CQC_STATE_DB_RECORD	ARBEL_FIELD(struct arbel_cqc, 0x38, 31, 0)
 
 /* RESIZE_CQ reads only START_ADDRESS, LOG_SIZE and L_KEY. */
 
 #define ARBEL_CQ_MAX_LOG_SIZE	17
-
-enum arbel_cq_state {
-	ARBEL_CQ_STATE_DISARMED		= 0x0,
-	ARBEL_CQ_STATE_ARMED_SOLICITED	= 0x6,
-	ARBEL_CQ_STATE_ARMED		= 0x9,
-	ARBEL_CQ_STATE_FIRED		= 0xa,
-};
 
 enum arbel_cq_status {
 	ARBEL_CQ_STATUS_OK		= 0x0,

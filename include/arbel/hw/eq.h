@@ -9,34 +9,19 @@ struct arbel_eqc {
 	__be32 word[16];
 };
 
-/* An enum arbel_eq_state. */
-#define ARBEL_EQC_ST			ARBEL_FIELD(struct arbel_eqc, 0x00, 11, 8)
-#define ARBEL_EQC_OI			ARBEL_FIELD(struct arbel_eqc, 0x00, 17, 17)
 /* The ring is reached through a translated region. */
 #define ARBEL_EQC_TR			ARBEL_FIELD(struct arbel_eqc, 0x00, 18, 18)
 /* An enum arbel_eq_owner. */
 #define ARBEL_EQC_OWNER			ARBEL_FIELD(struct arbel_eqc, 0x00, 27, 24)
 #define ARBEL_EQC_STATUS		ARBEL_FIELD(struct arbel_eqc, 0x00, 31, 28)
-#define ARBEL_EQC_START_ADDRESS		ARBEL_FIELD64(struct arbel_eqc, 0x04)
 #define ARBEL_EQC_LOG_SIZE		ARBEL_FIELD(struct arbel_eqc, 0x0c, 28, 24)
 /* ARBEL_EQ_INTR_MSIX plus a vector, or the adapter's INTx pin. */
 #define ARBEL_EQC_INTR			ARBEL_FIELD(struct arbel_eqc, 0x14, 7, 0)
-#define ARBEL_EQC_PD			ARBEL_FIELD(struct arbel_eqc, 0x18, 23, 0)
 #define ARBEL_EQC_L_KEY			ARBEL_FIELD(struct arbel_eqc, 0x1c, 31, 0)
-#define ARBEL_EQC_CONSUMER_INDEX	ARBEL_FIELD(struct arbel_eqc, 0x28, 31, 0)
-#define ARBEL_EQC_PRODUCER_INDEX	ARBEL_FIELD(struct arbel_eqc, 0x2c, 31, 0)
 
 #define ARBEL_EQ_INTR_MSIX	0x80
-#define ARBEL_EQ_MAX_LOG_SIZE	17
-
-enum arbel_eq_state {
-	ARBEL_EQ_STATE_ARMED		= 0x9,
-	ARBEL_EQ_STATE_FIRED		= 0xa,
-	ARBEL_EQ_STATE_ALWAYS_ARMED	= 0xb,
-};
 
 enum arbel_eq_owner {
-	ARBEL_EQ_OWNER_SW		= 0,
 	ARBEL_EQ_OWNER_HW		= 1,
 };
 
@@ -68,7 +53,6 @@ enum arbel_event {
 	ARBEL_EVENT_SQ_DRAINED		= 0x03,
 	ARBEL_EVENT_CQ_ERROR		= 0x04,
 	ARBEL_EVENT_QP_FATAL		= 0x05,
-	ARBEL_EVENT_EE_FATAL		= 0x06,
 	ARBEL_EVENT_MIGRATION_FAILED	= 0x07,
 	ARBEL_EVENT_DEVICE_FATAL	= 0x08,
 	ARBEL_EVENT_PORT_CHANGE		= 0x09,

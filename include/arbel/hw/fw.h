@@ -15,15 +15,11 @@ struct arbel_fw {
 };
 
 #define ARBEL_FW_MAJOR				ARBEL_FIELD(struct arbel_fw, 0x00, 15, 0)
-#define ARBEL_FW_PAGES				ARBEL_FIELD(struct arbel_fw, 0x00, 31, 16)
 #define ARBEL_FW_MINOR				ARBEL_FIELD(struct arbel_fw, 0x04, 15, 0)
 #define ARBEL_FW_SUBMINOR			ARBEL_FIELD(struct arbel_fw, 0x04, 31, 16)
 #define ARBEL_FW_LOG_MAX_COMMANDS		ARBEL_FIELD(struct arbel_fw, 0x0c, 7, 0)
-#define ARBEL_FW_CLEAR_INT			ARBEL_FIELD64(struct arbel_fw, 0x20)
 #define ARBEL_FW_ERROR_BUF			ARBEL_FIELD64(struct arbel_fw, 0x30)
 #define ARBEL_FW_ERROR_WORDS			ARBEL_FIELD(struct arbel_fw, 0x38, 31, 0)
-#define ARBEL_FW_EQ_ARM				ARBEL_FIELD64(struct arbel_fw, 0x40)
-#define ARBEL_FW_EQ_SET_CI			ARBEL_FIELD64(struct arbel_fw, 0x48)
 
 /* QUERY_DEV_LIM */
 struct arbel_lim {
@@ -61,9 +57,6 @@ struct arbel_lim {
 #define ARBEL_LIM_RSVD_UARS			ARBEL_FIELD(struct arbel_lim, 0x48, 31, 28)
 #define ARBEL_LIM_SQ_WQE_BYTES			ARBEL_FIELD(struct arbel_lim, 0x50, 15, 0)
 #define ARBEL_LIM_SQ_SGES			ARBEL_FIELD(struct arbel_lim, 0x50, 23, 16)
-#define ARBEL_LIM_RQ_WQE_BYTES			ARBEL_FIELD(struct arbel_lim, 0x54, 15, 0)
-#define ARBEL_LIM_RQ_SGES			ARBEL_FIELD(struct arbel_lim, 0x54, 23, 16)
-#define ARBEL_LIM_RSVD_MGMS			ARBEL_FIELD(struct arbel_lim, 0x60, 11, 8)
 #define ARBEL_LIM_LOG_PDS			ARBEL_FIELD(struct arbel_lim, 0x64, 21, 16)
 #define ARBEL_LIM_RSVD_PDS			ARBEL_FIELD(struct arbel_lim, 0x64, 31, 28)
 #define ARBEL_LIM_QPC_SIZE			ARBEL_FIELD(struct arbel_lim, 0x80, 15, 0)
@@ -72,8 +65,6 @@ struct arbel_lim {
 #define ARBEL_LIM_EQC_SIZE			ARBEL_FIELD(struct arbel_lim, 0x88, 31, 16)
 #define ARBEL_LIM_SCRATCH_SIZE			ARBEL_FIELD(struct arbel_lim, 0x8c, 15, 0)
 #define ARBEL_LIM_SRQC_SIZE			ARBEL_FIELD(struct arbel_lim, 0x8c, 31, 16)
-#define ARBEL_LIM_MPT_SIZE			ARBEL_FIELD(struct arbel_lim, 0x90, 15, 0)
-#define ARBEL_LIM_MAX_ICM			ARBEL_FIELD64(struct arbel_lim, 0xa0)
 
 /* ARBEL_LIM_FLAGS */
 enum arbel_cap {
@@ -86,7 +77,6 @@ enum arbel_cap {
 	ARBEL_CAP_ATOMIC		= 1 << 18,
 	ARBEL_CAP_RAW_MULTICAST		= 1 << 19,
 	ARBEL_CAP_AV_PORT_CHECK		= 1 << 20,
-	ARBEL_CAP_UD_MULTICAST		= 1 << 21,
 };
 
 /* QUERY_ADAPTER. The vendor's data runs from 0x20 to the end. */
@@ -104,24 +94,13 @@ struct arbel_adapter {
 #define ARBEL_MELLANOX_BOARD_OFFSET	0xf0
 #define ARBEL_MELLANOX_BOARD_WORDS	4
 
-/* One piece of memory for MAP_FA, MAP_ICM_AUX or MAP_ICM, aligned to its own size. */
-struct arbel_map {
-	__be32 word[4];
-};
-
-#define ARBEL_MAP_ICM_ADDRESS			ARBEL_FIELD64(struct arbel_map, 0x00)
-#define ARBEL_MAP_BUS_ADDRESS			ARBEL_FIELD64(struct arbel_map, 0x08)
-#define ARBEL_MAP_LOG_PAGES			ARBEL_FIELD(struct arbel_map, 0x0c, 5, 0)
-
 /* INIT_HCA. A table's size shares the low bits of its base: set the base first. */
 struct arbel_init {
 	__be32 word[128];
 };
 
-#define ARBEL_INIT_SINAI_KEYS			ARBEL_FIELD(struct arbel_init, 0x0c, 0, 0)
 #define ARBEL_INIT_CHECK_UD_PORT		ARBEL_FIELD(struct arbel_init, 0x14, 0, 0)
 #define ARBEL_INIT_BIG_ENDIAN			ARBEL_FIELD(struct arbel_init, 0x14, 1, 1)
-#define ARBEL_INIT_CHECKSUMS			ARBEL_FIELD(struct arbel_init, 0x14, 5, 3)
 #define ARBEL_INIT_QPC_BASE			ARBEL_FIELD64(struct arbel_init, 0x30)
 #define ARBEL_INIT_LOG_QPS			ARBEL_FIELD(struct arbel_init, 0x34, 4, 0)
 #define ARBEL_INIT_EEC_BASE			ARBEL_FIELD64(struct arbel_init, 0x40)
@@ -143,8 +122,6 @@ struct arbel_init {
 #define ARBEL_INIT_MTT_BASE			ARBEL_FIELD64(struct arbel_init, 0x100)
 #define ARBEL_INIT_LOG_UAR_PAGES		ARBEL_FIELD(struct arbel_init, 0x128, 7, 0)
 #define ARBEL_INIT_LOG_UARS			ARBEL_FIELD(struct arbel_init, 0x128, 11, 8)
-#define ARBEL_INIT_LOG_UARC_PAGES		ARBEL_FIELD(struct arbel_init, 0x128, 21, 16)
 #define ARBEL_INIT_SCRATCH_BASE			ARBEL_FIELD64(struct arbel_init, 0x130)
-#define ARBEL_INIT_UARC_BASE			ARBEL_FIELD64(struct arbel_init, 0x138)
 
 #endif

@@ -32,29 +32,15 @@ struct arbel_mpt {
 #define ARBEL_MPT_LENGTH		ARBEL_FIELD64(struct arbel_mpt, 0x18)
 /* Of the region that a window is bound to. */
 #define ARBEL_MPT_LKEY			ARBEL_FIELD(struct arbel_mpt, 0x20, 31, 0)
-#define ARBEL_MPT_WINDOW_COUNT		ARBEL_FIELD(struct arbel_mpt, 0x24, 31, 0)
 /* The PRM layouts call it an offset; mthca gives an ICM address, on real cards. */
 #define ARBEL_MPT_MTT_ADDRESS		ARBEL_FIELD64(struct arbel_mpt, 0x2c)
-#define ARBEL_MPT_MTT_SIZE		ARBEL_FIELD(struct arbel_mpt, 0x34, 31, 0)
 
 #define ARBEL_MPT_PAGE_SHIFT	12
 
 enum arbel_mpt_status {
 	ARBEL_MPT_STATUS_HW	= 0x0,
-	ARBEL_MPT_STATUS_FREE	= 0x3,
 	ARBEL_MPT_STATUS_SW	= 0xf,
 };
-
-/* The card's form of a key has the table index in its low bits, and a tag above. */
-static inline u32 arbel_key_to_hw(u32 key)
-{
-	return key >> 8 | key << 24;
-}
-
-static inline u32 arbel_key_from_hw(u32 hw_key)
-{
-	return hw_key << 8 | hw_key >> 24;
-}
 
 #define ARBEL_MTT_PRESENT	1
 

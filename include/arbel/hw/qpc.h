@@ -18,30 +18,18 @@ struct arbel_qpc {
 #define ARBEL_QPC_ST			ARBEL_FIELD(struct arbel_qpc, 0x00, 18, 16)
 /* An enum arbel_qp_state. */
 #define ARBEL_QPC_STATE			ARBEL_FIELD(struct arbel_qpc, 0x00, 31, 28)
-#define ARBEL_QPC_SCHED_QUEUE		ARBEL_FIELD(struct arbel_qpc, 0x08, 3, 0)
-#define ARBEL_QPC_RLKY			ARBEL_FIELD(struct arbel_qpc, 0x08, 4, 4)
-/* Strides are log2 of the bytes, less ARBEL_LOG_STRIDE_BASE. */
-#define ARBEL_QPC_LOG_SQ_STRIDE		ARBEL_FIELD(struct arbel_qpc, 0x08, 10, 8)
-#define ARBEL_QPC_LOG_SQ_SIZE		ARBEL_FIELD(struct arbel_qpc, 0x08, 14, 11)
-#define ARBEL_QPC_LOG_RQ_STRIDE		ARBEL_FIELD(struct arbel_qpc, 0x08, 18, 16)
-#define ARBEL_QPC_LOG_RQ_SIZE		ARBEL_FIELD(struct arbel_qpc, 0x08, 22, 19)
 /* log2 of the largest message. */
 #define ARBEL_QPC_MSG_MAX		ARBEL_FIELD(struct arbel_qpc, 0x08, 28, 24)
 #define ARBEL_QPC_MTU			ARBEL_FIELD(struct arbel_qpc, 0x08, 31, 29)
 #define ARBEL_QPC_USR_PAGE		ARBEL_FIELD(struct arbel_qpc, 0x0c, 23, 0)
 #define ARBEL_QPC_LOCAL_QPN		ARBEL_FIELD(struct arbel_qpc, 0x10, 23, 0)
 #define ARBEL_QPC_REMOTE_QPN		ARBEL_FIELD(struct arbel_qpc, 0x14, 23, 0)
-#define ARBEL_QPC_RDD			ARBEL_FIELD(struct arbel_qpc, 0x60, 23, 0)
 #define ARBEL_QPC_PD			ARBEL_FIELD(struct arbel_qpc, 0x64, 23, 0)
-#define ARBEL_QPC_WQE_BASE_HIGH		ARBEL_FIELD(struct arbel_qpc, 0x68, 31, 0)
 #define ARBEL_QPC_WQE_LKEY		ARBEL_FIELD(struct arbel_qpc, 0x6c, 31, 0)
 /* Every send is signalled. */
 #define ARBEL_QPC_SSC			ARBEL_FIELD(struct arbel_qpc, 0x70, 3, 3)
-/* The sender ignores end-to-end credits. */
-#define ARBEL_QPC_SIC			ARBEL_FIELD(struct arbel_qpc, 0x70, 4, 4)
 #define ARBEL_QPC_CUR_RETRY_COUNT	ARBEL_FIELD(struct arbel_qpc, 0x70, 7, 5)
 #define ARBEL_QPC_CUR_RNR_RETRY		ARBEL_FIELD(struct arbel_qpc, 0x70, 10, 8)
-#define ARBEL_QPC_FRE			ARBEL_FIELD(struct arbel_qpc, 0x70, 11, 11)
 /* The send queue may do atomics, writes and reads. */
 #define ARBEL_QPC_SAE			ARBEL_FIELD(struct arbel_qpc, 0x70, 13, 13)
 #define ARBEL_QPC_SWE			ARBEL_FIELD(struct arbel_qpc, 0x70, 14, 14)
@@ -53,11 +41,7 @@ struct arbel_qpc {
 #define ARBEL_QPC_ACK_REQ_FREQ		ARBEL_FIELD(struct arbel_qpc, 0x70, 31, 28)
 #define ARBEL_QPC_NEXT_SEND_PSN		ARBEL_FIELD(struct arbel_qpc, 0x78, 23, 0)
 #define ARBEL_QPC_CQN_SND		ARBEL_FIELD(struct arbel_qpc, 0x7c, 23, 0)
-/* A byte address, whose bits 5:0 are zero. */
-#define ARBEL_QPC_SND_WQE_BASE		ARBEL_FIELD(struct arbel_qpc, 0x80, 31, 0)
-#define ARBEL_QPC_SND_DB_RECORD		ARBEL_FIELD(struct arbel_qpc, 0x84, 31, 0)
 #define ARBEL_QPC_LAST_ACKED_PSN	ARBEL_FIELD(struct arbel_qpc, 0x88, 23, 0)
-#define ARBEL_QPC_SSN			ARBEL_FIELD(struct arbel_qpc, 0x8c, 23, 0)
 /* Every receive is signalled. */
 #define ARBEL_QPC_RSC			ARBEL_FIELD(struct arbel_qpc, 0x90, 3, 3)
 /* The receiver gives no end-to-end credits. An SRQ needs this. */
@@ -73,15 +57,9 @@ struct arbel_qpc {
 /* The ICM address of the QP's first RDB entry, whose bits 4:0 are zero. */
 #define ARBEL_QPC_RA_BUFF_ADDRESS	ARBEL_FIELD(struct arbel_qpc, 0x98, 31, 0)
 #define ARBEL_QPC_CQN_RCV		ARBEL_FIELD(struct arbel_qpc, 0x9c, 23, 0)
-/* A byte address, whose bits 5:0 are zero. */
-#define ARBEL_QPC_RCV_WQE_BASE		ARBEL_FIELD(struct arbel_qpc, 0xa0, 31, 0)
-#define ARBEL_QPC_RCV_DB_RECORD		ARBEL_FIELD(struct arbel_qpc, 0xa4, 31, 0)
 #define ARBEL_QPC_Q_KEY			ARBEL_FIELD(struct arbel_qpc, 0xa8, 31, 0)
 #define ARBEL_QPC_SRQN			ARBEL_FIELD(struct arbel_qpc, 0xac, 23, 0)
 #define ARBEL_QPC_SRQ			ARBEL_FIELD(struct arbel_qpc, 0xac, 24, 24)
-#define ARBEL_QPC_RMSN			ARBEL_FIELD(struct arbel_qpc, 0xb0, 23, 0)
-#define ARBEL_QPC_SQ_WQE_COUNTER	ARBEL_FIELD(struct arbel_qpc, 0xb4, 15, 0)
-#define ARBEL_QPC_RQ_WQE_COUNTER	ARBEL_FIELD(struct arbel_qpc, 0xb4, 31, 16)
 
 static inline struct arbel_av *arbel_qpc_path(struct arbel_qpc *qpc, bool alternate)
 {

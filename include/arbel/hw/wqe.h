@@ -9,7 +9,7 @@
 #define ARBEL_LOG_STRIDE_BASE	4
 #define ARBEL_MIN_LOG_STRIDE	6
 
-/* The header. Its first two words describe the WQE that follows this one. */
+/* The header. Its first two words are the Next segment, which leads to the following WQE. */
 struct arbel_wqe {
 	__be32 word[4];
 };
@@ -20,7 +20,7 @@ struct arbel_wqe {
 #define ARBEL_WQE_NEXT_FENCE		ARBEL_FIELD(struct arbel_wqe, 0x04, 6, 6)
 #define ARBEL_WQE_NEXT_ALWAYS1		ARBEL_FIELD(struct arbel_wqe, 0x04, 7, 7)
 
-/* The other two describe this WQE, and are zero in a receive. */
+/* The other two are this WQE's control segment, and are zero in a receive. */
 #define ARBEL_WQE_ALWAYS1		ARBEL_FIELD(struct arbel_wqe, 0x08, 0, 0)
 #define ARBEL_WQE_SOLICITED		ARBEL_FIELD(struct arbel_wqe, 0x08, 1, 1)
 #define ARBEL_WQE_SIGNALED		ARBEL_FIELD(struct arbel_wqe, 0x08, 3, 3)
@@ -30,7 +30,6 @@ struct arbel_wqe {
 
 /* On an MLX QP they hold these instead, and SIGNALED. The card computes both CRCs. */
 #define ARBEL_WQE_MLX_SL		ARBEL_FIELD(struct arbel_wqe, 0x08, 11, 8)
-#define ARBEL_WQE_MLX_STATIC_RATE	ARBEL_FIELD(struct arbel_wqe, 0x08, 15, 12)
 #define ARBEL_WQE_MLX_KEEP_SLID		ARBEL_FIELD(struct arbel_wqe, 0x08, 16, 16)
 #define ARBEL_WQE_MLX_VL15		ARBEL_FIELD(struct arbel_wqe, 0x08, 17, 17)
 #define ARBEL_WQE_MLX_DLID		ARBEL_FIELD(struct arbel_wqe, 0x0c, 31, 16)
@@ -62,7 +61,7 @@ struct arbel_atomic {
 #define ARBEL_ATOMIC_SWAP_ADD		ARBEL_FIELD64(struct arbel_atomic, 0x00)
 #define ARBEL_ATOMIC_COMPARE		ARBEL_FIELD64(struct arbel_atomic, 0x08)
 
-/* Begins with a struct arbel_av. */
+/* On a mem-free card it begins with a struct arbel_av. */
 struct arbel_datagram {
 	__be32 word[12];
 };
@@ -82,19 +81,17 @@ struct arbel_bind {
 #define ARBEL_BIND_ADDRESS		ARBEL_FIELD64(struct arbel_bind, 0x10)
 #define ARBEL_BIND_LENGTH		ARBEL_FIELD64(struct arbel_bind, 0x18)
 
-/* A pointer to data; or, with INLINE, one word and then the data, padded to a unit. */
+/* A data segment: one SGE; or, with INLINE, one word and then the data, padded to a unit. */
 struct arbel_data {
 	__be32 word[4];
 };
 
-/* A length of 0 is said to mean 2 GiB, so an empty pointer is never written. */
+/* A length of 0 is said to mean 2 GiB, so an empty SGE is never written. */
 #define ARBEL_DATA_LENGTH		ARBEL_FIELD(struct arbel_data, 0x00, 30, 0)
 #define ARBEL_DATA_INLINE		ARBEL_FIELD(struct arbel_data, 0x00, 31, 31)
 #define ARBEL_DATA_KEY			ARBEL_FIELD(struct arbel_data, 0x04, 31, 0)
 #define ARBEL_DATA_ADDRESS		ARBEL_FIELD64(struct arbel_data, 0x08)
 
 #define ARBEL_INLINE_HEADER	4
-/* This key ends a receive's list of pointers before the end of its slot. */
-#define ARBEL_KEY_END_OF_LIST	0x100
 
 #endif

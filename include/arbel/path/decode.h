@@ -6,14 +6,18 @@
 #include <arbel/path/cq.h>
 #include <arbel/path/wq.h>
 
-/* What an opcode means, so that decoding needs no branch. */
+/**
+ * struct arbel_cqe_kind - what an opcode means, so that decoding needs no branch
+ * @opcode: of verbs
+ * @flags: of verbs; the GRH flag stays only if the CQE has it too
+ * @length_mask: all ones if the byte count is valid
+ * @length: or else the length
+ * @usual: false for an error, a NOP or an unknown opcode
+ */
 struct arbel_cqe_kind {
-	u32 opcode;		/* of verbs */
-	u32 flags;		/* of verbs; the GRH flag stays only if the entry has it too */
-	u32 length_mask;	/* all ones if the byte count is valid */
-	u16 length;		/* or else the length */
-	/* Its offset in struct arbel_queues; 0 for an error, a NOP or an unknown opcode. */
-	u16 queue;
+	u32 opcode, flags, length_mask;
+	u16 length;
+	bool usual;
 };
 
 /* The send bit and the five low bits of the opcode lie side by side. */
@@ -21,10 +25,8 @@ struct arbel_cqe_kind {
 #define ARBEL_KIND_SHIFT		23
 #define ARBEL_CQE_KINDS			64
 
-#define ARBEL_SENT(wc, with, mask, bytes) \
-	{ ARBEL_VERBS(wc), with, mask, bytes, offsetof(struct arbel_queues, sq) }
-#define ARBEL_RECEIVED(wc, with) \
-	{ ARBEL_VERBS(wc), (with) | ARBEL_VERBS(WC_GRH), ~0U, 0, offsetof(struct arbel_queues, rq) }
+#define ARBEL_SENT(wc, with, mask, bytes) { ARBEL_VERBS(wc), with, mask, bytes, true }
+#define ARBEL_RECEIVED(wc, with) { ARBEL_VERBS(wc), (with) | ARBEL_VERBS(WC_GRH), ~0U, 0, true }
 #define ARBEL_WITH_IMM			ARBEL_VERBS(WC_WITH_IMM)
 
 static const struct arbel_cqe_kind arbel_cqe_kinds[ARBEL_CQE_KINDS] = {
@@ -48,101 +50,96 @@ static const struct arbel_cqe_kind arbel_cqe_kinds[ARBEL_CQE_KINDS] = {
 		ARBEL_RECEIVED(WC_RECV_RDMA_WITH_IMM, ARBEL_WITH_IMM),
 };
 
-/* The byte offset of an entry's kind in the table: a shift and a mask, with no multiplying. */
-static __always_inline size_t arbel_tail_kind_offset(u64 tail)
+static __always_inline size_t arbel_footer_kind_index(u64 footer)
 {
-	const size_t size = sizeof(struct arbel_cqe_kind);
-
-	return tail / ((1 << ARBEL_KIND_SHIFT) / size) & (ARBEL_CQE_KINDS - 1) * size;
+	return footer >> ARBEL_KIND_SHIFT & (ARBEL_CQE_KINDS - 1);
 }
 
-static __always_inline const struct arbel_cqe_kind *arbel_tail_kind(u64 tail)
+static __always_inline const struct arbel_cqe_kind *arbel_footer_kind(u64 footer)
 {
-	return (const void *)((const u8 *)arbel_cqe_kinds + arbel_tail_kind_offset(tail));
+	return &arbel_cqe_kinds[arbel_footer_kind_index(footer)];
 }
 
-static __always_inline u32 arbel_tail_address(u64 tail)
+static __always_inline u32 arbel_footer_address(u64 footer)
 {
-	return tail >> 32;
+	return footer >> 32;
 }
 
-/* The bits of a tail that mean something, without the WQE's size and the reserved bits. */
-static __always_inline u64 arbel_tail_defined(u64 tail)
+/* The bits of a footer that mean something, without the WQE's size and the reserved bits. */
+static __always_inline u64 arbel_footer_defined(u64 footer)
 {
-	return tail & arbel_pair(-(1U << ARBEL_MIN_LOG_STRIDE), arbel_mask(ARBEL_CQE_OPCODE) |
-				 arbel_mask(ARBEL_CQE_SEND) | arbel_mask(ARBEL_CQE_OWNER));
+	return footer & arbel_pair(-(1U << ARBEL_MIN_LOG_STRIDE), arbel_mask(ARBEL_CQE_OPCODE) |
+				   arbel_mask(ARBEL_CQE_SEND) | arbel_mask(ARBEL_CQE_OWNER));
 }
 
-static inline bool arbel_tail_is_error(u64 tail)
+static inline bool arbel_footer_is_error(u64 footer)
 {
-	return arbel_extract(ARBEL_CQE_OPCODE, tail) >= ARBEL_CQE_RECV_ERROR;
+	return arbel_extract(ARBEL_CQE_OPCODE, footer) >= ARBEL_CQE_RECV_ERROR;
 }
 
-static __always_inline bool arbel_tail_is_datagram(u64 tail)
+static inline bool arbel_footer_is_send(u64 footer)
 {
-	u32 transport = arbel_extract(ARBEL_CQE_OPCODE, tail) & ~ARBEL_WIRE_OPERATION;
-
-	return transport == ARBEL_WIRE_DATAGRAM;
+	if (arbel_footer_is_error(footer))
+		return arbel_extract(ARBEL_CQE_OPCODE, footer) == ARBEL_CQE_SEND_ERROR;
+	return arbel_extract(ARBEL_CQE_SEND, footer);
 }
 
-static inline bool arbel_tail_is_send(u64 tail)
+/*
+ * Sinai 1.0.800 and Arbel 5.1.400 may give a failed receive in the last slot an address just below
+ * the ring. Receive rings start at 0.
+ */
+static inline u32 arbel_recv_address(u64 footer, u32 size, u32 shift)
 {
-	if (arbel_tail_is_error(tail))
-		return arbel_extract(ARBEL_CQE_OPCODE, tail) == ARBEL_CQE_SEND_ERROR;
-	return arbel_extract(ARBEL_CQE_SEND, tail);
+	u32 address = arbel_footer_address(footer);
+
+	if (arbel_footer_is_error(footer) && address >= -(1U << shift))
+		return (size - 1) << shift;
+	return address;
 }
 
-/* The fields in which two messages on one connection differ. */
-static __always_inline void arbel_decode_message(struct arbel_wc *wc, const struct arbel_cqe *cqe)
+/* Only firmware with checksum offload sets IP_OK. In any CQE but a datagram's it means nothing. */
+static __always_inline void arbel_decode_checksum(struct arbel_wc *wc, const struct arbel_cqe *cqe,
+						  u64 footer)
 {
-	__be32 imm = *arbel_word(cqe, ARBEL_CQE_IMMEDIATE);
+	u32 transport = footer & arbel_prep(ARBEL_CQE_OPCODE, ~ARBEL_WIRE_OPERATION);
 
-	wc->byte_len = arbel_get(cqe, ARBEL_CQE_BYTE_COUNT);
-	arbel_wc_imm(wc) = imm;
-}
-
-/* Only firmware with checksum offload sets IP_OK, and only on a datagram. */
-static __always_inline void arbel_decode_checksum(struct arbel_wc *wc, const struct arbel_cqe *cqe)
-{
-	if (likely(!arbel_get(cqe, ARBEL_CQE_IP_OK)))
+	if (likely(transport != arbel_prep(ARBEL_CQE_OPCODE, ARBEL_WIRE_DATAGRAM)))
 		return;
-	if (arbel_get(cqe, ARBEL_CQE_CHECKSUM_HIGH) == 0xff &&
-	    arbel_get(cqe, ARBEL_CQE_CHECKSUM_LOW) == 0xff &&
-	    arbel_tail_is_datagram(arbel_cqe_tail(cqe)))
+	if (arbel_get(cqe, ARBEL_CQE_IP_OK) && arbel_get(cqe, ARBEL_CQE_CHECKSUM_HIGH) == 0xff &&
+	    arbel_get(cqe, ARBEL_CQE_CHECKSUM_LOW) == 0xff)
 		wc->wc_flags |= ARBEL_VERBS(WC_IP_CSUM_OK);
 }
 
-/* All of a success but its ID and checksum. What verbs leave undefined gets what the entry has. */
-static __always_inline void arbel_decode(struct arbel_wc *wc, const struct arbel_cqe *entry,
-					 const struct arbel_cqe_kind *kind,
-					 const struct arbel_wq *wq)
+/* All that verbs define of a successful send, but for its ID. */
+static __always_inline void arbel_decode_send(struct arbel_wc *wc, const struct arbel_cqe *cqe,
+					      const struct arbel_cqe_kind *kind,
+					      const struct arbel_wq *wq)
 {
-	/* With a copy, the compiler need not fear that a store to *@wc changes the entry. */
-	const struct arbel_cqe cqe = *entry;
-	const u32 grh = ARBEL_VERBS(WC_GRH);
-
+	wc->byte_len = (arbel_get(cqe, ARBEL_CQE_BYTE_COUNT) & kind->length_mask) | kind->length;
 	wc->status = ARBEL_VERBS(WC_SUCCESS);
 	wc->opcode = kind->opcode;
 	wc->vendor_err = 0;
-	arbel_decode_message(wc, &cqe);
-	wc->byte_len = (wc->byte_len & kind->length_mask) | kind->length;
-	arbel_wc_set_pkey_index(wc, arbel_get(&cqe, ARBEL_CQE_PKEY_INDEX));
+	wc->wc_flags = kind->flags;
 	arbel_wc_set_qp(wc, wq->owner, wq->qpn);
+}
+
+/* Any success, but for its ID and checksum. What verbs leave undefined gets what the CQE has. */
+static __always_inline void arbel_decode(struct arbel_wc *wc, const struct arbel_cqe *in_ring,
+					 const struct arbel_cqe_kind *kind,
+					 const struct arbel_wq *wq)
+{
+	/* With a copy, the compiler need not fear that a store to *@wc changes the CQE. */
+	const struct arbel_cqe cqe = *in_ring;
+	const u32 grh = ARBEL_VERBS(WC_GRH);
+
+	arbel_decode_send(wc, &cqe, kind, wq);
+	wc->wc_flags &= ~grh | arbel_get(&cqe, ARBEL_CQE_GRH) * grh;
+	arbel_wc_imm(wc) = *arbel_word(&cqe, ARBEL_CQE_IMMEDIATE);
+	arbel_wc_set_pkey_index(wc, arbel_get(&cqe, ARBEL_CQE_PKEY_INDEX));
 	wc->src_qp = arbel_get(&cqe, ARBEL_CQE_SOURCE_QPN);
-	wc->wc_flags = kind->flags & (~grh | arbel_get(&cqe, ARBEL_CQE_GRH) * grh);
 	wc->slid = arbel_get(&cqe, ARBEL_CQE_SLID);
 	wc->sl = arbel_get(&cqe, ARBEL_CQE_SL);
 	wc->dlid_path_bits = arbel_get(&cqe, ARBEL_CQE_PATH_BITS);
-}
-
-/* Copies all but the ID, in the two pieces that a decoder is likely to have stored. */
-static __always_inline void arbel_decode_like(struct arbel_wc *wc, const struct arbel_wc *like)
-{
-	const size_t first = offsetof(struct arbel_wc, status);
-	const size_t second = offsetof(struct arbel_wc, vendor_err);
-
-	__builtin_memcpy((u8 *)wc + first, (const u8 *)like + first, second - first);
-	__builtin_memcpy((u8 *)wc + second, (const u8 *)like + second, sizeof(*wc) - second);
 }
 
 static inline u32 arbel_status_of(u32 syndrome)
@@ -173,18 +170,19 @@ static inline u32 arbel_status_of(u32 syndrome)
 	return statuses[syndrome];
 }
 
-/* Any entry. One whose opcode is not known reads as a plain send or receive, as under mthca. */
-static inline void arbel_decode_any(struct arbel_wc *wc, const struct arbel_cqe *cqe, u64 tail,
+/* Any CQE. One whose opcode is not known reads as an ordinary send or receive, as under mthca. */
+static inline void arbel_decode_any(struct arbel_wc *wc, const struct arbel_cqe *cqe, u64 footer,
 				    const struct arbel_wq *wq)
 {
-	const struct arbel_cqe_kind *kind = arbel_tail_kind(tail);
+	const struct arbel_cqe_kind *kind = arbel_footer_kind(footer);
 
-	if (!kind->queue)
-		kind = &arbel_cqe_kinds[arbel_tail_is_send(tail) ? ARBEL_KIND(ARBEL_OP_SEND, 1) :
+	if (!kind->usual)
+		kind = &arbel_cqe_kinds[arbel_footer_is_send(footer) ?
+					ARBEL_KIND(ARBEL_OP_SEND, 1) :
 					ARBEL_KIND(ARBEL_WIRE_SEND_ONLY, 0)];
-	if (!arbel_tail_is_error(tail)) {
+	if (!arbel_footer_is_error(footer)) {
 		arbel_decode(wc, cqe, kind, wq);
-		arbel_decode_checksum(wc, cqe);
+		arbel_decode_checksum(wc, cqe, footer);
 		return;
 	}
 	*wc = (struct arbel_wc){

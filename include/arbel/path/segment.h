@@ -2,7 +2,7 @@
 /*
  * Writing the segments of a WQE.
  *
- * Each function writes at @seg and returns where the next segment goes, or NULL for a bad request.
+ * Each function writes at @seg and returns where the next segment goes, or NULL for a bad WR.
  */
 #ifndef ARBEL_PATH_SEGMENT_H
 #define ARBEL_PATH_SEGMENT_H
@@ -86,18 +86,6 @@ static __always_inline void *arbel_put_atomic(void *seg, u64 swap_add, u64 compa
 	return atomic + 1;
 }
 
-/* The reserved words at the end stay zero: every WQE of a UD QP has this segment here. */
-static __always_inline void *arbel_put_datagram(void *seg, const struct arbel_av *av, u32 qpn,
-						u32 qkey)
-{
-	struct arbel_datagram *datagram = seg;
-
-	*(struct arbel_av *)seg = *av;
-	arbel_put_words(arbel_word(datagram, ARBEL_DATAGRAM_QPN),
-			arbel_prep(ARBEL_DATAGRAM_QPN, qpn), qkey);
-	return datagram + 1;
-}
-
 /* Binds a type 1 window. @access has the flags of verbs. A @length of 0 unbinds. */
 static inline void *arbel_put_bind(void *seg, unsigned int access, u32 new_rkey, u32 region_lkey,
 				   u64 address, u64 length)
@@ -115,7 +103,8 @@ static inline void *arbel_put_bind(void *seg, unsigned int access, u32 new_rkey,
 	return bind + 1;
 }
 
-static __always_inline void *arbel_put_pointer(void *seg, u64 address, u32 length, u32 lkey)
+/* A data segment. */
+static __always_inline void *arbel_put_buffer(void *seg, u64 address, u32 length, u32 lkey)
 {
 	struct arbel_data *data = seg;
 
@@ -124,7 +113,7 @@ static __always_inline void *arbel_put_pointer(void *seg, u64 address, u32 lengt
 	return data + 1;
 }
 
-/* A pointer cannot be empty, nor 2 GiB or more, which would read as inline. */
+/* A data segment's buffer cannot be empty, nor 2 GiB or more, which would read as inline. */
 static __always_inline bool arbel_length_fits(u32 length)
 {
 	return (s32)length > 0;
@@ -135,10 +124,10 @@ static __always_inline void *arbel_put_data(void *seg, u64 address, u32 length, 
 {
 	if (unlikely(!arbel_length_fits(length)))
 		return length ? NULL : seg;
-	return arbel_put_pointer(seg, address, length, lkey);
+	return arbel_put_buffer(seg, address, length, lkey);
 }
 
-static __always_inline void *arbel_put_list(void *seg, const struct arbel_sge *sge, size_t count,
+static __always_inline void *arbel_put_sges(void *seg, const struct arbel_sge *sge, size_t count,
 					    u32 max_sge)
 {
 	if (unlikely(count > max_sge))
@@ -147,7 +136,7 @@ static __always_inline void *arbel_put_list(void *seg, const struct arbel_sge *s
 		return arbel_put_data(seg, sge->addr, sge->length, sge->lkey);
 	for (const struct arbel_sge *end = sge + count; sge != end; sge++) {
 		if (likely(arbel_length_fits(sge->length)))
-			seg = arbel_put_pointer(seg, sge->addr, sge->length, sge->lkey);
+			seg = arbel_put_buffer(seg, sge->addr, sge->length, sge->lkey);
 		else if (sge->length)
 			return NULL;
 	}
@@ -212,7 +201,7 @@ static __always_inline void *arbel_put_inline(void *seg, const struct arbel_sge 
 static __always_inline void *arbel_put_gather(void *seg, const struct arbel_sge *sge, size_t count,
 					      u32 max_sge, enum arbel_wqe_opcode opcode)
 {
-	void *end = arbel_put_list(seg, sge, count, max_sge);
+	void *end = arbel_put_sges(seg, sge, count, max_sge);
 
 	if (unlikely(end == seg) && (opcode == ARBEL_OP_WRITE || opcode == ARBEL_OP_WRITE_IMM))
 		return arbel_inline_end(seg, count, 0);

@@ -321,6 +321,26 @@ void fake_check_arm(struct ibv_cq *ibcq)
 		     low == state.arm_counter, "bad CQ doorbell %08x %08x", high, low);
 }
 
+const void *fake_cq_record(struct ibv_cq *ibcq)
+{
+	return fake_object(ibcq->handle, KIND_CQ)->ring.record;
+}
+
+int fake_withhold(struct ibv_cq *ibcq, struct fake_withheld *cqes)
+{
+	struct fake_object *cq = fake_object(ibcq->handle, KIND_CQ);
+	int count = 0;
+
+	for (uint32_t counter = consumed(cq); counter != cq->ring.taken; counter++, count++) {
+		uint32_t *entry = entry_at(cq, counter);
+
+		memcpy(cqes[count].words, entry, sizeof(cqes->words));
+		cqes[count].place = entry;
+		entry[7] = htobe32(0x80);
+	}
+	return count;
+}
+
 static void evict_line(const void *line)
 {
 #if defined(__SSE2__)

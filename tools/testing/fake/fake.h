@@ -83,6 +83,11 @@ struct fake_cq_state {
 	uint16_t moderation_count, moderation_period;
 };
 
+struct fake_withheld {
+	uint32_t words[8];
+	void *place;
+};
+
 /* Plugs in a new card and opens it. Ends the program unless the provider asked for holds it. */
 struct ibv_context *fake_open(unsigned int flags);
 /* Plugs in a card with these PCI IDs. Returns the provider's file name. Obeys ARBEL_PROVIDER. */
@@ -111,6 +116,9 @@ void fake_raise_event(struct ibv_cq *cq);
 /* Checks that the last CQ doorbell on @cq's context agrees with @cq's arm record. */
 void fake_check_arm(struct ibv_cq *cq);
 struct fake_cq_state fake_cq_state(struct ibv_cq *cq);
+const void *fake_cq_record(struct ibv_cq *cq);
+/* Takes back the CQEs not yet polled, and returns how many. The caller stores each at its place. */
+int fake_withhold(struct ibv_cq *cq, struct fake_withheld *cqes);
 /* Drops the entries not yet polled from the CPU's caches, as a write by DMA may. */
 void fake_evict(struct ibv_cq *cq);
 

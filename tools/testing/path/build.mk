@@ -12,5 +12,6 @@ PATH_RIG_OBJS := $(call path_objects,rig reference)
 PATH_STEP_OBJS := $(call path_objects,steps) $(PATH_RIG_OBJS)
 
 $(call path_test,post)
+$(call path_test,dbrec)
 $(call path_test,cq,$(PATH_RIG_OBJS))
 $(call path_test,sequences,$(PATH_STEP_OBJS))

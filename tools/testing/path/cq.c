@@ -124,6 +124,19 @@ static void a_poll_keeps_to_its_budget(void **state)
 	expect("");
 }
 
+static void the_short_cut_keeps_to_the_budget_and_sees_a_resize(void **state)
+{
+	rig_open(8, 0, PROVIDER);
+	complete(QP_A, MESSAGE, 1);
+	assert_int_equal(rig_poll(0), 0);
+	expect("1");
+	complete(QP_A, MESSAGE, 1);
+	rig_resize_begin(4);
+	card_switch();
+	complete(QP_A, MESSAGE, 1);
+	expect("23");
+}
+
 static void a_failed_receive_below_the_ring_is_the_last(void **state)
 {
 	rig_open(4, RIG_DEPTH - 1, KERNEL);
@@ -206,7 +219,7 @@ static void write_shape(const struct shape *shape)
 	card_write(&entry);
 }
 
-/* The fast loops remember the entries before, within a poll and from one to the next. */
+/* Which loop takes a CQE depends on its neighbours, and on where polls begin and end. */
 static void any_entry_may_follow_any(void **state)
 {
 	static const struct {
@@ -373,6 +386,7 @@ int main(void)
 		CASE(every_opcode_and_syndrome_is_mapped),
 		CASE(a_send_retires_the_unsignalled_before_it),
 		CASE(a_poll_keeps_to_its_budget),
+		CASE(the_short_cut_keeps_to_the_budget_and_sees_a_resize),
 		CASE(a_failed_receive_below_the_ring_is_the_last),
 		CASE(a_stray_is_reported_after_what_came_before),
 		CASE(endless_strays_do_not_hold_a_poll),

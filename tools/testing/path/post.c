@@ -13,9 +13,10 @@ static void (*const real_doorbell)(struct arbel_uar *uar, u32 offset, u64 value)
 	arbel_ring_doorbell;
 #define arbel_ring_doorbell note_doorbell
 
-#include <arbel/path/cq.h>
-#include <arbel/path/plain.h>
-#include <arbel/path/srq.h>
+#include <arbel/path/av.h>
+#include <arbel/path/memfree/cq.h>
+#include <arbel/path/memfree/recv.h>
+#include <arbel/path/memfree/send_fast.h>
 
 #define QPN	0xabcdef
 #define SLOTS	512
@@ -120,11 +121,11 @@ static void a_ring_with_no_free_slot_is_counted_once(void **state)
 
 	start_over();
 	arbel_cq_init(&cq, &full, 1, &record, &record, false);
-	assert_int_equal(arbel_cq_count(&cq), 8);
+	assert_int_equal(arbel_cq_count(&cq, &(u32){ 0 }), 8);
 	arbel_cq_buf_init(&next, (struct arbel_mem){ at(1024) }, 2);
 	arbel_cq_resize_begin(&cq, &next);
 	assert_true(arbel_cq_resize_end(&cq, true));
-	assert_int_equal(arbel_cq_count(&cq), 2);
+	assert_int_equal(arbel_cq_count(&cq, &(u32){ 0 }), 2);
 }
 
 static void qps_are_laid_out(void **state)
@@ -379,7 +380,7 @@ static void held_sends_wait_for_their_release(void **state)
 	assert_rung(2, 0x0200030a, 2, 5);
 }
 
-/* Posts @chain from counter @first, with the plain paths or without. Returns their share. */
+/* Posts @chain from counter @first, with the fast paths or without. Returns their share. */
 static u32 post_chain(const struct ibv_send_wr *chain, enum arbel_service service, u32 first,
 		      u32 busy, bool with_runs)
 {
@@ -391,7 +392,7 @@ static u32 post_chain(const struct ibv_send_wr *chain, enum arbel_service servic
 	rings = 0;
 	wq.head = first;
 	wq.tail = first - busy;
-	if (with_runs && arbel_wr_is_lone(wr) && arbel_sq_post_lone(&wq, &page, wr, service))
+	if (with_runs && arbel_wr_is_single(wr) && arbel_sq_post_single(&wq, &page, wr, service))
 		return 1;
 	if (with_runs)
 		wr = arbel_sq_hold_run(&wq, wr, service);
@@ -426,10 +427,10 @@ static void compare_with_run(const struct ibv_send_wr *chain, enum arbel_service
 }
 
 /* Cuts @wr off from its chain. */
-static void compare_alone(struct ibv_send_wr wr, enum arbel_service service, u32 busy, bool plain)
+static void compare_alone(struct ibv_send_wr wr, enum arbel_service service, u32 busy, bool fast)
 {
 	wr.next = NULL;
-	compare_with_run(&wr, service, 0xffff, busy, plain);
+	compare_with_run(&wr, service, 0xffff, busy, fast);
 }
 
 static void a_run_is_built_as_its_requests_would_be(void **state)
@@ -478,7 +479,7 @@ static void a_run_is_built_as_its_requests_would_be(void **state)
 			*odd = was;
 		}
 	}
-	assert_true(!arbel_wr_is_lone(NULL));
+	assert_true(!arbel_wr_is_single(NULL));
 }
 
 static void a_dead_card_has_its_requests_flushed(void **state)
@@ -600,6 +601,59 @@ static void shared_receives_are_posted(void **state)
 	check_receives(&srq);
 }
 
+/* What is common to the families must serve one whose rings have exactly the depth asked for. */
+static void rings_may_have_any_size(void **state)
+{
+	struct arbel_srq_slot slots[3] = {};
+	struct arbel_qp_layout layout;
+	struct arbel_srq_ring srq;
+	u32 slot = 0, older = 0;
+
+	start_over();
+	assert_int_equal(arbel_qp_measure(&layout, ARBEL_SERVICE_RC,
+					  &(struct ibv_qp_cap){ 5, 3, 1, 1, 0 }, &limits), 0);
+	arbel_qp_place(&layout);
+	assert_int_equal(layout.bytes, 8 * 64);
+	arbel_wq_init(&wq, &layout.sq, &setup, true);
+	for (u32 round = 0, oldest = 0; round < 25; oldest = (oldest + 1 + round++ % 4) % 5) {
+		wq.head = wq.tail + 4;
+		assert_int_equal(arbel_wq_oldest(&wq), oldest);
+		assert_true(!arbel_wq_find(&wq, (3 + (oldest + 4) % 5) * 64, &slot, &older));
+		assert_true(arbel_wq_find(&wq, (3 + (oldest + round % 4) % 5) * 64, &slot, &older));
+		assert_int_equal(older, round % 4);
+		arbel_wq_retire(&wq, slot, older);
+		assert_int_equal(arbel_wq_outstanding(&wq), 3 - older);
+	}
+
+	arbel_srq_init_list(&srq, &layout.rq, setup.mem, slots);
+	assert_words(at(128), 1);
+	assert_true(!arbel_srq_find(&srq, 192, &slot));
+	arbel_srq_retire(&srq, 1);
+	assert_words(at(128), 64 | 1);
+	assert_int_equal(srq.end, 0);
+	assert_int_equal(slots[0].order, 1);
+}
+
+static void addresses_are_packed(void **state)
+{
+	struct ibv_ah_attr attr = {
+		.grh = { .dgid.raw = { 0xfe, 0x80, [15] = 9 }, 0xabcde, 3, 64, 0x12 },
+		.dlid = 0x1234, .sl = 15, .src_path_bits = 3,
+	};
+	struct arbel_av av = {};
+
+	assert_int_equal(arbel_av_pack(&av, &attr, 2, 3, 1), 0);
+	arbel_av_finish_datagram(&av, 7);
+	assert_words(&av, 0x02000007, 0x00031234, 0x3100, 0xf0000000, 0, 0, 0, 2);
+	attr.is_global = 1;
+	assert_int_equal(arbel_av_pack(&av, &attr, 2, 3, 1), -EINVAL);
+	assert_int_equal(arbel_av_pack(&av, &attr, 2, 32, 1), 0);
+	arbel_av_finish_datagram(&av, 7);
+	assert_words(&av, 0x02000007, 0x00831234, 0x00233140, 0xf12abcde, 0xfe800000, 0, 0, 9);
+	attr.sl = 16;
+	assert_int_equal(arbel_av_pack(&av, &attr, 2, 32, 1), -EINVAL);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -623,6 +677,8 @@ int main(void)
 		cmocka_unit_test(wqes_are_built_by_hand),
 		cmocka_unit_test(receives_are_posted),
 		cmocka_unit_test(shared_receives_are_posted),
+		cmocka_unit_test(rings_may_have_any_size),
+		cmocka_unit_test(addresses_are_packed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -58,31 +58,23 @@ struct bare_wc {
 #define arbel_decode(...)		((void)0)
 #define arbel_decode_any(...)		((void)0)
 #define arbel_decode_checksum(...)	((void)0)
-#define arbel_decode_like(...)		((void)0)
-#define arbel_decode_message(...)	((void)0)
-#define arbel_wc_set_qp(...)		((void)0)
-#define arbel_wq_srq(...)		NULL
-#define __builtin_prefetch(...)		((void)0)
+#define arbel_decode_send(...)		((void)0)
 
-/* All entries have one opcode, because a queue chosen by table is more than the solver can bear. */
+/* All CQEs have one opcode, because a queue chosen by opcode is more than the solver can bear. */
 static struct arbel_cqe_kind the_kind;
 static bool all_sends;
 
 static void look_up_kind(void)
 {
 	the_kind = arbel_cqe_kinds[LAST_WORD >> ARBEL_KIND_SHIFT & (ARBEL_CQE_KINDS - 1)];
-	all_sends = arbel_tail_is_send(LAST_WORD);
-	if (the_kind.queue)
-		the_kind.queue = offsetof(struct arbel_queues, wq) +
-				 all_sends * sizeof(struct arbel_wq);
+	all_sends = arbel_footer_is_send(LAST_WORD);
 }
 
-#define arbel_tail_kind(...)		(&the_kind)
-#define arbel_tail_is_send(...)		all_sends
-/* CBMC lacks it, and polling copies only a pair of words with it. */
-#define __builtin_memcpy(to, from, ...)	(*(u64 *)(to) = *(const u64 *)(from))
-
-#include <arbel/path/poll.h>
+#define arbel_footer_kind(...)		(&the_kind)
+#define arbel_footer_is_send(...)		all_sends
+#include <arbel/path/complete.h>
+#define arbel_cqe_queue(cq, cqe, ...)	arbel_cqe_queue(cq, cqe, all_sends, ops)
+#include <arbel/path/memfree/poll.h>
 
 #define DEPTH		2
 #define STRIDE		64
@@ -131,19 +123,25 @@ static struct arbel_queues *find(struct arbel_cq_ring *from, u32 qpn)
 	return qpn & 1 ? NULL : &qp;
 }
 
-static void no_srq(struct arbel_srq_ring *srq)
-{
-	assert(false);
-}
-
 static int stray(struct arbel_cq_ring *from, const struct arbel_cqe *cqe)
 {
 	strays++;
 	return 0;
 }
 
+static bool lock_no_srq(struct arbel_srq_ring *srq, bool wait)
+{
+	assert(false);
+	return true;
+}
+
+static void unlock_no_srq(struct arbel_srq_ring *srq)
+{
+	assert(false);
+}
+
 static const struct arbel_poll_ops ops = {
-	.find = find, .lock_srq = no_srq, .unlock_srq = no_srq, .stray = stray,
+	.find = find, .lock_srq = lock_no_srq, .unlock_srq = unlock_no_srq, .stray = stray,
 };
 
 /* Fills a ring, in which the waiting entries from @first up to @end are ready and others stale. */
@@ -160,7 +158,6 @@ static void fill(struct arbel_cqe **pages, u32 size, u32 first, u32 end)
 		cqe->word[5] = 2 * slot + (pages == ring);
 		cqe->word[7] = index < end ? LAST_WORD : LAST_WORD | 0x80;
 #if POLLS
-		cqe->word[2] = any_u32() & 1;
 		cqe->word[6] = any_u32();
 #endif
 		for (u32 i = 0; i < MOST_WAITING; i++)
@@ -241,8 +238,9 @@ static void open_qp(void)
 
 		qp.wq[send] = (struct arbel_wq){
 			.wrid = wrid[send], .cq = &cq, .qpn = QPN, .base = send * DEPTH * STRIDE,
-			.shift = 6, .send = send, .mask = DEPTH - 1, .size = DEPTH,
-			.tail = tail, .head = tail + up_to(DEPTH),
+			.shift = 6, .send = send, .size = DEPTH,
+			.tail = tail, .tail_slot = ((tail - 1) & (DEPTH - 1)) + 1,
+			.head = tail + up_to(DEPTH),
 		};
 		for (u32 slot = 0; slot < DEPTH; slot++)
 			wrid[send][slot] = send * DEPTH + slot;
@@ -272,8 +270,10 @@ static void poll(void)
 {
 	u32 tails[] = { qp.wq[0].tail, qp.wq[1].tail }, strays_due = strays;
 	struct bare_wc wc[BUDGET];
-	int polled = arbel_cq_poll(&cq, BUDGET, wc, &ops), done = 0;
+	int polled = 1, done = 0;
 
+	if (up_to(1) || !arbel_cq_poll_one(&cq, BUDGET, wc, &ops))
+		polled = arbel_cq_poll(&cq, BUDGET, wc, &ops);
 	for (u32 i = 0; i < MOST_WAITING; i++) {
 		int id;
 
@@ -330,7 +330,7 @@ void prove_resize(void)
 {
 	bool switched = open_cq(true);
 
-	assert(arbel_cq_count(&cq) == count && arbel_cq_pending(&cq) == (count > 0));
+	assert(arbel_cq_count(&cq, &(u32){ 0 }) == count && arbel_cq_pending(&cq) == (count > 0));
 	end_resize(switched);
 	witness(start == UINT32_MAX && count > 1 && switched);
 }

@@ -35,8 +35,9 @@ static void (*const real_store)(__be32 *word, u32 value) = arbel_dma_store32;
 #undef arbel_dma_acquire
 #define arbel_dma_acquire	show_bodies
 
-#include <arbel/path/poll.h>
-#include <arbel/path/send.h>
+#include <arbel/path/memfree/poll.h>
+#include <arbel/path/memfree/recv.h>
+#include <arbel/path/memfree/send.h>
 
 struct qp {
 	struct arbel_queues queues;
@@ -210,10 +211,14 @@ static struct arbel_queues *find(struct arbel_cq_ring *cq, u32 qpn)
 	return qpn % 8 < REF_QPS ? &rig.qps[qpn % 8]->queues : NULL;
 }
 
-static void lock_srq(struct arbel_srq_ring *srq)
+static bool lock_srq(struct arbel_srq_ring *srq, bool wait)
 {
 	assert_true(srq && !rig.locked);
+	/* Now and then another thread has it. */
+	if (!wait && jrand48(rig.noise) % 4 == 0)
+		return false;
 	rig.locked = srq;
+	return true;
 }
 
 static void unlock_srq(struct arbel_srq_ring *srq)
@@ -248,13 +253,7 @@ static void decode(struct ibv_wc *wc, const struct arbel_cqe *cqe, size_t kind)
 {
 	const struct arbel_wq wq = { .qpn = word_at(cqe, QPN) & 0xffffff };
 
-	arbel_decode(wc, cqe, &arbel_cqe_kinds[kind / sizeof(arbel_cqe_kinds[0])], &wq);
-}
-
-static void decode_next(struct ibv_wc *wc, const struct ibv_wc *like, const struct arbel_cqe *cqe)
-{
-	arbel_decode_like(wc, like);
-	arbel_decode_message(wc, cqe);
+	arbel_decode(wc, cqe, &arbel_cqe_kinds[kind], &wq);
 }
 
 static struct arbel_mem zeroed(u32 bytes)
@@ -274,7 +273,6 @@ static void create_srq(struct srq *srq)
 	assert_int_equal(arbel_srq_layout(&layout, RIG_DEPTH - 1, 1, &limits), 0);
 	arbel_srq_init(&srq->ring, &layout, zeroed(RIG_DEPTH * STRIDE), srq->slots, &srq->record);
 	srq->ring.head += rig.start & -RIG_DEPTH;
-	srq->ring.end += rig.start & -RIG_DEPTH;
 	srq->record.word[0] = htobe32(srq->ring.head & 0xffff);
 	srq->list = (struct ref_queue){ .slots = RIG_DEPTH, .stride = STRIDE, .shared = true };
 }
@@ -288,7 +286,6 @@ static void create_qp(u32 number)
 
 	assert_int_equal(arbel_qp_layout(&layout, ARBEL_SERVICE_RC, &cap, &limits), 0);
 	qp->mem = zeroed(layout.bytes);
-	qp->queues.srq = srq ? &srq->ring : NULL;
 	rig.qps[number] = qp;
 	rig.ref.qps[number].qpn = RIG_QPN(number);
 	for (enum side side = RECV; side <= SEND; side++) {
@@ -306,6 +303,8 @@ static void create_qp(u32 number)
 			arbel_rq_init(wq, &layout.rq, &setup);
 		wq->head = rig.start;
 		wq->tail = rig.start;
+		wq->tail_slot = wq->size ? rig.start % wq->size : 0;
+		wq->srq = srq && side == RECV ? &srq->ring : NULL;
 		qp->record[side].word[0] = htobe32(rig.start & 0xffff);
 		*list = (struct ref_queue){ .slots = RIG_DEPTH, .stride = STRIDE };
 		if (number != QP_FOREIGN)
@@ -347,7 +346,7 @@ static void check(void)
 	/* Counting must not do a later poll's barrier for it. */
 	memcpy(unseen, rig.unseen, count * sizeof(unseen[0]));
 	rig.unseen_count = 0;
-	assert_int_equal(arbel_cq_count(&rig.cq), rig.ref.waiting);
+	assert_int_equal(arbel_cq_count(&rig.cq, &(u32){ 0 }), rig.ref.waiting);
 	assert_int_equal(arbel_cq_pending(&rig.cq), rig.ref.waiting > 0);
 	memcpy(rig.unseen, unseen, count * sizeof(unseen[0]));
 	rig.unseen_count = count;
@@ -361,8 +360,6 @@ void rig_open(u32 entries, u32 start, unsigned int options)
 		.find = find, .lock_srq = lock_srq, .unlock_srq = unlock_srq, .stray = stray,
 		.unusual = options & RIG_DROP_NOPS ? unusual : NULL,
 		.decode = options & RIG_SHORT_CUTS ? decode : NULL,
-		.no_vectors = !(options & RIG_SHORT_CUTS),
-		.decode_next = options & RIG_SHORT_CUTS ? decode_next : NULL,
 		.receives_may_skip = options & RIG_RECEIVES_MAY_SKIP,
 	};
 	rig.ref.receives_may_skip = options & RIG_RECEIVES_MAY_SKIP;
@@ -375,7 +372,7 @@ void rig_open(u32 entries, u32 start, unsigned int options)
 	arbel_uar_init(&rig.uar, rig.doorbells);
 	arbel_cq_buf_init(&rig.ring, zeroed(entries * 32), entries);
 	arbel_cq_init(&rig.cq, &rig.ring, RIG_CQN, &rig.ci, &rig.arm, options & RIG_IGNORE_OVERRUN);
-	assert_int_equal(arbel_cq_ignores_overrun(&rig.cq), !!(options & RIG_IGNORE_OVERRUN));
+	assert_int_equal(rig.cq.ignores_overrun, !!(options & RIG_IGNORE_OVERRUN));
 	assert_int_equal(word_at(&rig.ci, 1), (u32)RIG_CQN << 8 | 1 << 5);
 	assert_int_equal(word_at(&rig.arm, 1), (u32)RIG_CQN << 8 | 2 << 5);
 	rig.cq.consumed = start;
@@ -424,8 +421,8 @@ static int post_receives(u32 qp, struct ibv_sge *sges, u32 count)
 	for (u32 i = 0; i < count; i++)
 		wrs[i] = (struct ibv_recv_wr){ sges[i].addr, i + 1 < count ? &wrs[i + 1] : NULL,
 					       &sges[i], 1 };
-	return queues->srq ? arbel_srq_post(queues->srq, count ? wrs : NULL, &bad) :
-			     arbel_rq_post(&queues->rq, count ? wrs : NULL, &bad);
+	return queues->rq.srq ? arbel_srq_post(queues->rq.srq, count ? wrs : NULL, &bad) :
+				arbel_rq_post(&queues->rq, count ? wrs : NULL, &bad);
 }
 
 u32 rig_post(u32 qp, enum side side, u32 count)
@@ -469,8 +466,7 @@ static int poll_path(int budget)
 	int result = 1;
 
 	rig.in_path = true;
-	if (budget != 1 || !(rig.options & RIG_SHORT_CUTS) ||
-	    !(rig.cq.met_srq ? arbel_cq_poll_one_shared : arbel_cq_poll_one)(&rig.cq, wc, &rig.ops))
+	if (!(rig.options & RIG_SHORT_CUTS) || !arbel_cq_poll_one(&rig.cq, budget, wc, &rig.ops))
 		result = arbel_cq_poll(&rig.cq, budget, wc, &rig.ops);
 	rig.in_path = false;
 	memcpy(rig_wc, wc, bytes);
@@ -551,7 +547,7 @@ void rig_reset(u32 qp, bool destroy)
 	/* The card has let go of the QP, and works on for the others. */
 	memset(rig.ref.qps[qp].queue, 0, sizeof(was.queue));
 	rig.in_path = true;
-	arbel_cq_clean(&rig.cq, was.qpn, queues->srq, &rig.ops);
+	arbel_cq_clean(&rig.cq, was.qpn, queues->rq.srq, &rig.ops);
 	rig.in_path = false;
 	rig.ref.qps[qp] = was;
 	ref_clean(&rig.ref, &rig.ref.qps[qp]);

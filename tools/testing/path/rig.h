@@ -24,7 +24,7 @@ enum rig_option {
 	RIG_STRAYS_FAIL		= 1 << 0,	/* with -EIO, in place of being skipped */
 	RIG_RECEIVES_MAY_SKIP	= 1 << 1,
 	RIG_DROP_NOPS		= 1 << 2,	/* by the hook for unusual entries */
-	RIG_SHORT_CUTS		= 1 << 3,	/* hooks that decode, and polls of one */
+	RIG_SHORT_CUTS		= 1 << 3,	/* the hook that decodes, and arbel_cq_poll_one() */
 	RIG_IGNORE_OVERRUN	= 1 << 4,
 	RIG_ALL_OPTIONS		= (1 << 5) - 1,
 };

@@ -2,6 +2,8 @@
 /* What polling makes of each entry, in both the classic and the extended way. */
 #include <endian.h>
 #include <stdlib.h>
+#include <unistd.h>
+#include <sys/mman.h>
 
 #include "../verbs/extended.h"
 #include "rig.h"
@@ -370,6 +372,38 @@ static void extended_polling_at_the_edges(void **state)
 	expect_empty(cq);
 }
 
+static void protect(const void *start, size_t bytes, int rights)
+{
+	uintptr_t page = (uintptr_t)start & -getpagesize();
+
+	assert_int_equal(mprotect((void *)page, (uintptr_t)start + bytes - page, rights), 0);
+}
+
+/* The CQ, the SRQ and the consumer record are made read-only, so that a store would be fatal. */
+static void an_empty_poll_stores_nothing(void **state)
+{
+	struct ibv_cq_ex *cq_ex = new_cq_ex(63, 0);
+	struct ibv_cq *cq = ibv_cq_ex_to_cq(cq_ex);
+	struct ibv_srq *srq = new_srq(31);
+	struct ibv_qp *qp = new_qp(cq, 1);
+	const void *objects[] = { cq, srq, fake_cq_record(cq) };
+	const size_t bytes[] = { 384, 320, 8 };
+	struct ibv_wc wc[16];
+	int found, err;
+
+	for (int id = 1; id <= 20; id++)
+		receive(qp, id);
+	expect_ids(cq, 1, 20);
+	for (size_t i = 0; i < ARRAY_SIZE(objects); i++)
+		protect(objects[i], bytes[i], PROT_READ);
+	found = ibv_poll_cq(cq, 1, wc) | ibv_poll_cq(cq, 16, wc);
+	err = ibv_start_poll(cq_ex, &(struct ibv_poll_cq_attr){});
+	for (size_t i = 0; i < ARRAY_SIZE(objects); i++)
+		protect(objects[i], bytes[i], PROT_READ | PROT_WRITE);
+	assert_int_equal(found, 0);
+	assert_int_equal(err, ENOENT);
+}
+
 static void no_entries_asked_for(void **state)
 {
 	struct ibv_cq *cq = new_cq(3);
@@ -393,6 +427,7 @@ int main(void)
 		RIG_TEST(the_top_byte_of_the_qp_word_does_not_count),
 		RIG_TEST(srq_entries_complete_in_any_order),
 		RIG_TEST(extended_polling_at_the_edges),
+		RIG_TEST(an_empty_poll_stores_nothing),
 		RIG_TEST(no_entries_asked_for),
 	};
 

@@ -156,6 +156,34 @@ static void an_open_poll_keeps_other_threads_out(void **state)
 	assert_int_equal(wrong, 0);
 }
 
+static void *poll_a_backlog(void *unused)
+{
+	struct ibv_wc wc;
+
+	/* However the two threads interleave, neither has taken its half yet. */
+	for (int i = 0; i < EACH; i++)
+		wrong += ibv_poll_cq(cq, 1, &wc) != 1;
+	return NULL;
+}
+
+/* A poll first looks with no lock, and may then see a CQE that another has just handed back. */
+static void a_cq_with_a_backlog_never_seems_empty(void **state)
+{
+	pthread_t thread;
+
+	cq = new_cq(2 * EACH);
+	qp = new_qp(cq, 2 * EACH);
+	for (int round = 0; round < 10; round++) {
+		for (int id = 0; id < 2 * EACH; id++)
+			receive(qp, id);
+		assert_int_equal(pthread_create(&thread, NULL, poll_a_backlog, NULL), 0);
+		poll_a_backlog(NULL);
+		assert_int_equal(pthread_join(thread, NULL), 0);
+		assert_int_equal(wrong, 0);
+		expect_empty(cq);
+	}
+}
+
 static void write_in_session(struct ibv_qp_ex *ex, uint64_t id)
 {
 	ex->wr_id = id;
@@ -251,6 +279,7 @@ int main(void)
 		RIG_TEST(threads_share_an_srq),
 		RIG_TEST(resizing_and_cleaning_under_traffic),
 		RIG_TEST(an_open_poll_keeps_other_threads_out),
+		RIG_TEST(a_cq_with_a_backlog_never_seems_empty),
 		RIG_TEST(a_new_qp_waits_for_no_destroyer),
 	};
 

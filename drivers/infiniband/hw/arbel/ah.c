@@ -1,40 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Address vectors. One travels inside each datagram's WQE, so the card keeps no handles. */
+#include <arbel/hw/memfree/rate.h>
+#include <arbel/path/av.h>
+
 #include "ah.h"
 #include "consumers.h"
 #include "device.h"
 #include "pd.h"
 
-#define MAX_SERVICE_LEVEL	15
-
 int arbel_av_build(struct arbel_dev *dev, struct arbel_av *av, const struct rdma_ah_attr *attr,
 		   u32 port)
 {
-	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
 	const struct arbel_caps *caps = &dev->hca->caps;
-	bool global = rdma_ah_get_ah_flags(attr) & IB_AH_GRH;
 
-	if (!rdma_is_port_valid(&dev->ib, port) || rdma_ah_get_sl(attr) > MAX_SERVICE_LEVEL ||
-	    (global && grh->sgid_index >= caps->gid_table_len))
+	if (!rdma_is_port_valid(&dev->ib, port))
 		return -EINVAL;
-
-	arbel_set(av, ARBEL_AV_PORT, port);
-	arbel_set(av, ARBEL_AV_DLID, rdma_ah_get_dlid(attr));
-	arbel_set(av, ARBEL_AV_PATH_BITS, rdma_ah_get_path_bits(attr));
-	arbel_set(av, ARBEL_AV_SL, rdma_ah_get_sl(attr));
-	arbel_set(av, ARBEL_AV_STATIC_RATE,
-		  arbel_rate_code(ib_rate_to_mult(rdma_ah_get_static_rate(attr)),
-				  arbel_port_rate(dev, port), caps->rate_support));
-	arbel_set(av, ARBEL_AV_GRH, global);
-	if (!global)
-		return 0;
-
-	arbel_set(av, ARBEL_AV_GID_INDEX, (port - 1) * caps->gid_table_len + grh->sgid_index);
-	arbel_set(av, ARBEL_AV_HOP_LIMIT, grh->hop_limit);
-	arbel_set(av, ARBEL_AV_TCLASS, grh->traffic_class);
-	arbel_set(av, ARBEL_AV_FLOW_LABEL, grh->flow_label);
-	memcpy(arbel_av_dgid(av), &grh->dgid, sizeof(grh->dgid));
-	return 0;
+	return arbel_av_pack(av, attr, port, caps->gid_table_len,
+			     arbel_rate_code(ib_rate_to_mult(rdma_ah_get_static_rate(attr)),
+					     arbel_port_rate(dev, port), caps->rate_support));
 }
 
 static enum ib_rate rate_of(u32 code, u32 port_rate)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Creating, resizing and destroying CQs, the kernel's and users' alike. */
-#include <arbel/hw/cqc.h>
-#include <arbel/path/layout.h>
+#include <arbel/path/memfree/cq.h>
 #include <rdma/arbel-abi.h>
 
 #include "context.h"

@@ -3,29 +3,16 @@
 #ifndef ARBEL_DBREC_H
 #define ARBEL_DBREC_H
 
-#include <arbel/hw/doorbell.h>
-#include <linux/idr.h>
+#include <arbel/path/memfree/dbrec.h>
 #include <linux/mutex.h>
 
 #include "buf.h"
 #include "caps.h"
 
-struct arbel_record {
-	u32 index;
-	struct arbel_dbrec *rec;
-};
-
-/* The records that grow from one end of the UAR's context. */
-struct arbel_record_group {
-	struct ida places;	/* counted from that end */
-	u32 num_pages;
-	struct arbel_buf page[ARBEL_RECORD_PAGES];
-	u16 used[ARBEL_RECORD_PAGES];
-};
-
 struct arbel_records {
-	struct mutex lock;	/* both groups */
-	struct arbel_record_group low, high;
+	struct mutex lock;	/* guards the rest */
+	struct arbel_dbrec_table table;
+	struct arbel_buf page[ARBEL_RECORD_PAGES];
 };
 
 void arbel_records_init(struct arbel_hca *hca);

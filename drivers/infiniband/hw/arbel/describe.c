@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The fields of CQ and QP contexts that do not depend on what a consumer asks for. */
+#include <arbel/hw/memfree/context.h>
+
 #include "context.h"
 #include "describe.h"
 

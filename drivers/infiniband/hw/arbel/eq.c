@@ -12,6 +12,8 @@
  */
 #include <linux/percpu.h>
 
+#include <arbel/hw/memfree/context.h>
+
 #include "compat.h"
 #include "hca.h"
 #include "trace.h"

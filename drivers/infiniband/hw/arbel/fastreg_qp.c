@@ -4,7 +4,7 @@
  * it a slot, its place in the order, its event, and its flush on error. A request that waits for a
  * cache flush is a gate: the card is told of nothing from there on until that flush is done.
  */
-#include <arbel/path/send.h>
+#include <arbel/path/memfree/send.h>
 
 #include "device.h"
 #include "qp.h"

@@ -11,7 +11,7 @@
  * The driver then takes the work queue over. The card hears of no further request, and polling
  * returns all that are outstanding as flushed, after whatever the ring still holds.
  */
-#include <arbel/path/send.h>
+#include <arbel/path/memfree/send.h>
 
 #include "device.h"
 #include "flush.h"
@@ -41,7 +41,7 @@ static int flush_sends(struct arbel_qp *qp, int budget, struct ib_wc *wc)
 	int done = 0;
 
 	while (done < budget) {
-		u32 slot = sq->tail & sq->mask;
+		u32 slot = arbel_wq_oldest(sq);
 		struct ib_wc *next = &wc[done];
 
 		if (!arbel_wq_flush(sq, 1, next))

@@ -3,6 +3,8 @@
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
 
+#include <arbel/hw/memfree/fw.h>
+
 #include "fw.h"
 #include "hca.h"
 

@@ -3,6 +3,8 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include <arbel/hw/memfree/fw.h>
+
 #include "hca.h"
 
 #define CHUNK_SIZE	SZ_256K

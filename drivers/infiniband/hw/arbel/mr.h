@@ -5,6 +5,8 @@
 
 #include <rdma/ib_verbs.h>
 
+#include <arbel/hw/memfree/context.h>
+
 #include "context.h"
 #include "region.h"
 

@@ -5,6 +5,8 @@
  * The card has no moderation, but it sends one event for each arm. So while the driver holds that
  * event back, the consumer does not arm again and the CQ raises no interrupt.
  */
+#include <arbel/path/memfree/cq.h>
+
 #include "device.h"
 #include "flush.h"
 #include "mr.h"

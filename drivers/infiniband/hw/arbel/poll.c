@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Polling and cleaning the kernel's CQs: the shared ring code, with the kernel's hooks. */
-#include <arbel/path/poll.h>
+#include <arbel/path/memfree/poll.h>
 
 #include "device.h"
 #include "flush.h"
@@ -29,9 +29,10 @@ static __always_inline struct arbel_queues *find_queues(struct arbel_cq_ring *ri
 	return qp ? &qp->queues : NULL;
 }
 
-static void lock_srq(struct arbel_srq_ring *queue) __acquires(srq)
+static bool lock_srq(struct arbel_srq_ring *queue, bool wait) __acquires(srq)
 {
 	spin_lock(&container_of(queue, struct arbel_srq, queue)->lock);
+	return true;
 }
 
 static void unlock_srq(struct arbel_srq_ring *queue) __releases(srq)
@@ -71,7 +72,6 @@ static const struct arbel_poll_ops poll_ops = {
 	.unlock_srq = unlock_srq,
 	.stray = stray,
 	.unusual = unusual,
-	.no_vectors = true,
 };
 
 int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
@@ -81,7 +81,7 @@ int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 	int done;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	if (budget == 1 && arbel_cq_poll_one(&cq->ring, wc, &poll_ops))
+	if (arbel_cq_poll_one(&cq->ring, budget, wc, &poll_ops))
 		done = 1;
 	else
 		done = arbel_cq_poll(&cq->ring, budget, wc, &poll_ops);
@@ -99,5 +99,5 @@ void arbel_cq_forget(struct arbel_cq *cq, struct arbel_qp *qp)
 {
 	lockdep_assert_held(&cq->lock);
 	cq->recent[qp->qpn % ARBEL_RECENT_QPS] = NULL;
-	arbel_cq_clean(&cq->ring, qp->qpn, qp->queues.srq, &poll_ops);
+	arbel_cq_clean(&cq->ring, qp->qpn, qp->queues.rq.srq, &poll_ops);
 }

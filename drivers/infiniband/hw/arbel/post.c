@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Posting to the kernel's QPs. */
-#include <arbel/path/plain.h>
-#include <arbel/path/recv.h>
+#include <arbel/path/memfree/recv.h>
+#include <arbel/path/memfree/send_fast.h>
 
 #include "ah.h"
 #include "fastreg.h"
@@ -68,15 +68,15 @@ static noinline int post_rc(struct arbel_qp *qp, const struct ib_send_wr *wr,
 	return post_send(qp, wr, bad, ARBEL_SERVICE_RC, false);
 }
 
-static noinline int post_lone_rc(struct arbel_qp *qp, const struct ib_send_wr *wr,
-				 const struct ib_send_wr **bad)
+static noinline int post_single_rc(struct arbel_qp *qp, const struct ib_send_wr *wr,
+				   const struct ib_send_wr **bad)
 {
 	unsigned long flags;
 	bool posted;
 
 	spin_lock_irqsave(&qp->send.lock, flags);
 	posted = likely(!qp->send.taken_over) &&
-		 likely(arbel_sq_post_lone(&qp->queues.sq, &qp->hca->uar, wr, ARBEL_SERVICE_RC));
+		 likely(arbel_sq_post_single(&qp->queues.sq, &qp->hca->uar, wr, ARBEL_SERVICE_RC));
 	spin_unlock_irqrestore(&qp->send.lock, flags);
 	return posted ? 0 : post_rc(qp, wr, bad);
 }
@@ -108,7 +108,8 @@ int arbel_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struc
 	if (unlikely(qp->fastreg))
 		return post_emulating(qp, wr, bad);
 	if (qp->service == ARBEL_SERVICE_RC)
-		return arbel_wr_is_lone(wr) ? post_lone_rc(qp, wr, bad) : post_rc(qp, wr, bad);
+		return arbel_wr_is_single(wr) ? post_single_rc(qp, wr, bad) :
+						post_rc(qp, wr, bad);
 	if (qp->service == ARBEL_SERVICE_UD)
 		return post_ud(qp, wr, bad);
 	return post_other(qp, wr, bad);
@@ -150,7 +151,7 @@ static __always_inline bool post_one_receive(struct arbel_qp *qp, const struct i
 	if (posted) {
 		void *wqe = arbel_wq_wqe(rq, head);
 
-		rq->wrid[head & rq->mask] = wr->wr_id;
+		rq->wrid[arbel_wq_index(rq, head)] = wr->wr_id;
 		posted = arbel_recv_build_one(wqe, wr->sg_list);
 	}
 	if (likely(posted))

@@ -6,6 +6,8 @@
  */
 #include <linux/sizes.h>
 
+#include <arbel/hw/memfree/fw.h>
+
 #include "hca.h"
 #include "profile.h"
 

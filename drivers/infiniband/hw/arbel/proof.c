@@ -7,6 +7,8 @@
 #include <linux/dma-mapping.h>
 #include <linux/sizes.h>
 
+#include <arbel/hw/memfree/context.h>
+
 #include "context.h"
 #include "events.h"
 #include "proof.h"

@@ -4,8 +4,9 @@
  * posted to a UD QP, which then goes to the error state and flushes it. Every consumer that tears
  * down a connection has had the card do that.
  */
-#include <arbel/path/cq.h>
-#include <arbel/path/recv.h>
+#include <arbel/hw/memfree/context.h>
+#include <arbel/path/memfree/cq.h>
+#include <arbel/path/memfree/recv.h>
 
 #include "context.h"
 #include "describe.h"

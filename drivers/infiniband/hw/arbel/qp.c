@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Creating and destroying QPs. The card hears of a QP only when it leaves the reset state. */
-#include <arbel/path/recv.h>
-#include <arbel/path/send.h>
+#include <arbel/path/memfree/recv.h>
+#include <arbel/path/memfree/send.h>
 #include <rdma/arbel-abi.h>
 
 #include "context.h"
@@ -196,7 +196,7 @@ static int join_cqs(struct arbel_qp *qp)
 	setup = setup_of(qp, &qp->recv, qp->wrid + qp->layout.sq.size);
 	arbel_rq_init(&qp->queues.rq, &qp->layout.rq, &setup);
 	if (qp->ib.srq)
-		qp->queues.srq = &to_arbel_srq(qp->ib.srq)->queue;
+		qp->queues.rq.srq = &to_arbel_srq(qp->ib.srq)->queue;
 
 	err = xa_insert_irq(&qp->recv.cq->qps, index_of(qp), qp, GFP_KERNEL);
 	if (err || qp->send.cq == qp->recv.cq)

@@ -6,8 +6,7 @@
 #include <linux/workqueue.h>
 #include <rdma/ib_verbs.h>
 
-#include <arbel/hw/qpc.h>
-#include <arbel/path/layout.h>
+#include <arbel/path/memfree/layout.h>
 #include <arbel/path/wq.h>
 
 #include "consumers.h"

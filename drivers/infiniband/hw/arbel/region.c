@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Entries of the memory protection table, and rings that the card reaches through one. */
+#include <arbel/hw/memfree/context.h>
+
 #include "context.h"
 #include "region.h"
 

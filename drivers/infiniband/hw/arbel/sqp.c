@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Sending on QP0 and QP1, where the card takes a whole packet but for its checksums. */
-#include <arbel/path/send.h>
+#include <arbel/path/memfree/send.h>
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 #include <rdma/ib_pack.h>

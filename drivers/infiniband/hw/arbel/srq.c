@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Shared receive queues. */
-#include <arbel/hw/srq.h>
+#include <arbel/hw/memfree/srq.h>
+#include <arbel/path/memfree/recv.h>
 #include <rdma/arbel-abi.h>
 
 #include "context.h"

@@ -46,7 +46,7 @@ int arbel_kernel_uar_init(struct arbel_hca *hca)
 
 void arbel_kernel_uar_cleanup(struct arbel_hca *hca)
 {
-	WARN_ON(hca->records.low.num_pages || hca->records.high.num_pages);
+	WARN_ON(hca->records.table.group_pages[0] || hca->records.table.group_pages[1]);
 	iounmap(hca->uar.page);
 	arbel_context_free(hca, ARBEL_UAR, hca->uar_index);
 }

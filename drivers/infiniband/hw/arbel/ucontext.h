@@ -6,7 +6,7 @@
 #include <linux/mutex.h>
 #include <linux/xarray.h>
 
-#include <arbel/hw/doorbell.h>
+#include <arbel/hw/memfree/doorbell.h>
 
 #include "compat.h"
 

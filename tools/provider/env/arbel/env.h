@@ -49,6 +49,7 @@
 #define arbel_send_wr		ibv_send_wr
 #define arbel_recv_wr		ibv_recv_wr
 #define arbel_qp_cap		ibv_qp_cap
+#define arbel_ah_attr		ibv_ah_attr
 #define ARBEL_VERBS(name)	IBV_##name
 
 #define arbel_wc_imm(wc)	((wc)->imm_data)
@@ -56,6 +57,8 @@
 #define arbel_rdma_wr(request)	(&(request)->wr.rdma)
 #define arbel_atomic_wr(request) (&(request)->wr.atomic)
 #define arbel_ud_wr(request)	(&(request)->wr.ud)
+#define arbel_ah_lids(attr)	(attr)
+#define arbel_ah_is_global(attr) ((attr)->is_global)
 
 static __always_inline void arbel_wc_set_qp(struct ibv_wc *wc, void *owner, u32 qpn)
 {
@@ -70,7 +73,7 @@ static __always_inline void arbel_wc_set_pkey_index(struct ibv_wc *wc, u16 pkey_
 
 #ifdef ARBEL_AVX2
 /*
- * Each of these is one shuffle. They serve only chains: the fields of a lone request have often
+ * Each of these is one shuffle. They serve only chains: the fields of a single WR have often
  * just been stored one by one, and a wide load would have to wait for them.
  */
 #define ARBEL_ENV_VECTORS

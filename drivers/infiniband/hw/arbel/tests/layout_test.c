@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The card's structures, against bytes worked out from the bit positions. */
-#include <arbel/hw/cqc.h>
-#include <arbel/hw/eq.h>
-#include <arbel/hw/fw.h>
-#include <arbel/hw/mpt.h>
-#include <arbel/path/layout.h>
+#include <arbel/hw/memfree/context.h>
+#include <arbel/hw/memfree/fw.h>
+#include <arbel/path/memfree/layout.h>
 #include <kunit/test.h>
 
 static const u8 cq_context[64] = {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The shared ring logic as the kernel compiles it, with the test playing the card. */
-#include <arbel/path/poll.h>
-#include <arbel/path/recv.h>
-#include <arbel/path/send.h>
+#include <arbel/path/memfree/poll.h>
+#include <arbel/path/memfree/recv.h>
+#include <arbel/path/memfree/send.h>
 
 #include "fake.h"
 
@@ -40,7 +40,12 @@ static struct arbel_queues *find(struct arbel_cq_ring *cq, u32 qpn)
 	return &container_of(cq, struct rig, cq)->qp[qpn % 2].queues;
 }
 
-static void no_lock(struct arbel_srq_ring *srq)
+static bool no_lock(struct arbel_srq_ring *srq, bool wait)
+{
+	return true;
+}
+
+static void no_unlock(struct arbel_srq_ring *srq)
 {
 }
 
@@ -53,7 +58,7 @@ static int stray(struct arbel_cq_ring *cq, const struct arbel_cqe *cqe)
 static const struct arbel_poll_ops ops = {
 	.find = find,
 	.lock_srq = no_lock,
-	.unlock_srq = no_lock,
+	.unlock_srq = no_unlock,
 	.stray = stray,
 };
 
@@ -173,7 +178,7 @@ static void resizing_joins_both_rings(struct kunit *test)
 	arbel_cq_resize_begin(&rig->cq, &rig->writing);
 	for (u32 i = 0; i < 4; i++)
 		receive(rig, 1, i);
-	KUNIT_EXPECT_EQ(test, arbel_cq_count(&rig->cq), 9);
+	KUNIT_EXPECT_EQ(test, arbel_cq_count(&rig->cq, &(u32){ 0 }), 9);
 	KUNIT_EXPECT_TRUE(test, arbel_cq_resize_end(&rig->cq, true));
 	expect_ids(test, rig, (u64 []){ 100, 101, 102, 103, 104, 200, 201, 202, 203 }, 9);
 }

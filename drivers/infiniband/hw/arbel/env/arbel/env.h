@@ -22,6 +22,7 @@
 #define arbel_send_wr		ib_send_wr
 #define arbel_recv_wr		ib_recv_wr
 #define arbel_qp_cap		ib_qp_cap
+#define arbel_ah_attr		rdma_ah_attr
 #define ARBEL_VERBS(name)	IB_##name
 
 #define arbel_wc_imm(wc)	((wc)->ex.imm_data)
@@ -29,6 +30,8 @@
 #define arbel_rdma_wr(wr)	rdma_wr(wr)
 #define arbel_atomic_wr(wr)	atomic_wr(wr)
 #define arbel_ud_wr(wr)		ud_wr(wr)
+#define arbel_ah_lids(attr)	(&(attr)->ib)
+#define arbel_ah_is_global(attr) (rdma_ah_get_ah_flags(attr) & IB_AH_GRH)
 
 static __always_inline void arbel_wc_set_qp(struct ib_wc *wc, void *owner, u32 qpn)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* The two doorbells of a UAR page, and the doorbell records that the card reads by DMA. */
-#ifndef ARBEL_HW_DOORBELL_H
-#define ARBEL_HW_DOORBELL_H
+#ifndef ARBEL_HW_MEMFREE_DOORBELL_H
+#define ARBEL_HW_MEMFREE_DOORBELL_H
 
 #include <arbel/hw/field.h>
 
@@ -9,7 +9,7 @@
 #define ARBEL_UAR_SEND_DOORBELL	0x10
 #define ARBEL_UAR_CQ_DOORBELL	0x20
 
-/* Describes the first WQE of a batch. */
+/* It repeats the Next segment that leads to the first WQE of a batch. */
 struct arbel_send_db {
 	__be32 word[2];
 };

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Address handles. They never reach the kernel: each datagram's WQE carries a copy. */
-#include "provider.h"
+#include "memfree.h"
 
-#define MAX_SL 15
+#include <arbel/hw/memfree/rate.h>
+#include <arbel/path/av.h>
 
 static unsigned int lanes(u8 active_width)
 {
@@ -48,39 +49,24 @@ static struct ibv_ah *create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 	struct arbel_context *context = to_context(pd->context);
 	int rate = ibv_rate_to_mult(attr->static_rate);
 	const struct arbel_port *port;
+	struct arbel_av av = {};
 	struct arbel_ah *ah;
-	struct arbel_av *av;
 	int err;
 
-	if (attr->port_num < 1 || attr->port_num > ARBEL_MAX_PORTS || attr->sl > MAX_SL)
+	if (attr->port_num < 1 || attr->port_num > ARBEL_MAX_PORTS)
 		return arbel_fail(EINVAL);
 	err = know_port(context, attr->port_num, rate > 0);
 	if (err)
 		return arbel_fail(err);
 	port = &context->ports[attr->port_num - 1];
-	if (attr->is_global && attr->grh.sgid_index >= port->gids)
+	if (arbel_av_pack(&av, attr, attr->port_num, port->gids,
+			  arbel_rate_code(rate, port->rate, context->rate_support)))
 		return arbel_fail(EINVAL);
+	arbel_av_finish_datagram(&av, to_pd(pd)->pdn);
 	ah = calloc(1, sizeof(*ah));
 	if (!ah)
 		return NULL;
-
-	av = &ah->av;
-	arbel_set(av, ARBEL_AV_PORT, attr->port_num);
-	arbel_set(av, ARBEL_AV_DLID, attr->dlid);
-	arbel_set(av, ARBEL_AV_PATH_BITS, attr->src_path_bits);
-	arbel_set(av, ARBEL_AV_SL, attr->sl);
-	arbel_set(av, ARBEL_AV_STATIC_RATE,
-		  arbel_rate_code(rate, port->rate, context->rate_support));
-	if (attr->is_global) {
-		arbel_set(av, ARBEL_AV_GRH, 1);
-		arbel_set(av, ARBEL_AV_GID_INDEX,
-			  (attr->port_num - 1) * port->gids + attr->grh.sgid_index);
-		arbel_set(av, ARBEL_AV_HOP_LIMIT, attr->grh.hop_limit);
-		arbel_set(av, ARBEL_AV_TCLASS, attr->grh.traffic_class);
-		arbel_set(av, ARBEL_AV_FLOW_LABEL, attr->grh.flow_label);
-		memcpy(arbel_av_dgid(av), attr->grh.dgid.raw, sizeof(attr->grh.dgid.raw));
-	}
-	arbel_av_finish_datagram(av, to_pd(pd)->pdn);
+	ah->av = av;
 	return &ah->ibv;
 }
 

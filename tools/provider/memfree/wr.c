@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Posting through ibv_wr_*(). A request joins the batch at once, and its setters then add to it.
+ * Posting through ibv_wr_*(). A WR joins the batch at once, and its setters then add to it.
  * The first error spoils the session, and ibv_wr_complete() then posts nothing.
  */
-#include "provider.h"
+#include "memfree.h"
+
+#include <arbel/path/memfree/send.h>
 
 static struct arbel_qp *from_ex(struct ibv_qp_ex *ex)
 {
@@ -16,7 +18,7 @@ static __attribute__((cold)) void spoil(struct arbel_session *session, int err)
 	session->data = NULL;
 }
 
-/* The request becomes an empty message, which a setter may then extend. */
+/* The WR becomes an empty message, which a setter may then extend. */
 static __always_inline void add_request(struct ibv_qp_ex *ex, struct arbel_sq_batch *batch,
 					enum ibv_wr_opcode opcode, void *wqe, void *data)
 {
@@ -31,7 +33,7 @@ static __always_inline void add_request(struct ibv_qp_ex *ex, struct arbel_sq_ba
 	session->batch.next = batch->next;
 }
 
-/* Returns the request's WQE, or NULL. *@batch becomes a copy that can live in registers. */
+/* Returns the WR's WQE, or NULL. *@batch becomes a copy that can live in registers. */
 static __always_inline struct arbel_wqe *open_request(struct ibv_qp_ex *ex,
 						      struct arbel_sq_batch *batch,
 						      enum ibv_wr_opcode opcode, __be32 imm)
@@ -165,7 +167,7 @@ static __always_inline void data_ends_at(struct arbel_session *session, void *en
 		spoil(session, EINVAL);
 }
 
-/* Every request has room for one pointer. */
+/* Every WR has room for one SGE. */
 static void wr_set_sge(struct ibv_qp_ex *ex, u32 lkey, u64 address, u32 length)
 {
 	struct arbel_session *session = &from_ex(ex)->session;
@@ -232,11 +234,8 @@ static void wr_abort(struct ibv_qp_ex *ex)
 	arbel_unlock(&from_ex(ex)->sq_lock);
 }
 
-void ARBEL_VARIANT(arbel_qp_set_wr_ops)(struct arbel_qp *qp)
+void ARBEL_VARIANT(arbel_init_wr)(struct ibv_qp_ex *ex)
 {
-	struct ibv_qp_ex *ex = &qp->verbs.qp_ex;
-
-	qp->verbs.comp_mask |= VERBS_QP_EX;
 	ex->wr_start = wr_start;
 	ex->wr_complete = wr_complete;
 	ex->wr_abort = wr_abort;

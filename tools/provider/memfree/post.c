@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Posting chains of work requests, and binding windows. */
-#include "provider.h"
+/* Posting chains of WRs, and binding windows. */
+#include "memfree.h"
 
-#include <arbel/path/plain.h>
+#include <arbel/path/memfree/recv.h>
+#include <arbel/path/memfree/send_fast.h>
 
 /* Local write is no right of a window, but programs pass their region's flags. */
 #define BIND_ACCESS (IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC | \
@@ -99,10 +100,10 @@ static arbel_noinline int post_run(struct arbel_qp *qp, const struct ibv_send_wr
 	return 0;
 }
 
-static arbel_noinline int post_lone(struct arbel_qp *qp, const struct ibv_send_wr *wr,
-				    struct ibv_send_wr **bad)
+static arbel_noinline int post_single(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+				      struct ibv_send_wr **bad)
 {
-	if (unlikely(!arbel_sq_post_lone(&qp->queues.sq, qp->uar, wr, qp->service)))
+	if (unlikely(!arbel_sq_post_single(&qp->queues.sq, qp->uar, wr, qp->service)))
 		return post_connected(qp, wr, bad);
 	arbel_unlock(&qp->sq_lock);
 	return 0;
@@ -113,8 +114,8 @@ static __always_inline int post_holding(struct arbel_qp *qp, const struct ibv_se
 {
 	if (qp->service == ARBEL_SERVICE_UD)
 		return post_ud(qp, wr, bad);
-	if (arbel_wr_is_lone(wr))
-		return post_lone(qp, wr, bad);
+	if (arbel_wr_is_single(wr))
+		return post_single(qp, wr, bad);
 	return wr && wr->next ? post_run(qp, wr, bad) : post_connected(qp, wr, bad);
 }
 
@@ -202,14 +203,9 @@ static int bind_mw(struct ibv_qp *ibv, struct ibv_mw *mw, struct ibv_mw_bind *bi
 	return unlikely(err) ? arbel_refuse(err) : 0;
 }
 
-void ARBEL_VARIANT(arbel_set_post_verbs)(struct verbs_context *context)
-{
-	static const struct verbs_context_ops ops = {
-		.bind_mw = bind_mw,
-		.post_recv = post_recv,
-		.post_send = post_send,
-		.post_srq_recv = post_srq_recv,
-	};
-
-	verbs_set_ops(context, &ops);
-}
+const struct verbs_context_ops ARBEL_VARIANT(arbel_post_verbs) = {
+	.bind_mw = bind_mw,
+	.post_recv = post_recv,
+	.post_send = post_send,
+	.post_srq_recv = post_srq_recv,
+};

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A mem-free card reads a work queue up to the counter in its doorbell record. */
+#ifndef ARBEL_PATH_MEMFREE_WQ_H
+#define ARBEL_PATH_MEMFREE_WQ_H
+
+#include <arbel/hw/memfree/doorbell.h>
+#include <arbel/path/memfree/layout.h>
+#include <arbel/path/wq.h>
+
+/* The slot of WR number @counter, in a queue that has slots. */
+static __always_inline u32 arbel_wq_index(const struct arbel_wq *wq, u32 counter)
+{
+	return counter & (wq->size - 1);
+}
+
+static __always_inline u32 arbel_wq_address(const struct arbel_wq *wq, u32 counter)
+{
+	return arbel_wq_slot_address(wq, arbel_wq_index(wq, counter));
+}
+
+static __always_inline void *arbel_wq_wqe(const struct arbel_wq *wq, u32 counter)
+{
+	return arbel_mem_at(wq->mem, arbel_wq_address(wq, counter));
+}
+
+/* Links a new queue's WQEs into a ring, and labels its record. */
+static inline void arbel_wq_prepare(struct arbel_wq *wq)
+{
+	for (u32 slot = 0; slot < wq->size; slot++)
+		arbel_wqe_link(arbel_wq_wqe(wq, slot), arbel_wq_address(wq, slot + 1));
+	arbel_dbrec_init(wq->dbrec, wq->send ? ARBEL_DBREC_SQ : ARBEL_DBREC_RQ, wq->qpn);
+}
+
+/* Tells the card how many WQEs there have been in all. */
+static __always_inline void arbel_record_wqes(struct arbel_dbrec *rec, u32 counter)
+{
+	/* The WQEs before their count, or the card could fetch one half written. */
+	arbel_dma_release();
+	arbel_dma_store32(rec->word, arbel_prep(ARBEL_DBREC_WQE_COUNTER, counter));
+}
+
+static __always_inline void arbel_wq_publish(struct arbel_wq *wq, u32 head)
+{
+	struct arbel_dbrec *rec = wq->dbrec;
+
+	arbel_store_release(&wq->head, head);
+	arbel_record_wqes(rec, head);
+}
+
+/**
+ * arbel_wq_reset() - forget every WR, and start again at the first slot
+ * @wq: a queue of a QP in reset, whose CQ has been cleaned
+ *
+ * Context: neither a poster nor a poller can reach the queue.
+ */
+static inline void arbel_wq_reset(struct arbel_wq *wq)
+{
+	wq->held = 0;
+	wq->tail = 0;
+	wq->tail_slot = 0;
+	arbel_wq_publish(wq, 0);
+}
+
+#endif

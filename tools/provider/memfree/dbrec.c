@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A context's doorbell records. The kernel pins a page from its first use until the close. */
+#include <sys/mman.h>
+
+#include "memfree.h"
+
+#include <arbel/path/memfree/dbrec.h>
+
+struct arbel_records {
+	pthread_mutex_t mutex;		/* guards table; nests inside all others */
+	struct arbel_dbrec_table table;
+};
+
+/* The records of each kind of queue, in order, up to ARBEL_DBREC_FREE. */
+static const enum arbel_dbrec_type types[][3] = {
+	[ARBEL_QUEUE_CQ] = { ARBEL_DBREC_CQ_CI, ARBEL_DBREC_CQ_ARM },
+	[ARBEL_QUEUE_QP] = { ARBEL_DBREC_RQ, ARBEL_DBREC_SQ },
+	[ARBEL_QUEUE_SRQ] = { ARBEL_DBREC_SRQ },
+};
+
+int arbel_records_open(struct arbel_context *context, u32 uarc_size)
+{
+	u32 pages = uarc_size / ARBEL_DBREC_PAGE_SIZE;
+
+	if (!pages || pages > ARBEL_DBREC_MAX_PAGES)
+		return EPROTO;
+	context->records = calloc(1, sizeof(*context->records));
+	if (!context->records)
+		return ENOMEM;
+	pthread_mutex_init(&context->records->mutex, NULL);
+	context->records->table.pages = pages;
+	return 0;
+}
+
+void arbel_records_close(struct arbel_context *context)
+{
+	for (u32 i = 0; context->records && i < context->records->table.pages; i++)
+		if (context->records->table.page[i])
+			munmap(context->records->table.page[i], ARBEL_DBREC_PAGE_SIZE);
+	free(context->records);
+}
+
+static int add_page(struct arbel_dbrec_table *table, u32 number)
+{
+	table->page[number] = arbel_map_pages(ARBEL_DBREC_PAGE_SIZE);
+	return table->page[number] ? 0 : -ENOMEM;
+}
+
+int arbel_records_get(struct arbel_context *context, enum arbel_queue_kind kind,
+		      struct arbel_user_record *records)
+{
+	struct arbel_dbrec_table *table = &context->records->table;
+	struct arbel_record record;
+	int err = 0;
+
+	pthread_mutex_lock(&context->records->mutex);
+	for (int i = 0; types[kind][i]; i++) {
+		err = arbel_dbrec_alloc(table, types[kind][i], &record, add_page);
+		if (err)
+			break;
+		records[i].page = table->page[record.index / ARBEL_DBRECS_PER_PAGE];
+		records[i].index = record.index;
+	}
+	pthread_mutex_unlock(&context->records->mutex);
+	return -err;
+}
+
+void arbel_records_put(struct arbel_context *context, enum arbel_queue_kind kind,
+		       struct arbel_user_record *records)
+{
+	pthread_mutex_lock(&context->records->mutex);
+	for (int i = 0; types[kind][i] && records[i].page; i++)
+		arbel_dbrec_free(&context->records->table, records[i].index);
+	pthread_mutex_unlock(&context->records->mutex);
+}

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Polling, classic and extended, arming, and removing a QP's CQEs. */
+#include "memfree.h"
+
+#include <arbel/path/memfree/poll.h>
+
+#ifdef ARBEL_AVX2
+#include "vector.h"
+#endif
+
+static __always_inline struct arbel_queues *find_qp(struct arbel_cq_ring *ring, u32 qpn)
+{
+	struct arbel_cq *cq = container_of(ring, struct arbel_cq, ring);
+
+	return arbel_load_acquire(&cq->qps[qpn & cq->qp_mask]);
+}
+
+static __always_inline bool lock_srq(struct arbel_srq_ring *ring, bool wait)
+{
+	struct arbel_lock *lock = &container_of(ring, struct arbel_srq, ring)->free_lock;
+
+	if (!wait)
+		return arbel_trylock(lock);
+	arbel_lock(lock);
+	return true;
+}
+
+static __always_inline void unlock_srq(struct arbel_srq_ring *ring)
+{
+	arbel_unlock(&container_of(ring, struct arbel_srq, ring)->free_lock);
+}
+
+/* After an overrun that is ignored, CQEs older than the newest polled are to be expected. */
+static int stray(struct arbel_cq_ring *ring, const struct arbel_cqe *cqe)
+{
+	return ring->ignores_overrun ? 0 : -EIO;
+}
+
+static const struct arbel_poll_ops poll_ops = {
+	.find = find_qp,
+	.lock_srq = lock_srq,
+	.unlock_srq = unlock_srq,
+	.stray = stray,
+	.receives_may_skip = true,
+#ifdef ARBEL_AVX2
+	.decode = vector_decode,
+#endif
+};
+
+/*
+ * Whether a poll is sure to find nothing. This takes no lock and stores nothing. A CQE that the
+ * card owns may be one that another poller has just handed back, with more behind it. But that
+ * poller then still holds the lock, or has moved the counter.
+ *
+ * ThreadSanitizer is kept out, because the read of the CQE races with that poller by design.
+ */
+static inline __attribute__((no_sanitize("thread"))) bool is_idle(struct arbel_cq *cq)
+{
+	u32 consumed = arbel_load_acquire(&cq->ring.consumed);
+
+	if (arbel_cqe_ready(arbel_cq_entry(&cq->first_buf, consumed)))
+		return false;
+	/* The CQE before the rest, against the order in which that poller stores them. */
+	arbel_dma_acquire();
+	return likely(!arbel_is_locked(&cq->lock)) && likely(!arbel_load_acquire(&cq->resized)) &&
+	       likely(arbel_load_relaxed(&cq->ring.consumed) == consumed) &&
+	       likely(arbel_load_relaxed(cq->present) == 1);
+}
+
+/* What the card wrote before the device went is returned first. */
+static __always_inline int poll_or_fail(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
+{
+	bool present = arbel_load_acquire(cq->present);
+	int polled = arbel_cq_poll(&cq->ring, budget, wc, &poll_ops);
+
+	return unlikely(polled < 0) || unlikely(!polled && !present) ? -arbel_refuse(EIO) : polled;
+}
+
+static arbel_noinline int poll_and_unlock(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
+{
+	int polled = poll_or_fail(cq, budget, wc);
+
+	arbel_unlock(&cq->lock);
+	return polled;
+}
+
+static arbel_noinline int poll_contended(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
+{
+	arbel_cq_lock(cq);
+	return poll_and_unlock(cq, budget, wc);
+}
+
+static arbel_noinline int poll_waiting(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
+{
+	if (unlikely(!arbel_trylock(&cq->lock)))
+		return poll_contended(cq, budget, wc);
+	/* As in arbel_cq_lock(). */
+	arbel_dma_release();
+	if (!arbel_cq_poll_one(&cq->ring, budget, wc, &poll_ops))
+		return poll_and_unlock(cq, budget, wc);
+	arbel_unlock(&cq->lock);
+	return 1;
+}
+
+/* Every call from here on is a jump, so that each step saves only the registers that it needs. */
+static int poll_cq(struct ibv_cq *ibv, int budget, struct ibv_wc *wc)
+{
+	return is_idle(to_cq(ibv)) ? 0 : poll_waiting(to_cq(ibv), budget, wc);
+}
+
+static __always_inline int show_current(struct arbel_cq *cq)
+{
+	cq->verbs.cq_ex.wr_id = cq->current.wr_id;
+	cq->verbs.cq_ex.status = cq->current.status;
+	return 0;
+}
+
+static arbel_noinline int next_of_any_kind(struct arbel_cq *cq)
+{
+	int polled = poll_or_fail(cq, 1, &cq->current);
+
+	if (polled <= 0)
+		return polled ? -polled : ENOENT;
+	return show_current(cq);
+}
+
+/* Each CQE is given back at once, so a poll may stay open for longer than the ring is. */
+static int next_poll(struct ibv_cq_ex *ex)
+{
+	struct arbel_cq *cq = to_cq_ex(ex);
+
+	if (!arbel_cq_poll_one(&cq->ring, 1, &cq->current, &poll_ops))
+		return next_of_any_kind(cq);
+	return show_current(cq);
+}
+
+static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
+{
+	struct arbel_cq *cq = to_cq_ex(ex);
+	int err;
+
+	if (unlikely(attr->comp_mask))
+		return arbel_refuse(EOPNOTSUPP);
+	if (is_idle(cq))
+		return ENOENT;
+	arbel_cq_lock(cq);
+	err = next_poll(ex);
+	if (err)
+		arbel_unlock(&cq->lock);
+	return err;
+}
+
+static void end_poll(struct ibv_cq_ex *ex)
+{
+	arbel_unlock(&to_cq_ex(ex)->lock);
+}
+
+static int req_notify_cq(struct ibv_cq *ibv, int solicited_only)
+{
+	struct arbel_cq *cq = to_cq(ibv);
+
+	if (unlikely(cq->ring.ignores_overrun))
+		return arbel_refuse(EINVAL);
+	arbel_cq_arm(&cq->ring, &to_context(ibv->context)->uar, solicited_only);
+	return 0;
+}
+
+static void cq_event(struct ibv_cq *cq)
+{
+	arbel_cq_event(&to_cq(cq)->ring);
+}
+
+const struct verbs_context_ops ARBEL_VARIANT(arbel_poll_verbs) = {
+	.cq_event = cq_event,
+	.poll_cq = poll_cq,
+	.req_notify_cq = req_notify_cq,
+};
+
+void ARBEL_VARIANT(arbel_init_cq)(struct arbel_cq *cq, u32 cqn, bool ignore_overrun)
+{
+#ifdef ARBEL_AVX2
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, vector_setup);
+#endif
+	arbel_cq_init(&cq->ring, &cq->first_buf, cqn, to_dbrec(&cq->records[0]),
+		      to_dbrec(&cq->records[1]), ignore_overrun);
+	cq->verbs.cq_ex.start_poll = start_poll;
+	cq->verbs.cq_ex.next_poll = next_poll;
+	cq->verbs.cq_ex.end_poll = end_poll;
+}
+
+void ARBEL_VARIANT(arbel_clean_cq)(struct arbel_cq *cq, struct arbel_qp *qp)
+{
+	arbel_cq_clean(&cq->ring, qp->verbs.qp.qp_num, qp->queues.rq.srq, &poll_ops);
+}
