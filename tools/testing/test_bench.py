@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Each benchmark runs and gives right results. Its figures are not judged here."""
+"""Each benchmark runs and gives right results. Its times are not judged here."""
 import runpy
 import subprocess
 from xml.etree import ElementTree
@@ -18,6 +18,13 @@ def test_benchmark_runs(name):
                             timeout=600)
     assert result.returncode == 0, result.stdout + result.stderr
     assert any(line.endswith((" met", " missed")) for line in result.stdout.splitlines())
+
+
+def test_resident_memory_follows_the_live_queues():
+    """Unlike times, these figures are the same on every run."""
+    rows = subprocess.check_output([BUILD / "bench/datapath", "--only", "resident"], text=True,
+                                   timeout=600).splitlines()
+    assert len(rows) == 3 and all(row.endswith(" met") for row in rows), rows
 
 
 @pytest.mark.long

@@ -8,13 +8,16 @@
 #include <sys/param.h>
 
 #include "fake.h"
+#include "floor.h"
 #include "runtime/clock.h"
+#include "threads.h"
 #include "traffic.h"
 
 #define MAX_QPS		1024
 #define MAX_SIGNAL_EVERY 4
 #define MAX_REQUESTS	(ROUND_COMPLETIONS * MAX_SIGNAL_EVERY)
 #define MAX_SGES	4
+#define MAX_BATCH	64
 #define CQ_ENTRIES	511
 
 #define require(condition) ((condition) ? (void)0 : errx(1, "wrong result: " #condition))
@@ -66,16 +69,20 @@ struct traffic {
 	struct ibv_recv_wr recv[MAX_REQUESTS];
 	struct ibv_sge sge[MAX_REQUESTS * MAX_SGES];
 	struct ibv_wc expected[ROUND_COMPLETIONS];
-	struct ibv_wc polled[ROUND_COMPLETIONS];
+	struct ibv_wc polled[ROUND_COMPLETIONS + MAX_BATCH];
+	struct ibv_wc rival_polled[ROUND_COMPLETIONS + MAX_BATCH];
+	struct fake_withheld withheld[ROUND_COMPLETIONS];
+	struct rival_poller rival;
+	struct ibv_qp *rival_qp;
 	uint8_t payload[2 * FAKE_MAX_WQE];
 };
 
-static struct ibv_qp *new_qp(struct traffic *t)
+static struct ibv_qp *new_qp(struct traffic *t, struct ibv_cq *cq)
 {
 	uint32_t depth = t->load.qps == MAX_QPS ? 16 : t->requests;
 	struct ibv_qp_init_attr_ex attr = {
-		.send_cq = t->cq,
-		.recv_cq = t->cq,
+		.send_cq = cq,
+		.recv_cq = cq,
 		.srq = t->srq,
 		.cap = { depth, depth, t->load.sges, t->load.sges, t->load.inline_bytes },
 		.qp_type = t->load.datagram ? IBV_QPT_UD : IBV_QPT_RC,
@@ -91,12 +98,31 @@ static struct ibv_qp *new_qp(struct traffic *t)
 	return qp;
 }
 
+/* Its QP shares the SRQ, and the CQ has had traffic from it. */
+static void open_rival_cq(struct traffic *t)
+{
+	struct ibv_recv_wr wr = {}, *bad;
+	struct fake_wqe wqe;
+
+	t->rival.cq = ibv_create_cq(t->pd->context, CQ_ENTRIES, NULL, NULL, 0);
+	require(t->rival.cq && t->srq);
+	t->rival_qp = new_qp(t, t->rival.cq);
+	for (int i = 0; i < 16; i++) {
+		require(!ibv_post_srq_recv(t->srq, &wr, &bad) && fake_take_recv(t->rival_qp, &wqe));
+		fake_complete(t->rival.cq, &(struct fake_cqe){
+			.qpn = t->rival_qp->qp_num, .address = wqe.address, .opcode = FAKE_GOT_SEND,
+		});
+	}
+	require(ibv_poll_cq(t->rival.cq, 16, t->rival_polled) == 16);
+}
+
 struct traffic *traffic_new(struct ibv_context *context, const struct workload *load, int batch)
 {
-	struct traffic *t = calloc(1, sizeof(*t));
+	struct traffic *t = aligned_alloc(_Alignof(struct traffic), sizeof(*t));
 	static unsigned int seeds;
 
 	require(t);
+	memset(t, 0, sizeof(*t));
 	/* Given the same choices, the side that runs second would find its branches predicted. */
 	t->seed = ++seeds;
 	t->load = *load;
@@ -109,6 +135,13 @@ struct traffic *traffic_new(struct ibv_context *context, const struct workload *
 	for (size_t i = 0; i < sizeof(t->payload); i++)
 		t->payload[i] = rand_r(&t->seed);
 
+	if (!context) {
+		t->cq = &floor_cq;
+		t->srq = load->srq ? &floor_srq : NULL;
+		t->qps[0] = &floor_qp;
+		t->load.qps = 1;
+		return t;
+	}
 	t->pd = ibv_alloc_pd(context);
 	if (load->extended)
 		t->cq_ex = ibv_create_cq_ex(context, &(struct ibv_cq_init_attr_ex){
@@ -127,16 +160,26 @@ struct traffic *traffic_new(struct ibv_context *context, const struct workload *
 		require(t->srq);
 	}
 	for (unsigned int i = 0; i < t->load.qps; i++)
-		t->qps[i] = new_qp(t);
+		t->qps[i] = new_qp(t, t->cq);
+	t->rival = (struct rival_poller){ t->cq, batch, t->rival_polled };
+	if (load->rival == RIVAL_ON_ITS_OWN_CQ)
+		open_rival_cq(t);
 	return t;
 }
 
-void traffic_free(struct traffic *t)
+static void destroy_queues(struct traffic *t)
 {
+	require(!t->rival_qp || (!ibv_destroy_qp(t->rival_qp) && !ibv_destroy_cq(t->rival.cq)));
 	for (unsigned int i = 0; i < t->load.qps; i++)
 		require(!ibv_destroy_qp(t->qps[i]));
 	require(!t->srq || !ibv_destroy_srq(t->srq));
 	require(!ibv_destroy_ah(t->ah) && !ibv_destroy_cq(t->cq) && !ibv_dealloc_pd(t->pd));
+}
+
+void traffic_free(struct traffic *t)
+{
+	if (t->pd)
+		destroy_queues(t);
 	free(t);
 }
 
@@ -326,8 +369,9 @@ static void run_recv(struct traffic *t, int i, struct fake_wqe *wqe, struct fake
 	}
 }
 
-static void run_card(struct traffic *t)
+static void *run_card(void *traffic)
 {
+	struct traffic *t = traffic;
 	struct ibv_wc *expected = t->expected;
 	struct fake_wqe wqe;
 
@@ -364,6 +408,7 @@ static void run_card(struct traffic *t)
 	}
 	if (t->chain[t->chains - 1].send)
 		fake_check_doorbell(t->chain[t->chains - 1].qp);
+	return NULL;
 }
 
 static TIMED int poll_all(struct ibv_cq *cq, int batch, struct ibv_wc *wc)
@@ -373,6 +418,37 @@ static TIMED int poll_all(struct ibv_cq *cq, int batch, struct ibv_wc *wc)
 	for (int asked = 0; asked < ROUND_COMPLETIONS; asked += batch)
 		polled += ibv_poll_cq(cq, batch, wc + asked);
 	return polled;
+}
+
+/*
+ * Here this thread plays the card. It writes a CQE in one store where it can, because a wide load
+ * would wait for several narrow stores, as it does not for DMA.
+ */
+#ifdef __x86_64
+__attribute__((target_clones("avx2", "default")))
+#endif
+static int poll_one_by_one(struct ibv_cq *cq, int batch, struct ibv_wc *wc,
+			   const struct fake_withheld *cqe)
+{
+	int polled = 0;
+
+	for (int i = 0; i < ROUND_COMPLETIONS; i++, cqe++) {
+		uint32_t words __attribute__((vector_size(32)));
+
+		memcpy(&words, cqe->words, sizeof(words));
+		*(typeof(words) *)cqe->place = words;
+		polled += ibv_poll_cq(cq, batch, wc + i);
+	}
+	return polled;
+}
+
+static TIMED int poll_until_empty(struct ibv_cq *cq, int batch, struct ibv_wc *wc)
+{
+	int polled = 0, found;
+
+	while ((found = ibv_poll_cq(cq, batch, wc + polled)) > 0)
+		polled += found;
+	return found ?: polled;
 }
 
 static TIMED int poll_all_ex(struct ibv_cq_ex *cq, int batch, struct ibv_wc *wc)
@@ -456,10 +532,49 @@ static uint32_t time_posting(struct traffic *t, int first, int end)
 	return ns;
 }
 
+static void complete_all(struct traffic *t)
+{
+	if (!t->pd) {
+		floor_complete(ROUND_COMPLETIONS,
+			       t->load.arrival == ONE_BY_ONE ? t->withheld : NULL);
+		return;
+	}
+	if (t->load.arrival == FROM_ANOTHER_CORE)
+		run_on_another_core(run_card, t);
+	else
+		run_card(t);
+	if (t->load.arrival == ONE_BY_ONE)
+		require(fake_withhold(t->cq, t->withheld) == ROUND_COMPLETIONS);
+}
+
+static int poll_round(struct traffic *t)
+{
+	if (t->load.arrival == ONE_BY_ONE)
+		return poll_one_by_one(t->cq, t->batch, t->polled, t->withheld);
+	if (t->load.rival == RIVAL_ON_THE_SAME_CQ)
+		return poll_until_empty(t->cq, t->batch, t->polled);
+	if (t->cq_ex)
+		return poll_all_ex(t->cq_ex, t->batch, t->polled);
+	return poll_all(t->cq, t->batch, t->polled);
+}
+
+/* Each completion went to one of the two threads, and each thread got its own in order. */
+static void check_round(const struct traffic *t, int polled)
+{
+	const struct ibv_wc *own = t->polled, *rivals = t->rival_polled, *want = t->expected;
+	struct fake_cq_state state = fake_cq_state(t->cq);
+
+	for (int i = 0; i < ROUND_COMPLETIONS; i++, want++)
+		check_completion(own < t->polled + polled && own->wr_id == want->wr_id ?
+				 own++ : rivals++, want, t->cq_ex);
+	require(own == t->polled + polled);
+	require(state.consumed == state.produced && state.arm_counter == state.produced);
+	fake_check_arm(t->cq);
+}
+
 void traffic_round(struct traffic *t, uint32_t ns[PHASES])
 {
 	int failed, polled, spurious;
-	struct fake_cq_state state;
 	uint64_t mark = 0;
 
 	plan_round(t);
@@ -467,28 +582,31 @@ void traffic_round(struct traffic *t, uint32_t ns[PHASES])
 	for (int part = 0; part < POST_PARTS; part++)
 		ns[PHASE_POST] += time_posting(t, t->chains * part / POST_PARTS,
 					       t->chains * (part + 1) / POST_PARTS);
-	run_card(t);
-	memset(t->polled, 0xa5, sizeof(t->polled));
-	if (t->load.cold)
+	complete_all(t);
+	if (t->load.rival)
+		rival_start(&t->rival);
+	memset(t->polled, 0xa5, ROUND_COMPLETIONS * sizeof(*t->polled));
+	if (t->load.arrival == FROM_MEMORY)
 		fake_evict(t->cq);
 
 	lap(&mark);
 	lap(&mark);
 	ns[PHASE_NOTHING] = lap(&mark);
-	if (t->cq_ex)
-		polled = poll_all_ex(t->cq_ex, t->batch, t->polled);
-	else
-		polled = poll_all(t->cq, t->batch, t->polled);
+	if (t->load.rival) {
+		rival_go(&t->rival);
+		lap(&mark);
+	}
+	polled = poll_round(t);
 	ns[PHASE_POLL] = lap(&mark);
-	spurious = poll_empty(t->cq, t->batch, t->polled);
+	spurious = poll_empty(t->cq, t->batch, t->polled + ROUND_COMPLETIONS);
 	ns[PHASE_EMPTY] = lap(&mark);
 	failed = arm_again_and_again(t->cq);
 	ns[PHASE_ARM] = lap(&mark);
+	if (t->load.rival)
+		rival_stop(&t->rival);
 
-	require(polled == ROUND_COMPLETIONS && !spurious && !failed);
-	for (int i = 0; i < ROUND_COMPLETIONS; i++)
-		check_completion(&t->polled[i], &t->expected[i], t->cq_ex);
-	state = fake_cq_state(t->cq);
-	require(state.consumed == state.produced && state.arm_counter == state.produced);
-	fake_check_arm(t->cq);
+	require(polled >= 0 && t->rival.polled >= 0 && !spurious && !failed);
+	require(polled + t->rival.polled == ROUND_COMPLETIONS);
+	if (t->pd)
+		check_round(t, polled);
 }

@@ -23,6 +23,17 @@ enum work {
 	WORK_MIXED	= (1 << 7) - 1,
 };
 
+/* How CQEs reach the poller. */
+enum arrival {
+	BACKLOG,			/* all are waiting, in its cache */
+	ONE_BY_ONE,			/* each is stored just before the poll that finds it */
+	FROM_MEMORY,
+	FROM_ANOTHER_CORE,
+};
+
+/* A second thread, which polls for as long as the first does. */
+enum rival { NO_RIVAL, RIVAL_ON_ITS_OWN_CQ, RIVAL_ON_THE_SAME_CQ };
+
 /* Members left at zero mean one, or none. */
 struct workload {
 	unsigned int work;		/* each request is one of these, at random */
@@ -31,7 +42,9 @@ struct workload {
 	unsigned int sges;
 	unsigned int inline_bytes;
 	unsigned int signal_every;
-	bool datagram, srq, cold;
+	bool datagram, srq;
+	enum arrival arrival;
+	enum rival rival;
 	bool extended;			/* ibv_cq_ex and ibv_wr_*, where the provider has them */
 };
 
@@ -39,7 +52,10 @@ enum phase { PHASE_POST, PHASE_POLL, PHASE_EMPTY, PHASE_ARM, PHASE_NOTHING, PHAS
 
 struct traffic;
 
-/* @batch is the length of a chain that is posted, and the number of entries asked of a poll. */
+/*
+ * @batch is the length of a chain that is posted, and the number of CQEs asked of a poll. With no
+ * @context, the traffic goes to the floor.
+ */
 struct traffic *traffic_new(struct ibv_context *context, const struct workload *load, int batch);
 void traffic_free(struct traffic *traffic);
 /* Gives each phase's time, with a reading of the clock for each part. Exits if wrong. */
