@@ -228,6 +228,16 @@ def count_failed_mads(node):
     return Tracepoint(node, "ib_cma/icm_mad_send_err", "wc_status != 0")
 
 
+def allow_isers_leak(client):
+    """ib_iser never unmaps the I/O that a device's removal overtakes, and then maps it again.
+
+    That spoils the lab: the mappings stay, and the kernel prints only its first DMA report.
+    """
+    same_report = r"((?!WARNING:|BUG:|</TASK>).)*?"
+    client.check(allowed=rf"DMA-API: [^\n]*cacheline tracking EEXIST{same_report}WARNING:"
+                         rf"{same_report}iser_dma_map_task_data{same_report}</TASK>")
+
+
 def reset(lab):
     client = lab.nodes[1]
     kill_card(lab, client)
@@ -236,8 +246,10 @@ def reset(lab):
 
 
 @pytest.mark.lab(nodes=2, **ON)
-@pytest.mark.parametrize("protocol", PROTOCOLS)
-@pytest.mark.parametrize("fault", [flap, reset])
+@pytest.mark.parametrize("protocol, fault", [
+    *((protocol, flap) for protocol in PROTOCOLS),
+    ("nfs", reset), ("nvme", reset), ("srp", reset),
+    pytest.param("iser", reset, marks=pytest.mark.fresh)])
 def test_a_fault_in_mid_io_gives_no_wrong_data(lab, protocol, fault):
     disk = Disk(lab, protocol)
     disk.fio("--size=1m --bs=16k")
@@ -254,8 +266,11 @@ def test_a_fault_in_mid_io_gives_no_wrong_data(lab, protocol, fault):
     disk.attach()
     disk.fio("--size=1m --bs=16k --verify_only")
     disk.detach()
+    if (protocol, fault) == ("iser", reset):
+        allow_isers_leak(disk.client)
 
 
+@pytest.mark.fresh
 @pytest.mark.lab(nodes=2, **ON)
 def test_iser_survives_many_resets(lab):
     disk = Disk(lab, "iser")
@@ -265,7 +280,7 @@ def test_iser_survives_many_resets(lab):
         reset(lab)
         # iscsid logs in again by itself. An I/O error or wrong data would end fio.
         disk.await_traffic(job)
-        lab.check()
+        allow_isers_leak(disk.client)
         print(f"reset {turn + 1} survived")
     job.signal(signal.SIGTERM)
     disk.client.wait(job, check=False)
