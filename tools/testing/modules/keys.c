@@ -427,7 +427,7 @@ static void masked_atomics(struct keys *k)
 		bool add;
 		u64 compare_add, compare_add_mask, swap_mask;
 		u64 after;		/* from 5, with 9 to swap in; 0 if the request must fail */
-	} cases[] = {
+	} tries[] = {
 		{ false, 5, U64_MAX, U64_MAX, 9 },
 		{ false, 4, U64_MAX, U64_MAX, 5 },
 		{ false, 5, U32_MAX, U64_MAX },
@@ -441,24 +441,24 @@ static void masked_atomics(struct keys *k)
 	struct ib_sge sge = { k->dma + BYTES, sizeof(u64), k->rig->pd->local_dma_lkey };
 
 	run(k, map(k, 0, READ_WRITE | IB_ACCESS_REMOTE_ATOMIC), IB_WC_SUCCESS);
-	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
+	for (int i = 0; i < ARRAY_SIZE(tries); i++) {
 		struct ib_atomic_wr wr = {
 			.wr = { .wr_id = i, .sg_list = &sge, .num_sge = 1,
-				.opcode = cases[i].add ? IB_WR_MASKED_ATOMIC_FETCH_AND_ADD :
+				.opcode = tries[i].add ? IB_WR_MASKED_ATOMIC_FETCH_AND_ADD :
 							 IB_WR_MASKED_ATOMIC_CMP_AND_SWP,
-				.send_flags = cases[i].after ? IB_SEND_SIGNALED : 0 },
+				.send_flags = tries[i].after ? IB_SEND_SIGNALED : 0 },
 			.remote_addr = IOVA - OFFSET + start, .rkey = k->mr->rkey,
-			.compare_add = cases[i].compare_add, .swap = 9,
-			.compare_add_mask = cases[i].compare_add_mask,
-			.swap_mask = cases[i].swap_mask,
+			.compare_add = tries[i].compare_add, .swap = 9,
+			.compare_add_mask = tries[i].compare_add_mask,
+			.swap_mask = tries[i].swap_mask,
 		};
 
 		*target = 5;
 		*fetched = 0;
-		run(k, &wr.wr, cases[i].after ? IB_WC_SUCCESS : IB_WC_LOC_QP_OP_ERR);
-		expect_equal(k->rig, *target, cases[i].after ?: 5);
-		expect_equal(k->rig, *fetched, cases[i].after ? 5 : 0);
-		if (!cases[i].after)
+		run(k, &wr.wr, tries[i].after ? IB_WC_SUCCESS : IB_WC_LOC_QP_OP_ERR);
+		expect_equal(k->rig, *target, tries[i].after ?: 5);
+		expect_equal(k->rig, *fetched, tries[i].after ? 5 : 0);
+		if (!tries[i].after)
 			k->owner = loop_reset(k->owner);
 	}
 }
