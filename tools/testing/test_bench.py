@@ -38,7 +38,8 @@ def test_guest_benchmark_runs():
 @pytest.mark.fresh
 @pytest.mark.lab(driver="none")
 def test_probe_benchmark_runs(lab):
-    assert lab.run("python3 tools/bench/probe/measure.py --quick").endswith((" met\n", " missed\n"))
+    report = lab.run("python3 tools/bench/probe/probe_time.py --quick")
+    assert report.rstrip().endswith((" met", " missed"))
 
 
 def test_chart_shows_the_timed_goals_at_batch_16():

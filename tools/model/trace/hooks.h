@@ -51,7 +51,7 @@ struct trace_hooks {
 	struct card *traced = (from);				\
 								\
 	if (__builtin_expect(!!traced->trace, 0))		\
-		traced->trace->hook(traced, __VA_ARGS__);	\
+		(*traced->trace).hook(traced, __VA_ARGS__);	\
 })
 
 #endif
