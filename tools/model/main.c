@@ -7,12 +7,15 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "capture.h"
-#include "control.h"
-#include "port.h"
-#include "server.h"
+#include "control/card_control.h"
+#include "control/control.h"
+#include "core/chip.h"
+#include "fabric/capture.h"
+#include "fabric/port.h"
+#include "pci/bus.h"
+#include "pci/vfio.h"
 #include "trace/trace.h"
-#include "vfio.h"
+#include "util/server.h"
 
 #define EXIT_VIOLATION	1
 #define EXIT_TROUBLE	2

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Traces commands, their mailboxes and their results. */
-#include "core.h"
-#include "layouts.h"
-#include "tap.h"
+#include "core/dma.h"
+#include "firmware/hcr.h"
+#include "memory/mpt.h"
+#include "trace/layouts.h"
+#include "trace/tap.h"
 
 #define MAPPING_BYTES		16
 #define MTT_LIST_START		16
@@ -203,7 +205,7 @@ static void show_inputs(struct card *card, const struct cmd *cmd, const struct d
 		start = MTT_LIST_START;
 		show_input(card, what->name, mtt_list_header, cmd->in, start);
 	} else if (cmd->opcode == CMD_WRITE_MGM) {
-		len = card->icm.table[ICM_MGM].entry_size;
+		len = card->icm->table[ICM_MGM].entry_size;
 	} else if (cmd->opcode == CMD_MAD_IFC &&
 		   (cmd->op & MAD_IFC_OP_EXTENDED || cmd->mod & MAD_IFC_MOD_EXTENDED)) {
 		len = MAD_IFC_EXTENDED_BYTES;
@@ -225,7 +227,7 @@ void trace_command(struct card *card, const struct cmd *cmd, const u32 *words)
 	put(raw, 0x18, 11, 0, 0);
 	put(raw, 0x18, 23, 23, 0);
 	dump_start(&dump, line_start(card, HOST, "command", what->name, NULL), raw, sizeof(raw));
-	if (words == card->commands.doorbell)
+	if (words == card->commands->doorbell)
 		fputs(" by_doorbell", dump.line);
 	dump_fields(&dump, "", 0, what->takes);
 	dump_fields(&dump, "", 0, command_register);

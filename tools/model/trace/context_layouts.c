@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The contexts of queues, and the entries of the MPT, MTT and multicast tables. */
-#include "layouts.h"
+#include "trace/fields.h"
+#include "trace/layouts.h"
 
 #define QP_SERVICE_TYPE		FIELD(0x08, 18, 16)
 #define MPT_IS_REGION		FIELD(0x00, 8, 8)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Traces the entries that the card writes to CQs and EQs. */
-#include "core.h"
-#include "layouts.h"
-#include "tap.h"
+#include "queues/ring.h"
+#include "trace/fields.h"
+#include "trace/layouts.h"
+#include "trace/tap.h"
 
 #define CQE_OPCODE_FIELD	FIELD(0x1c, 31, 24)
 #define CQE_IS_SEND		FIELD(0x1c, 23, 23)

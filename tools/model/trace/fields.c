@@ -2,7 +2,7 @@
 /* Prints a structure field by field, and then whatever bits no field has claimed. */
 #include <ctype.h>
 
-#include "fields.h"
+#include "trace/fields.h"
 
 const char *choice_name(const struct choice *choices, u32 value)
 {

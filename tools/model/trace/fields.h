@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "base.h"
+#include "util/base.h"
 
 #define DUMP_MAX_BYTES	1024
 

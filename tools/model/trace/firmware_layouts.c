@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The mailboxes that bring the card and its ports up. */
-#include "layouts.h"
+#include "trace/fields.h"
+#include "trace/layouts.h"
 
 const struct field query_fw_layout[] = {
 	DEC(fw_rev_major, 0x00, 15, 0), DEC(fw_pages, 0x00, 31, 16), DEC(fw_rev_minor, 0x04, 15, 0),

@@ -6,7 +6,7 @@
 #ifndef MODEL_TRACE_LAYOUTS_H
 #define MODEL_TRACE_LAYOUTS_H
 
-#include "fields.h"
+#include "trace/fields.h"
 
 /* firmware_layouts.c */
 extern const struct field query_fw_layout[], query_dev_lim_layout[], query_adapter_layout[],

@@ -2,9 +2,9 @@
 /* Traces the MPT and MTT entries that the host writes straight into ICM, as the card reads them. */
 #include <stdlib.h>
 
-#include "core.h"
-#include "layouts.h"
-#include "tap.h"
+#include "memory/mpt.h"
+#include "trace/layouts.h"
+#include "trace/tap.h"
 
 #define MPT_ENTRY_BYTES		0x40
 #define MPT_WINDOW_COUNT	0x24

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Traces doorbell records and WQEs, as the card reads them. */
-#include "layouts.h"
-#include "tap.h"
-#include "transport.h"
+#include "memory/dbrec.h"
+#include "trace/layouts.h"
+#include "trace/tap.h"
+#include "transport/qp.h"
 
 #define RECORD_BYTES		8
 #define RECORD_TYPE		FIELD(0x04, 7, 5)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Traces configuration space, registers, doorbells and interrupts. */
-#include "core.h"
-#include "layouts.h"
-#include "tap.h"
+#include "core/regs.h"
+#include "firmware/hcr.h"
+#include "queues/eq.h"
+#include "trace/layouts.h"
+#include "trace/tap.h"
 
 #define HCR_CONTROL_WORD	(REG_HCR + 0x18)
 #define HCR_GO			FIELD(0x00, 23, 23)

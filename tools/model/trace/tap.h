@@ -3,8 +3,10 @@
 #ifndef MODEL_TRACE_TAP_H
 #define MODEL_TRACE_TAP_H
 
-#include "device.h"
-#include "fields.h"
+#include "core/card.h"
+#include "core/trace_hooks.h"
+#include "trace/fields.h"
+#include "util/map.h"
 
 #define TAP_RECORDS	1024
 
@@ -27,6 +29,21 @@ struct tap {
 	} last_read;
 };
 
+/* More than the longest line, which is a mailbox with no bit in a known field. */
+#define LINE_BYTES	(8 * DUMP_MAX_BYTES)
+
+struct trace {
+	FILE *file;
+	FILE *line;
+	struct tap *taps;
+	u64 start;
+	u64 lines;
+	u64 room;
+	int error;
+	bool ended;
+	char text[LINE_BYTES];
+};
+
 /* Who wrote what a line shows. */
 enum origin {
 	HOST = '>',
@@ -39,7 +56,7 @@ static inline struct tap *tap_of(const struct card *card)
 	return container_of(card->trace, struct tap, hooks);
 }
 
-/* trace.c. A line is its start, any number of words that begin with a space, and its end. */
+/* line.c. A line is its start, any number of words that begin with a space, and its end. */
 FILE *line_start(struct card *card, enum origin origin, const char *kind, const char *name,
 		 const char *variant);
 void line_end(struct card *card);

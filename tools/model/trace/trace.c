@@ -1,68 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The trace's file: how a line starts and ends, and the limit on its size. */
+/* Opens the trace's file, and attaches it to cards. */
 #include <errno.h>
 #include <stdlib.h>
 
-#include "tap.h"
-#include "trace.h"
-
-/* More than the longest line, which is a mailbox with no bit in a known field. */
-#define LINE_BYTES	(8 * DUMP_MAX_BYTES)
-
-struct trace {
-	FILE *file;
-	FILE *line;
-	struct tap *taps;
-	u64 start;
-	u64 lines;
-	u64 room;
-	int error;
-	bool ended;
-	char text[LINE_BYTES];
-};
-
-FILE *line_start(struct card *card, enum origin origin, const char *kind, const char *name,
-		 const char *variant)
-{
-	struct trace *trace = tap_of(card)->trace;
-	u64 time = engine_now(card->engine) - trace->start;
-
-	rewind(trace->line);
-	fprintf(trace->line, "%3llu.%06llu %u %c %-9s %s", time / NSEC_PER_SEC,
-		time % NSEC_PER_SEC / NSEC_PER_USEC, card->index, origin, kind, name);
-	if (variant)
-		fprintf(trace->line, "/%s", variant);
-	return trace->line;
-}
-
-/* Each line is written at once, so that a trace can be followed and outlives a killed model. */
-void line_end(struct card *card)
-{
-	struct trace *trace = tap_of(card)->trace;
-	u64 len;
-
-	if (trace->ended)
-		return;
-	fflush(trace->line);
-	len = ftell(trace->line);
-	if (len >= trace->room) {
-		trace->ended = true;
-		line_start(card, NOTE, "limit", "the trace is full and ends here", NULL);
-		fflush(trace->line);
-		len = ftell(trace->line);
-	}
-	trace->room -= len + 1;
-	trace->lines++;
-	if (fprintf(trace->file, "%.*s\n", (int)len, trace->text) < 0 || fflush(trace->file)) {
-		trace->error = errno;
-		trace->ended = true;
-	}
-}
-
-u64 lines_written(const struct card *card)
-{
-	return tap_of(card)->trace->lines;
-}
+#include "trace/tap.h"
+#include "trace/trace.h"
+#include "util/engine.h"
 
 static void trace_mark(struct card *card, const char *word)
 {

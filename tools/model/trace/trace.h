@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* Writes all that crosses the cards' boundary to a text file, by field name. */
-#ifndef MODEL_TRACE_H
-#define MODEL_TRACE_H
+#ifndef MODEL_TRACE_TRACE_H
+#define MODEL_TRACE_TRACE_H
 
-#include "base.h"
+#include "util/base.h"
 
 #define TRACE_DEFAULT_MIB	1024
 

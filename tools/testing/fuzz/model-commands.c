@@ -3,9 +3,16 @@
  * A host that sends an open card any commands, register writes and doorbells, and scribbles on its
  * tables, with faults mixed in. Rules get broken all the time; the model only has to survive.
  */
-#include "core.h"
+#include "core/regs.h"
+#include "core/rules.h"
+#include "firmware/hcr.h"
 #include "input.h"
+#include "memory/mem.h"
+#include "memory/mr.h"
+#include "pci/bar.h"
+#include "queues/cqe.h"
 #include "rig.h"
+#include "transport/mgm.h"
 
 #define MAX_STEPS	100
 
@@ -129,7 +136,7 @@ static void use_key(struct input *in, struct host *host)
 
 	key = (key | (key & 8) << 20) << 8 | 0x42;
 	if (flags & 1)
-		mem_bind(host->card, HOST_PD, key, host->key, addr, len, flags << 8);
+		mw_bind(host->card, HOST_PD, key, host->key, addr, len, flags << 8);
 	else
 		mem_read(host->card, key, HOST_PD, BIT(10 + flags / 2 % 5), addr, buffer,
 			 len % sizeof(buffer));

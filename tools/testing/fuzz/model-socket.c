@@ -10,9 +10,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "control.h"
-#include "port.h"
-#include "vfio.h"
+#include "control/control.h"
+#include "core/chip.h"
+#include "core/rules.h"
+#include "fabric/port.h"
+#include "pci/bus.h"
+#include "pci/vfio.h"
 
 #define MAX_BYTES	4096
 #define MAX_MESSAGES	24	/* so that the socket holds them all, and their replies */

@@ -5,9 +5,10 @@
  */
 #include <stdlib.h>
 
+#include "core/cmd.h"
 #include "endpoint.h"
 #include "input.h"
-#include "transport.h"
+#include "transport/qp.h"
 
 #define MAX_STEPS	100
 #define MAX_PIECE	0x1000

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Builds QP contexts, WQEs and doorbells for the tests of the transport. */
 #include "endpoint.h"
-#include "port.h"
+#include "fabric/port.h"
+#include "memory/dbrec.h"
+#include "util/engine.h"
 
 #define LOG_WQES	6
 #define LOG_STRIDE	3	/* in units of 16 bytes */

@@ -4,6 +4,7 @@
 #define ENDPOINT_H
 
 #include "rig.h"
+#include "util/base.h"
 
 #define ENDPOINT_DATA		(256 << 10)
 #define ENDPOINT_WQES		64

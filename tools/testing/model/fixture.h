@@ -6,6 +6,8 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
+#include "core/card.h"
+#include "core/rules.h"
 #include "rig.h"
 
 #include <cmocka.h>

@@ -4,7 +4,12 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "port.h"
+#include "control/card_control.h"
+#include "fabric/port.h"
+#include "firmware/lifecycle.h"
+#include "memory/dbrec.h"
+#include "pci/bar.h"
+#include "queues/cq.h"
 #include "rig.h"
 
 #define HCR		0x80680
@@ -59,7 +64,7 @@ static void reset(void *ctx)
 {
 }
 
-static const struct card_bus bus = { map, msix, intx, bar_address, is_master, reset };
+static const struct bus_ops bus = { map, msix, intx, bar_address, is_master, reset };
 
 struct rig *rig_create(const char *chip)
 {

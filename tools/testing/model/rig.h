@@ -7,7 +7,10 @@
 #ifndef RIG_H
 #define RIG_H
 
-#include "device.h"
+#include "core/caps.h"
+#include "core/cmd.h"
+#include "memory/dbrec.h"
+#include "memory/mem.h"
 
 #define HOST_MEMORY	(32 << 20)
 #define HOST_BUS_BASE	0x140000000ULL

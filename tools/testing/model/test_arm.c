@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The arm state machine of a CQ, under each of its switches. */
+#include "core/caps.h"
 #include "fixture.h"
+#include "pci/bar.h"
+#include "queues/cqe.h"
+#include "util/engine.h"
 
 enum { SOLICITED = 1, NEXT = 2, COUNT = 3 };
 

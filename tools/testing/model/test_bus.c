@@ -8,8 +8,10 @@
 #include <sys/eventfd.h>
 #include <cmocka.h>
 
-#include "bus.h"
-#include "device.h"
+#include "core/card.h"
+#include "pci/bar.h"
+#include "pci/bus.h"
+#include "util/engine.h"
 
 static struct engine *engine;
 static struct bus *bus;

@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The command interface, bring-up and teardown, command faults, and control commands. */
+#include "core/card.h"
+#include "firmware/lifecycle.h"
 #include "fixture.h"
+#include "pci/bar.h"
+#include "queues/eq.h"
+#include "transport/mgm.h"
+#include "util/engine.h"
 
 #define HCR		0x80680
 #define ERROR_BUFFER	0x82a50

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* RC and UC on a sound cable: every operation moves the right bytes and says so. */
+#include "fabric/port.h"
 #include "traffic.h"
+#include "util/engine.h"
 
 static const u32 lengths[] = { 0, 1, 3, 1023, 1024, 1025, 2048, 5001, ENDPOINT_DATA - 1 };
 

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* CQ contexts and entries, overrun, resizing, and the faults that forge entries. */
 #include "fixture.h"
+#include "memory/mem.h"
+#include "queues/cq.h"
+#include "queues/cqe.h"
 
 static struct host_ring cq;
 static u8 entry[32];

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* UD, multicast, checksum offload and the special QPs. */
 #include "traffic.h"
+#include "transport/qp.h"
 
 #define GRH	40
 
@@ -250,7 +251,7 @@ static void test_qp0_travels_on_vl15(void **state)
 	assert_memory_equal(b.data + GRH, a.data + 1024, 256);
 
 	endpoint_receive(&b, 0, 512);
-	transport_deliver_trap(port_of(&b), a.data);
+	datagram_receive_trap(port_of(&b), a.data);
 	assert_received(&b, 0);
 	assert_int_equal(get(cqe, CQE_SLID), 0);
 	assert_memory_equal(b.data + GRH, a.data, 256);

@@ -4,6 +4,7 @@
 #include <semaphore.h>
 
 #include "fixture.h"
+#include "util/engine.h"
 
 #define SENDERS		3
 #define MESSAGES	20000	/* several times what the queue holds */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Event queues, interrupts, and their faults. */
+#include "core/caps.h"
 #include "fixture.h"
+#include "queues/eq.h"
 
 #define CLEAR_INTERRUPT	0xf00d8
 #define EQ_CONSUMER	0x72000

@@ -9,9 +9,11 @@
 #include <stdint.h>
 #include <cmocka.h>
 
-#include "bus.h"
-#include "device.h"
-#include "port.h"
+#include "core/card.h"
+#include "core/cmd.h"
+#include "fabric/port.h"
+#include "fabric/port_cmd.h"
+#include "pci/bus.h"
 
 #define MAILBOX		0x10000
 #define SMP		0x01

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Regions, windows, large pages, and the cache that keeps a stale key alive. */
 #include "fixture.h"
+#include "memory/mem.h"
+#include "memory/mr.h"
 
 #define START	0x7f0000000123ULL
 #define LEN	(2 * HOST_PAGE)
@@ -142,21 +144,21 @@ static void a_window_narrows_and_holds_its_region(void **state)
 	struct card *card = host->card;
 
 	assert_int_equal(peek(window, 0), -1);
-	assert_true(mem_bind(card, HOST_PD, window + 1, key, START + 5000, 10, MEM_REMOTE_READ));
+	assert_true(mw_bind(card, HOST_PD, window + 1, key, START + 5000, 10, MEM_REMOTE_READ));
 	assert_int_equal(peek(window + 1, START + 5000), memory[5000]);
 	assert_int_equal(peek(window + 1, START + 5010), -1);
 	assert_int_equal(peek(key, START + 5000), -1);
 	assert_false(mem_check(card, window + 1, HOST_PD, MEM_LOCAL_READ, START + 5000, 1));
 
-	assert_true(mem_bind(card, HOST_PD, window + 2, key, START, 10, MEM_REMOTE_READ));
+	assert_true(mw_bind(card, HOST_PD, window + 2, key, START, 10, MEM_REMOTE_READ));
 	assert_int_equal(peek(window + 1, START + 5000), -1);
 	assert_int_equal(host_command(host, CMD_QUERY_MPT, 0, host_mpt_index(key)), 0);
 	assert_int_equal(get32(host->outbox, 0x24), 1);
 	assert_int_equal(deregister(key), STATUS_HAS_WINDOWS);
 
-	assert_true(mem_bind(card, HOST_PD, window + 3, 0, 0, 0, 0));
+	assert_true(mw_bind(card, HOST_PD, window + 3, 0, 0, 0, 0));
 	assert_int_equal(peek(window + 2, START), -1);
-	assert_true(mem_bind(card, HOST_PD, window + 4, key, START, 10, MEM_REMOTE_READ));
+	assert_true(mw_bind(card, HOST_PD, window + 4, key, START, 10, MEM_REMOTE_READ));
 	assert_int_equal(deregister(window), 0);
 	assert_int_equal(deregister(key), 0);
 }
@@ -167,13 +169,13 @@ static void a_bind_gives_no_more_than_the_region_has(void **state)
 	u32 foreign = host_window(host, HOST_PD + 1);
 	struct card *card = host->card;
 
-	assert_false(mem_bind(card, HOST_PD, window, closed, START, 1, MEM_REMOTE_READ));
-	assert_false(mem_bind(card, HOST_PD, window, key, START, 1, MEM_REMOTE_WRITE));
-	assert_false(mem_bind(card, HOST_PD, window, key, START, LEN + 1, MEM_REMOTE_READ));
-	assert_false(mem_bind(card, HOST_PD, foreign, key, START, 1, MEM_REMOTE_READ));
-	assert_false(mem_bind(card, HOST_PD + 1, foreign, key, START, 1, MEM_REMOTE_READ));
-	assert_false(mem_bind(card, HOST_PD, closed, key, START, 1, MEM_REMOTE_READ));
-	assert_true(mem_bind(card, HOST_PD, window, key, START, LEN, MEM_REMOTE_READ));
+	assert_false(mw_bind(card, HOST_PD, window, closed, START, 1, MEM_REMOTE_READ));
+	assert_false(mw_bind(card, HOST_PD, window, key, START, 1, MEM_REMOTE_WRITE));
+	assert_false(mw_bind(card, HOST_PD, window, key, START, LEN + 1, MEM_REMOTE_READ));
+	assert_false(mw_bind(card, HOST_PD, foreign, key, START, 1, MEM_REMOTE_READ));
+	assert_false(mw_bind(card, HOST_PD + 1, foreign, key, START, 1, MEM_REMOTE_READ));
+	assert_false(mw_bind(card, HOST_PD, closed, key, START, 1, MEM_REMOTE_READ));
+	assert_true(mw_bind(card, HOST_PD, window, key, START, LEN, MEM_REMOTE_READ));
 }
 
 static void ownership_is_checked(void **state)

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Which bits of the card's entries and outputs hold noise. The masks are worked out by hand. */
+#include "queues/cqe.h"
+#include "queues/eq.h"
 #include "traffic.h"
+#include "util/engine.h"
 
 #define SAMPLES	40
 #define WORDS	8

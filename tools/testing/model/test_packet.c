@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The wire format, against bytes worked out from the InfiniBand specification. */
+#include "fabric/packet.h"
 #include "fixture.h"
-#include "packet.h"
+#include "util/base.h"
 
 static const struct headers write_only = {
 	.vl = 2, .sl = 3, .dlid = 2, .slid = 1,

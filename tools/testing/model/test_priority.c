@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* How many packets of four bulk QPs get onto the cable ahead of one small send. */
+#include "fabric/cable.h"
 #include "traffic.h"
+#include "util/engine.h"
 
 #define BULK_QPS	4
 #define BULK_SL		1

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* QP states: transitions, queries, draining, path migration and flushing. */
+#include "core/rules.h"
+#include "fabric/port.h"
 #include "traffic.h"
 
 #define OPTION_ALT_PATH		(1 << 0)

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Lost packets, timeouts and receivers that are not ready. */
+#include "core/card.h"
+#include "fabric/cable.h"
 #include "runtime/scheduler.h"
 #include "traffic.h"
+#include "util/engine.h"
 
 #define SLICE		(ENDPOINT_DATA / ENDPOINT_WQES)
 #define COUNTER		(ENDPOINT_DATA - 8)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Shared receive queues: their list, their limit and their lifetime. */
+#include "fabric/cable.h"
 #include "traffic.h"
 
 #define SRQN	(0x300 | HOST_FIRST_SRQN)

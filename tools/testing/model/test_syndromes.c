@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Requests that fail: the syndrome at each end, the events, and the flushes that follow. */
+#include "fabric/cable.h"
+#include "memory/mem.h"
 #include "traffic.h"
 
 #define NONE	(-1)

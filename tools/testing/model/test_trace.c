@@ -3,6 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/card.h"
+#include "core/trace_hooks.h"
+#include "firmware/hcr.h"
+#include "memory/mem.h"
 #include "trace/trace.h"
 #include "traffic.h"
 

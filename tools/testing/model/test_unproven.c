@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What mthca never does: the rules against it, and what only_proven makes of it in each manner. */
+#include "firmware/lifecycle.h"
+#include "memory/icm.h"
+#include "memory/mem.h"
+#include "queues/cq.h"
+#include "queues/cqe.h"
 #include "traffic.h"
 
 #define LARGE_PAGE	(8 * HOST_PAGE)
@@ -153,9 +158,9 @@ static unsigned int fill_unasked_fields(void)
 static unsigned int init_with(size_t offset, u64 value, u64 size)
 {
 	assert_int_equal(host_command(host, CMD_CLOSE_HCA, 0, 0), 0);
-	host->card->icm.size = size;
+	host->card->icm->size = size;
 	/* One piece, mapped again and again, is enough of an auxiliary area. */
-	while (host->card->icm.aux.count < size / HOST_PAGE / 512 + 3)
+	while (host->card->icm->aux.count < size / HOST_PAGE / 512 + 3)
 		assert_int_equal(host_map(host, CMD_MAP_ICM_AUX, 0, host->firmware, 2), 0);
 	host_describe_tables(host);
 	put(host->inbox, 0x84, 3, 0, 5);
@@ -211,7 +216,7 @@ static unsigned int show(size_t i, const char *manner)
 	unsigned int status;
 
 	reopen();
-	memset(host->card->unproven.seen, 0, sizeof(host->card->unproven.seen));
+	memset(host->card->mishandled, 0, sizeof(host->card->mishandled));
 	mishandle(manner);
 	status = departures[i].show();
 	if (departures[i].rule != NO_RULE)

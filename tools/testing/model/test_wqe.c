@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Each rule about doorbells and WQEs is named when it is broken. */
+#include "core/card.h"
+#include "pci/bar.h"
 #include "traffic.h"
+#include "util/engine.h"
 
 static const struct work nop = { .opcode = NOP };
 

@@ -7,8 +7,7 @@
 
 #include "endpoint.h"
 #include "fixture.h"
-#include "port.h"
-#include "qp.h"
+#include "transport/qp.h"
 
 #define CQE_QPN		FIELD(0x00, 31, 0)
 #define CQE_SOURCE_QPN	FIELD(0x08, 23, 0)

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The fields of a QP context. */
+#ifndef MODEL_TRANSPORT_QP_CONTEXT_H
+#define MODEL_TRANSPORT_QP_CONTEXT_H
+
+#include "util/base.h"
+
+#define QPC_MIGRATION		FIELD(0x00, 12, 11)
+#define QPC_TYPE		FIELD(0x00, 18, 16)
+#define QPC_STATE		FIELD(0x00, 31, 28)
+#define QPC_SCHED_QUEUE		FIELD(0x08, 3, 0)
+#define QPC_LOG_SQ_STRIDE	FIELD(0x08, 10, 8)
+#define QPC_LOG_SQ_SIZE		FIELD(0x08, 14, 11)
+#define QPC_LOG_RQ_STRIDE	FIELD(0x08, 18, 16)
+#define QPC_LOG_RQ_SIZE		FIELD(0x08, 22, 19)
+#define QPC_LOG_MAX_MESSAGE	FIELD(0x08, 28, 24)
+#define QPC_MTU			FIELD(0x08, 31, 29)
+#define QPC_UAR			FIELD(0x0c, 23, 0)
+#define QPC_QPN			FIELD(0x10, 23, 0)
+#define QPC_REMOTE_QPN		FIELD(0x14, 23, 0)
+#define QPC_PATH		0x20
+#define QPC_PKEY_INDEX		FIELD(0x20, 6, 0)
+#define QPC_PORT		FIELD(0x20, 25, 24)
+#define QPC_RNR_RETRIES		FIELD(0x24, 31, 29)
+#define QPC_ACK_TIMEOUT		FIELD(0x28, 31, 27)
+#define QPC_ALT_PATH		0x40
+#define QPC_ALT_RNR_RETRIES	FIELD(0x44, 31, 29)
+#define QPC_PD			FIELD(0x64, 23, 0)
+#define QPC_BASE_HIGH		0x68
+#define QPC_LKEY		0x6c
+#define QPC_SIGNAL_SENDS	FIELD(0x70, 3, 3)
+#define QPC_RETRIES_LEFT	FIELD(0x70, 7, 5)
+#define QPC_RNR_RETRIES_LEFT	FIELD(0x70, 10, 8)
+#define QPC_SEND_ATOMIC		FIELD(0x70, 13, 13)
+#define QPC_SEND_WRITE		FIELD(0x70, 14, 14)
+#define QPC_SEND_READ		FIELD(0x70, 15, 15)
+#define QPC_RETRIES		FIELD(0x70, 18, 16)
+#define QPC_LOG_INITIATOR_DEPTH	FIELD(0x70, 23, 21)
+#define QPC_SEND_PSN		FIELD(0x78, 23, 0)
+#define QPC_SEND_CQN		FIELD(0x7c, 23, 0)
+#define QPC_SQ_BASE		0x80
+#define QPC_SQ_RECORD		0x84
+#define QPC_ACKED_PSN		FIELD(0x88, 23, 0)
+#define QPC_SSN			FIELD(0x8c, 23, 0)
+#define QPC_SIGNAL_RECEIVES	FIELD(0x90, 3, 3)
+#define QPC_NO_CREDITS		FIELD(0x90, 4, 4)
+#define QPC_SERVE_ATOMIC	FIELD(0x90, 13, 13)
+#define QPC_SERVE_WRITE		FIELD(0x90, 14, 14)
+#define QPC_SERVE_READ		FIELD(0x90, 15, 15)
+#define QPC_LOG_RESPONDER_DEPTH	FIELD(0x90, 23, 21)
+#define QPC_RECV_PSN		FIELD(0x94, 23, 0)
+#define QPC_RNR_TIMER		FIELD(0x94, 28, 24)
+#define QPC_RDB_BASE	FIELD(0x98, 31, 5)
+#define QPC_RECV_CQN		FIELD(0x9c, 23, 0)
+#define QPC_RQ_BASE		0xa0
+#define QPC_RQ_RECORD		0xa4
+#define QPC_QKEY		FIELD(0xa8, 31, 0)
+#define QPC_SRQN		FIELD(0xac, 23, 0)
+#define QPC_HAS_SRQ		FIELD(0xac, 24, 24)
+#define QPC_MSN			FIELD(0xb0, 23, 0)
+#define QPC_SQ_COUNTER		FIELD(0xb4, 15, 0)
+#define QPC_RQ_COUNTER		FIELD(0xb4, 31, 16)
+
+#endif
