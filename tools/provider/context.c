@@ -65,10 +65,10 @@ static const struct verbs_context_ops context_ops = {
 static int watch_device(struct arbel_context *context, u32 features)
 {
 	/* ib_mthca has no status page, and lets no device go while it is open. */
-	static const struct arbel_status_page always = { .present = 1 };
+	static const struct arbel_status_page always = { .health = ARBEL_HEALTH_GOOD };
 	struct arbel_status_page *status;
 
-	context->present = &always.present;
+	context->status = &always;
 	if (!(features & ARBEL_FEATURE_STATUS_PAGE))
 		return 0;
 	status = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, context->verbs.context.cmd_fd,
@@ -76,7 +76,7 @@ static int watch_device(struct arbel_context *context, u32 features)
 	if (status == MAP_FAILED)
 		return errno;
 	context->status_page = status;
-	context->present = &status->present;
+	context->status = status;
 	return 0;
 }
 

@@ -99,7 +99,7 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *ibv, struct ibv_cq_ini
 	arbel_lock_init(&cq->lock, flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED || cq->td);
 	cq->qps = context->qps.queues;
 	cq->qp_mask = context->qps.mask;
-	cq->present = context->present;
+	cq->status = context->status;
 	pthread_mutex_init(&cq->resize_mutex, NULL);
 	arbel_cq_set_readers(&cq->verbs.cq_ex);
 	return &cq->verbs.cq_ex;

@@ -45,8 +45,8 @@ struct arbel_context {
 	struct arbel_port ports[ARBEL_MAX_PORTS];
 	struct arbel_records *records;	/* the family's */
 	struct arbel_qp_table qps;
-	const u32 *present;		/* becomes 0 when the device has gone */
-	void *status_page;		/* holds that word, if the kernel offers it */
+	const struct arbel_status_page *status;
+	void *status_page;		/* the same, if the kernel offers it */
 };
 
 struct arbel_td {
@@ -78,7 +78,7 @@ struct arbel_cq {
 	struct arbel_cq_ring ring;
 	/* These three are the context's, a load nearer. */
 	struct arbel_queues **qps;
-	const u32 *present;
+	const struct arbel_status_page *status;
 	u32 qp_mask;
 	/* A poll looks at the first ring with no lock, so that stays mapped after a resize. */
 	bool resized;

@@ -128,6 +128,37 @@ static __always_inline bool arbel_cq_pending(const struct arbel_cq_ring *cq)
 	return arbel_cqe_ready(arbel_cq_next(cq)) || arbel_cq_moved_on(cq);
 }
 
+/**
+ * arbel_cq_event() - note a completion event
+ * @cq: the CQ
+ *
+ * The sequence moves with events, not with arms, which is how the card tells a new request from
+ * one that it has served.
+ *
+ * Context: needs no lock. No second event comes before an arm with the new number.
+ */
+static inline void arbel_cq_event(struct arbel_cq_ring *cq)
+{
+	arbel_store_relaxed(&cq->sequence, arbel_load_relaxed(&cq->sequence) + 1);
+}
+
+/**
+ * arbel_cq_resize_begin() - prepare for RESIZE_CQ
+ * @cq: the CQ
+ * @next: the new ring
+ *
+ * At some moment during the command the card starts writing to @next, with the same counter. It
+ * copies nothing and leaves no mark.
+ *
+ * Context: the CQ's lock is held. Drop it while the command runs: polling and cleaning work across
+ * both rings.
+ */
+static inline void arbel_cq_resize_begin(struct arbel_cq_ring *cq, const struct arbel_cq_buf *next)
+{
+	cq->next = *next;
+	cq->resizing = true;
+}
+
 static inline void arbel_cq_switch(struct arbel_cq_ring *cq)
 {
 	cq->buf = cq->next;

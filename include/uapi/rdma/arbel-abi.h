@@ -25,8 +25,20 @@ enum arbel_mmap_page {
 	ARBEL_MMAP_STATUS,
 };
 
+enum arbel_context_health {
+	ARBEL_HEALTH_GONE,		/* the device has gone, for good */
+	ARBEL_HEALTH_GOOD,
+	ARBEL_HEALTH_SEE_CQS,		/* a CQ of this context has failed at some time */
+};
+
 struct arbel_status_page {
-	__u32 present;		/* not 0 until the device has gone, and 0 from then on */
+	__u32 health;
+	__u32 reserved[15];
+	/*
+	 * Bit N % 8 of byte N / 8 is set if the CQ whose arm record has index N has failed. The CQ
+	 * then gets one completion event. Arm records never lie in the last page of records.
+	 */
+	__u8 failed_cqs[4032];
 };
 
 /* ib_mthca writes only the first two members. ib_arbel writes as many as there is room for. */

@@ -64,16 +64,27 @@ static inline __attribute__((no_sanitize("thread"))) bool is_idle(struct arbel_c
 	arbel_dma_acquire();
 	return likely(!arbel_is_locked(&cq->lock)) && likely(!arbel_load_acquire(&cq->resized)) &&
 	       likely(arbel_load_relaxed(&cq->ring.consumed) == consumed) &&
-	       likely(arbel_load_relaxed(cq->present) == 1);
+	       likely(arbel_load_relaxed(&cq->status->health) == ARBEL_HEALTH_GOOD);
 }
 
-/* What the card wrote before the device went is returned first. */
+static arbel_noinline bool has_failed(const struct arbel_cq *cq)
+{
+	const struct arbel_status_page *status = cq->status;
+	u32 arm = cq->records[1].index;
+
+	return arbel_load_acquire(&status->health) == ARBEL_HEALTH_GONE ||
+	       (arm / 8 < sizeof(status->failed_cqs) &&
+		arbel_load_acquire(&status->failed_cqs[arm / 8]) & 1 << arm % 8);
+}
+
+/* What the card wrote before the CQ failed, or before the device went, is returned first. */
 static __always_inline int poll_or_fail(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
 {
-	bool present = arbel_load_acquire(cq->present);
+	bool failed = unlikely(arbel_load_relaxed(&cq->status->health) != ARBEL_HEALTH_GOOD) &&
+		      has_failed(cq);
 	int polled = arbel_cq_poll(&cq->ring, budget, wc, &poll_ops);
 
-	return unlikely(polled < 0) || unlikely(!polled && !present) ? -arbel_refuse(EIO) : polled;
+	return unlikely(polled < 0) || unlikely(!polled && failed) ? -arbel_refuse(EIO) : polled;
 }
 
 static arbel_noinline int poll_and_unlock(struct arbel_cq *cq, int budget, struct ibv_wc *wc)

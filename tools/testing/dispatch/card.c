@@ -63,3 +63,20 @@ CASE(overrun_reaches_the_handler_through_the_program, ANY_PAIR)
 	} while (event.event_type != IBV_EVENT_CQ_ERR);
 	expect_failure(cq);
 }
+
+CASE(overrun_reaches_the_handler_unasked, OUR_PAIR)
+{
+	struct ibv_cq *bystander = new_cq(near_port(), 15);
+	struct end *end = overrun();
+
+	/* This would wake a worker that had emptied the CQ before the driver heard of the loss. */
+	expect_cq_event(end->cq);
+	serve(end->cq);
+	expect_failure(end->cq);
+	assert_empty(bystander);
+
+	/* The next CQ gets the failed one's doorbell records. */
+	destroy(end->qp);
+	destroy(end->cq);
+	assert_empty(new_cq(near_port(), 15));
+}

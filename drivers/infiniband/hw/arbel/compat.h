@@ -32,6 +32,10 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+#ifndef ARBEL_HAVE_VM_FLAGS_CLEAR
+#define vm_flags_clear(vma, flags)	((vma)->vm_flags &= ~(flags))
+#endif
+
 #ifndef ARBEL_HAVE_UMEM_GET_VA
 #define ib_umem_get_va ib_umem_get
 #endif

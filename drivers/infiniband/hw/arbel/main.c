@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The PCI driver: when a card starts, stops and starts again. */
-#include <linux/delay.h>
 #include <linux/dma-mapping.h>
-#include <linux/iopoll.h>
 #include <linux/module.h>
 #include <linux/sizes.h>
 
-#include "hca.h"
-#include "uar.h"
-#include "verbs.h"
-
-/* The card does not answer for a while after a reset; these waits are mthca's. */
-#define RESET_QUIET_MS		1000
-#define RESET_TIMEOUT_US	(10 * USEC_PER_SEC)
+#include "fastreg/fastreg.h"
+#include "hca/uar.h"
+#include "memfree/memfree.h"
+#include "verbs/device.h"
 
 #define RECOVERY_ATTEMPTS	3
 
@@ -20,182 +15,143 @@ static bool tune_pci;
 module_param(tune_pci, bool, 0644);
 MODULE_PARM_DESC(tune_pci, "Raise the PCIe read request size to 4096 bytes (default 0)");
 
-struct arbel_card {
-	struct arbel_slot slot;
-	struct pci_saved_state *config;
-	struct mutex lock;	/* what follows; outermost, held while consumers come and go */
+/* A card that the driver has bound, with what the layers above the HCA have of it. */
+struct arbel_binding {
+	struct arbel_card card;
+	/* For starting and stopping. It is outermost, and held while consumers come and go. */
+	struct mutex lock;
+	struct arbel_extension *fastreg;
 	struct arbel_dev *dev;
-	/* Held around a reset, and with @lock to change @hca. Its holders wait for no consumer. */
-	struct mutex reset_lock;
-	struct arbel_hca *hca;
 };
 
-static void restore_config(struct arbel_card *card)
+static void stop_card(struct arbel_binding *bound)
 {
-	pci_load_saved_state(card->slot.pdev, card->config);
-	pci_restore_state(card->slot.pdev);
-}
-
-/* A reset also clears configuration space. The copy that we restore has bus mastering off. */
-static int reset_card(struct arbel_card *card)
-{
-	struct pci_dev *pdev = card->slot.pdev;
-	bool locked, present;
-	int err;
-
-	lockdep_assert_held(&card->reset_lock);
-	if (pci_channel_offline(pdev) || !pci_device_is_present(pdev))
-		return -ENODEV;
-
-	/* The PCI core holds this lock itself around a reset that user space asks for. */
-	locked = pci_cfg_access_trylock(pdev);
-	restore_config(card);
-	arbel_write(card->slot.bar0 + ARBEL_RESET_OFFSET, 1);
-	msleep(RESET_QUIET_MS);
-	err = read_poll_timeout(pci_device_is_present, present, present, 100 * USEC_PER_MSEC,
-				RESET_TIMEOUT_US, false, pdev);
-	if (err) {
-		pci_err(pdev, "the card did not come back from its reset\n");
-	} else {
-		restore_config(card);
-		card->slot.needs_reset = false;
-	}
-	if (locked)
-		pci_cfg_access_unlock(pdev);
-	return err;
-}
-
-static void stop_card(struct arbel_card *card)
-{
-	lockdep_assert_held(&card->lock);
-	if (!card->hca)
+	lockdep_assert_held(&bound->lock);
+	if (!bound->card.hca)
 		return;
-	if (pci_channel_offline(card->slot.pdev) || !pci_device_is_present(card->slot.pdev))
-		arbel_hca_stop(card->hca, "it no longer answers on the bus");
-	if (card->dev)
-		arbel_verbs_remove(card->dev);
-	card->dev = NULL;
-	arbel_hca_close(card->hca);
-	pci_clear_master(card->slot.pdev);
+	if (pci_channel_offline(bound->card.pdev) || !pci_device_is_present(bound->card.pdev))
+		arbel_hca_stop(bound->card.hca, "it no longer answers on the bus");
+	if (bound->dev)
+		arbel_verbs_remove(bound->dev);
+	arbel_fastreg_destroy(bound->fastreg);
+	bound->dev = NULL;
+	bound->fastreg = NULL;
+	arbel_hca_close(bound->card.hca);
+	pci_clear_master(bound->card.pdev);
 
-	mutex_lock(&card->reset_lock);
-	arbel_hca_free(card->hca);
-	card->hca = NULL;
-	mutex_unlock(&card->reset_lock);
+	mutex_lock(&bound->card.reset_lock);
+	arbel_hca_free(bound->card.hca);
+	bound->card.hca = NULL;
+	mutex_unlock(&bound->card.reset_lock);
 }
 
-/* Resets the card for a new life, unless arbel_shutdown() may have run. */
-static int begin_life(struct arbel_card *card)
+/* Resets the card for a new HCA, unless arbel_shutdown() may have run. */
+static int renew_hca(struct arbel_binding *bound)
 {
-	struct pci_dev *pdev = card->slot.pdev;
+	struct pci_dev *pdev = bound->card.pdev;
 	int err;
 
-	mutex_lock(&card->reset_lock);
-	err = system_state > SYSTEM_RUNNING ? -ENODEV : reset_card(card);
+	mutex_lock(&bound->card.reset_lock);
+	err = system_state > SYSTEM_RUNNING ? -ENODEV : arbel_reset_card(&bound->card);
 	if (!err) {
-		card->hca = arbel_hca_alloc(&card->slot);
-		err = card->hca ? 0 : -ENOMEM;
+		bound->card.hca = arbel_hca_alloc(&bound->card);
+		err = bound->card.hca ? 0 : -ENOMEM;
 	}
 	if (!err) {
 		if (tune_pci && pcie_set_readrq(pdev, SZ_4K))
 			pci_warn(pdev, "cannot raise the read request size\n");
 		pci_set_master(pdev);
 	}
-	mutex_unlock(&card->reset_lock);
+	mutex_unlock(&bound->card.reset_lock);
 	return err;
 }
 
 /* Returns -EAGAIN if it has turned something off that may have caused the failure. */
-static int try_start(struct arbel_card *card)
+static int try_start(struct arbel_binding *bound)
 {
 	const char *stage = "register the verbs device";
-	struct arbel_slot *slot = &card->slot;
-	int err = begin_life(card);
+	struct arbel_card *card = &bound->card;
+	int err = renew_hca(bound);
 
 	if (err)
 		return err;
-	err = arbel_hca_start(card->hca, &stage);
-	if (!err) {
-		struct arbel_dev *dev = arbel_verbs_add(card->hca);
+	err = arbel_hca_start(card->hca, &stage) ?:
+	      arbel_fastreg_create(card->hca, &bound->fastreg) ?:
+	      arbel_verbs_add(card->hca, bound->fastreg, &bound->dev);
+	if (!err)
+		return 0;
 
-		if (!IS_ERR(dev)) {
-			card->dev = dev;
-			return 0;
-		}
-		err = PTR_ERR(dev);
-	}
-
-	stop_card(card);
-	if (arbel_trial_fall_back(&slot->trial, slot->pdev, stage, err) || err == -EAGAIN)
+	stop_card(bound);
+	if (arbel_trial_fall_back(&card->trial, card->pdev, stage, err) || err == -EAGAIN)
 		return -EAGAIN;
-	pci_err(slot->pdev, "cannot %s: %pe\n", stage, ERR_PTR(err));
+	pci_err(card->pdev, "cannot %s: %pe\n", stage, ERR_PTR(err));
 	return err;
 }
 
-static int start_card(struct arbel_card *card)
+static int start_card(struct arbel_binding *bound)
 {
 	int err = -EAGAIN;
 
-	lockdep_assert_held(&card->lock);
-	if (card->hca)
+	lockdep_assert_held(&bound->lock);
+	if (bound->card.hca)
 		return 0;
-	arbel_trial_begin(&card->slot.trial);
+	arbel_trial_begin(&bound->card.trial);
 	/* Each option can fail once, and so can the firmware's counters. */
 	for (int i = 0; i < ARBEL_NUM_OPTIONS + 2 && err == -EAGAIN; i++)
-		err = try_start(card);
+		err = try_start(bound);
 	return err;
 }
 
 static void recover(struct work_struct *work)
 {
-	struct arbel_card *card = container_of(work, struct arbel_card, slot.recovery);
+	struct arbel_binding *bound = container_of(work, struct arbel_binding, card.recovery);
 	int err = -EIO;
 
-	mutex_lock(&card->lock);
-	if (card->hca && arbel_hca_dead(card->hca) && system_state <= SYSTEM_RUNNING) {
-		stop_card(card);
+	mutex_lock(&bound->lock);
+	if (bound->card.hca && arbel_hca_dead(bound->card.hca) && system_state <= SYSTEM_RUNNING) {
+		stop_card(bound);
 		for (int i = 0; i < RECOVERY_ATTEMPTS && err && err != -ENODEV; i++)
-			err = start_card(card);
+			err = start_card(bound);
 		if (err)
-			pci_err(card->slot.pdev, "recovery failed: %pe\n", ERR_PTR(err));
+			pci_err(bound->card.pdev, "recovery failed: %pe\n", ERR_PTR(err));
 		else
-			pci_info(card->slot.pdev, "recovered\n");
+			pci_info(bound->card.pdev, "recovered\n");
 	}
-	mutex_unlock(&card->lock);
+	mutex_unlock(&bound->lock);
 }
 
-static int lock_and_start(struct arbel_card *card)
+static int lock_and_start(struct arbel_binding *bound)
 {
 	int err;
 
-	mutex_lock(&card->lock);
-	err = start_card(card);
-	mutex_unlock(&card->lock);
+	mutex_lock(&bound->lock);
+	err = start_card(bound);
+	mutex_unlock(&bound->lock);
 	return err;
 }
 
-static void lock_and_stop(struct arbel_card *card)
+static void lock_and_stop(struct arbel_binding *bound)
 {
-	mutex_lock(&card->lock);
-	stop_card(card);
-	mutex_unlock(&card->lock);
+	mutex_lock(&bound->lock);
+	stop_card(bound);
+	mutex_unlock(&bound->lock);
 }
 
-static void release_card(struct arbel_card *card)
+static void release_card(struct arbel_binding *bound)
 {
-	lock_and_stop(card);
-	cancel_work_sync(&card->slot.recovery);
+	lock_and_stop(bound);
+	cancel_work_sync(&bound->card.recovery);
 	/* The next driver may turn bus mastering on before it resets the card; mthca does. */
-	mutex_lock(&card->reset_lock);
-	if (card->slot.needs_reset)
-		reset_card(card);
-	mutex_unlock(&card->reset_lock);
-	kfree(card->config);
+	mutex_lock(&bound->card.reset_lock);
+	if (bound->card.needs_reset)
+		arbel_reset_card(&bound->card);
+	mutex_unlock(&bound->card.reset_lock);
+	kfree(bound->card.config);
 }
 
-static int claim_bars(struct arbel_slot *slot)
+static int claim_bars(struct arbel_card *card)
 {
-	struct pci_dev *pdev = slot->pdev;
+	struct pci_dev *pdev = card->pdev;
 	int err;
 
 	if (pci_resource_len(pdev, 0) != ARBEL_BAR0_SIZE ||
@@ -209,25 +165,28 @@ static int claim_bars(struct arbel_slot *slot)
 	if (!devm_request_mem_region(&pdev->dev, pci_resource_start(pdev, ARBEL_UAR_BAR),
 				     pci_resource_len(pdev, ARBEL_UAR_BAR), KBUILD_MODNAME))
 		return dev_err_probe(&pdev->dev, -EBUSY, "BAR2 is taken\n");
-	slot->bar0 = devm_ioremap_resource(&pdev->dev, &pdev->resource[0]);
-	return PTR_ERR_OR_ZERO(slot->bar0);
+	card->bar0 = devm_ioremap_resource(&pdev->dev, &pdev->resource[0]);
+	return PTR_ERR_OR_ZERO(card->bar0);
 }
 
 static int take_card(struct pci_dev *pdev, const struct pci_device_id *id)
 {
-	struct arbel_card *card = devm_kzalloc(&pdev->dev, sizeof(*card), GFP_KERNEL);
+	struct arbel_binding *bound = devm_kzalloc(&pdev->dev, sizeof(*bound), GFP_KERNEL);
 	int err;
 
-	if (!card)
+	if (!bound)
 		return -ENOMEM;
-	card->slot.pdev = pdev;
-	card->slot.sinai = id->device != PCI_DEVICE_ID_MELLANOX_ARBEL;
-	INIT_WORK(&card->slot.recovery, recover);
-	mutex_init(&card->lock);
-	mutex_init(&card->reset_lock);
-	pci_set_drvdata(pdev, card);
+	/* driver_override can offer any device. */
+	if (!id->driver_data)
+		return -ENODEV;
+	bound->card.pdev = pdev;
+	bound->card.chip = (const struct arbel_chip *)id->driver_data;
+	INIT_WORK(&bound->card.recovery, recover);
+	mutex_init(&bound->lock);
+	mutex_init(&bound->card.reset_lock);
+	pci_set_drvdata(pdev, bound);
 
-	err = claim_bars(&card->slot) ?: dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
+	err = claim_bars(&bound->card) ?: dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
 	if (err)
 		return err;
 	dma_set_max_seg_size(&pdev->dev, SZ_1G);
@@ -237,13 +196,13 @@ static int take_card(struct pci_dev *pdev, const struct pci_device_id *id)
 	err = pci_save_state(pdev);
 	if (err)
 		return err;
-	card->config = pci_store_saved_state(pdev);
-	if (!card->config)
+	bound->card.config = pci_store_saved_state(pdev);
+	if (!bound->card.config)
 		return -ENOMEM;
 
-	err = lock_and_start(card);
+	err = lock_and_start(bound);
 	if (err)
-		release_card(card);
+		release_card(bound);
 	return err;
 }
 
@@ -251,7 +210,7 @@ static int arbel_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 {
 	int err = take_card(pdev, id);
 
-	/* The PCI core offers the card to no other driver, so our udev rule gives it to ib_mthca. */
+	/* The PCI core tries no other driver, so our udev rule gives the card to ib_mthca. */
 	if (err)
 		kobject_uevent_env(&pdev->dev.kobj, KOBJ_CHANGE,
 				   (char *[]){ "ARBEL_PROBE=failed", NULL });
@@ -270,21 +229,21 @@ static void arbel_remove(struct pci_dev *pdev)
  */
 static void arbel_shutdown(struct pci_dev *pdev)
 {
-	struct arbel_card *card = pci_get_drvdata(pdev);
+	struct arbel_binding *bound = pci_get_drvdata(pdev);
 
-	mutex_lock(&card->reset_lock);
-	if (card->hca)
-		arbel_hca_stop(card->hca, NULL);
-	if (card->hca || card->slot.needs_reset)
-		reset_card(card);
-	mutex_unlock(&card->reset_lock);
+	mutex_lock(&bound->card.reset_lock);
+	if (bound->card.hca)
+		arbel_hca_stop(bound->card.hca, NULL);
+	if (bound->card.hca || bound->card.needs_reset)
+		arbel_reset_card(&bound->card);
+	mutex_unlock(&bound->card.reset_lock);
 }
 
 static ssize_t proofs_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	struct arbel_card *card = dev_get_drvdata(dev);
+	struct arbel_binding *bound = dev_get_drvdata(dev);
 
-	return arbel_trial_show(&card->slot.trial, buf);
+	return arbel_trial_show(&bound->card.trial, buf);
 }
 static DEVICE_ATTR_RO(proofs);
 
@@ -307,20 +266,22 @@ static DEFINE_SIMPLE_DEV_PM_OPS(arbel_pm_ops, arbel_suspend, arbel_resume);
 
 static pci_ers_result_t arbel_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
 {
-	struct arbel_card *card = pci_get_drvdata(pdev);
+	struct arbel_binding *bound = pci_get_drvdata(pdev);
 
-	mutex_lock(&card->lock);
-	if (card->hca)
-		arbel_hca_stop(card->hca, "an error on the PCI bus");
-	stop_card(card);
-	mutex_unlock(&card->lock);
+	mutex_lock(&bound->lock);
+	if (bound->card.hca)
+		arbel_hca_stop(bound->card.hca, "an error on the PCI bus");
+	stop_card(bound);
+	mutex_unlock(&bound->lock);
 	return state == pci_channel_io_perm_failure ? PCI_ERS_RESULT_DISCONNECT :
 						      PCI_ERS_RESULT_NEED_RESET;
 }
 
 static pci_ers_result_t arbel_slot_reset(struct pci_dev *pdev)
 {
-	restore_config(pci_get_drvdata(pdev));
+	struct arbel_binding *bound = pci_get_drvdata(pdev);
+
+	arbel_restore_config(&bound->card);
 	return pci_device_is_present(pdev) ? PCI_ERS_RESULT_RECOVERED : PCI_ERS_RESULT_DISCONNECT;
 }
 
@@ -344,12 +305,12 @@ static const struct pci_error_handlers arbel_error_handlers = {
 
 /* The mem-free cards only. Tavor, and an Arbel on Tavor's firmware, stay with ib_mthca. */
 static const struct pci_device_id arbel_ids[] = {
-	{ PCI_VDEVICE(MELLANOX, PCI_DEVICE_ID_MELLANOX_ARBEL) },
-	{ PCI_VDEVICE(MELLANOX, PCI_DEVICE_ID_MELLANOX_SINAI) },
-	{ PCI_VDEVICE(MELLANOX, PCI_DEVICE_ID_MELLANOX_SINAI_OLD) },
-	{ PCI_VDEVICE(TOPSPIN, PCI_DEVICE_ID_MELLANOX_ARBEL) },
-	{ PCI_VDEVICE(TOPSPIN, PCI_DEVICE_ID_MELLANOX_SINAI) },
-	{ PCI_VDEVICE(TOPSPIN, PCI_DEVICE_ID_MELLANOX_SINAI_OLD) },
+	{ PCI_VDEVICE(MELLANOX, PCI_DEVICE_ID_MELLANOX_ARBEL), (kernel_ulong_t)&arbel_mt25208 },
+	{ PCI_VDEVICE(MELLANOX, PCI_DEVICE_ID_MELLANOX_SINAI), (kernel_ulong_t)&arbel_mt25204 },
+	{ PCI_VDEVICE(MELLANOX, PCI_DEVICE_ID_MELLANOX_SINAI_OLD), (kernel_ulong_t)&arbel_mt25204 },
+	{ PCI_VDEVICE(TOPSPIN, PCI_DEVICE_ID_MELLANOX_ARBEL), (kernel_ulong_t)&arbel_mt25208 },
+	{ PCI_VDEVICE(TOPSPIN, PCI_DEVICE_ID_MELLANOX_SINAI), (kernel_ulong_t)&arbel_mt25204 },
+	{ PCI_VDEVICE(TOPSPIN, PCI_DEVICE_ID_MELLANOX_SINAI_OLD), (kernel_ulong_t)&arbel_mt25204 },
 	{}
 };
 MODULE_DEVICE_TABLE(pci, arbel_ids);

@@ -17,7 +17,7 @@ enum arbel_rate {
  * Both are multiples of 2.5 Gb/s, and a @want below 1 means no limit. @supported has a bit for each
  * rate that the firmware offers; as in mthca, a quarter stands in for any that it lacks.
  */
-static inline enum arbel_rate arbel_rate_code(int want, int port, u32 supported)
+static inline u32 arbel_rate_code(int want, int port, u32 supported)
 {
 	enum arbel_rate rate;
 

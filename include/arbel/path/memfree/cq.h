@@ -69,37 +69,6 @@ static __always_inline void arbel_cq_arm(struct arbel_cq_ring *cq, struct arbel_
 }
 
 /**
- * arbel_cq_event() - note a completion event
- * @cq: the CQ
- *
- * The sequence moves with events, not with arms, which is how the card tells a new request from
- * one that it has served.
- *
- * Context: needs no lock. No second event comes before an arm with the new number.
- */
-static inline void arbel_cq_event(struct arbel_cq_ring *cq)
-{
-	arbel_store_relaxed(&cq->sequence, arbel_load_relaxed(&cq->sequence) + 1);
-}
-
-/**
- * arbel_cq_resize_begin() - prepare for RESIZE_CQ
- * @cq: the CQ
- * @next: the new ring
- *
- * At some moment during the command the card starts writing to @next, with the same counter. It
- * copies nothing and leaves no mark.
- *
- * Context: the CQ's lock is held. Drop it while the command runs: polling and cleaning work across
- * both rings.
- */
-static inline void arbel_cq_resize_begin(struct arbel_cq_ring *cq, const struct arbel_cq_buf *next)
-{
-	cq->next = *next;
-	cq->resizing = true;
-}
-
-/**
  * arbel_cq_resize_end() - move what is left of the old ring
  * @cq: the CQ
  * @command_succeeded: the outcome of RESIZE_CQ

@@ -46,3 +46,7 @@ EXISTS(ib_umem_get_va);
 #ifdef PROBE_HRTIMER_SETUP
 EXISTS(hrtimer_setup);
 #endif
+
+#ifdef PROBE_VM_FLAGS_CLEAR
+EXISTS(vm_flags_clear);
+#endif

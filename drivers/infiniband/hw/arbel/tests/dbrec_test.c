@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The allocator of the kernel's doorbell records. */
-#include "../dbrec.c"
+#include "memfree/dbrec.c"
 #include "fake.h"
 
 static int init(struct kunit *test)

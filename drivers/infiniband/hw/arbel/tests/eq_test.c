@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Draining an event queue, with the test playing the card. */
 #define NOTRACE
-#include "../eq.c"
+#include "hca/eq.c"
+#include "memfree/interrupt.c"
 #include "fake.h"
 
 #define ENTRIES	128
@@ -66,8 +67,8 @@ static struct rig *make_rig(struct kunit *test, u32 start)
 	hca->eq = &rig->eq;
 	hca->pdev = kunit_kzalloc(test, sizeof(*hca->pdev), GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, hca->pdev);
-	hca->fw.eq_arm = (__force void __iomem *)rig->arm_reg;
-	hca->fw.eq_consumers = (__force void __iomem *)&rig->consumer_reg - EQN * 8;
+	to_memfree(hca)->eq_arm = (__force void __iomem *)rig->arm_reg;
+	to_memfree(hca)->eq_consumers = (__force void __iomem *)&rig->consumer_reg - EQN * 8;
 	rig->eq.ring.buf.pages = &rig->page;
 	KUNIT_ASSERT_EQ(test, arbel_eq_create(hca, &rig->eq, EQN, ENTRIES, 0), 0);
 	rig->eq.consumer = start;
@@ -81,7 +82,7 @@ static void interrupt_and_expect_all(struct kunit *test, struct rig *rig)
 {
 	rig->arm_reg[1] = 0;
 	local_irq_disable();
-	arbel_eq_msix(0, &rig->eq);
+	arbel_memfree_msix(0, &rig->eq);
 	local_irq_enable();
 	while (hrtimer_active(&rig->eq.timer))
 		schedule_timeout_uninterruptible(1);

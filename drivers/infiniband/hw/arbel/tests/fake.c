@@ -4,11 +4,23 @@
 #include <linux/slab.h>
 
 #include "fake.h"
-#include "uar.h"
+#include "memfree/icm.h"
 
 static struct fake_card *to_fake(struct arbel_hca *hca)
 {
 	return container_of(hca, struct fake_card, hca);
+}
+
+static int get_entries(struct arbel_hca *hca, enum arbel_table_kind kind, u32 first, u32 count)
+{
+	if (!to_fake(hca)->map_error)
+		to_fake(hca)->backed_entries += count;
+	return to_fake(hca)->map_error;
+}
+
+static void put_entries(struct arbel_hca *hca, enum arbel_table_kind kind, u32 first, u32 count)
+{
+	to_fake(hca)->backed_entries -= count;
 }
 
 int fake_card_init(struct kunit *test)
@@ -17,9 +29,15 @@ int fake_card_init(struct kunit *test)
 
 	if (!card)
 		return -ENOMEM;
-	for (int i = 0; i < ARBEL_ICM_TABLES; i++)
-		card->hca.icm.table[i].hca = &card->hca;
-	card->hca.slot = &card->slot;
+	card->family = (struct arbel_family){
+		.get_entries = get_entries,
+		.put_entries = put_entries,
+		.fill_eqc = arbel_memfree_fill_eqc,
+		.set_eq_consumer = arbel_memfree_set_eq_consumer,
+		.arm_eq = arbel_memfree_arm_eq,
+	};
+	card->hca.family = &card->family;
+	card->hca.card = &card->card;
 	test->priv = card;
 	return 0;
 }
@@ -71,24 +89,6 @@ void arbel_uar_unmap_records(struct arbel_hca *hca, u32 uar, u32 page, arbel_rel
 {
 	to_fake(hca)->record_pages ^= BIT_ULL(page);
 	release(hca, data);
-}
-
-int arbel_icm_get(struct arbel_icm_table *table, u32 first, u32 count)
-{
-	if (!to_fake(table->hca)->map_error)
-		to_fake(table->hca)->backed_entries += count;
-	return to_fake(table->hca)->map_error;
-}
-
-void arbel_icm_put(struct arbel_icm_table *table, u32 first, u32 count)
-{
-	to_fake(table->hca)->backed_entries -= count;
-}
-
-/* No suite writes to a table. */
-void *arbel_icm_entry(struct arbel_icm_table *table, u32 index)
-{
-	return NULL;
 }
 
 /* A test that needs a ring brings its memory. */

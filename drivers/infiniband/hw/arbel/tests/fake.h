@@ -5,11 +5,15 @@
 
 #include <kunit/test.h>
 
-#include "hca.h"
+#include "memfree/memfree.h"
 
 struct fake_card {
-	struct arbel_hca hca;
-	struct arbel_slot slot;
+	union {
+		struct arbel_hca hca;
+		struct arbel_memfree memfree;
+	};
+	struct arbel_family family;
+	struct arbel_card card;
 	u64 record_pages;	/* a bit for each that is mapped */
 	int buffers;
 	int backed_entries;

@@ -2,7 +2,7 @@
 /* The allocator of object numbers. */
 #include <kunit/test.h>
 
-#include "../ids.c"
+#include "hca/ids.c"
 
 static u32 take(struct kunit *test, struct arbel_ids *ids)
 {

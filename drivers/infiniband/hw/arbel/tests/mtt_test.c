@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The allocator of translation entries. */
-#include "../mtt.c"
+#include "hca/mtt.c"
 #include "fake.h"
 
 static int init(struct kunit *test)

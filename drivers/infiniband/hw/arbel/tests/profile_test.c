@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The sizes and places of the card's tables. */
-#include "../profile.c"
+#include "memfree/profile.c"
 #include "fake.h"
 
 /* QUERY_DEV_LIM's words, with the limits that a real Sinai has been seen to report. */
@@ -39,20 +39,20 @@ static void tables_grow_with_memory_and_never_overlap(struct kunit *test)
 {
 	const struct ram_case *want = test->param_value;
 	struct arbel_hca *hca = sinai(test);
-	struct arbel_icm_table *table = hca->icm.table;
+	struct arbel_table *table = hca->tables;
 
 	KUNIT_ASSERT_EQ(test, arbel_profile_plan(hca, want->ram, SZ_8M), 0);
-	KUNIT_EXPECT_EQ(test, table[ARBEL_ICM_QPC].entries, want->qps);
-	KUNIT_EXPECT_EQ(test, table[ARBEL_ICM_MPT].entries, want->regions);
-	KUNIT_EXPECT_GE(test, (u64)table[ARBEL_ICM_MTT].entries * PAGE_SIZE, want->registrable);
-	KUNIT_EXPECT_EQ(test, table[ARBEL_ICM_SRQC].entries, 1024);
+	KUNIT_EXPECT_EQ(test, table[ARBEL_TABLE_QPC].entries, want->qps);
+	KUNIT_EXPECT_EQ(test, table[ARBEL_TABLE_MPT].entries, want->regions);
+	KUNIT_EXPECT_GE(test, (u64)table[ARBEL_TABLE_MTT].entries * PAGE_SIZE, want->registrable);
+	KUNIT_EXPECT_EQ(test, table[ARBEL_TABLE_SRQC].entries, 1024);
 	KUNIT_EXPECT_EQ(test, hca->special_qpn, 1024);
-	KUNIT_EXPECT_LE(test, table[ARBEL_ICM_RDB].base + table[ARBEL_ICM_RDB].bytes, SZ_4G);
-	KUNIT_EXPECT_EQ(test, !!hca->slot->trial.suspects, want->ram > SZ_8G);
+	KUNIT_EXPECT_LE(test, table[ARBEL_TABLE_RDB].base + table[ARBEL_TABLE_RDB].bytes, SZ_4G);
+	KUNIT_EXPECT_EQ(test, !!hca->card->trial.suspects, want->ram > SZ_8G);
 
-	for (int i = 0; i < ARBEL_ICM_TABLES; i++) {
+	for (int i = 0; i < ARBEL_NUM_TABLES; i++) {
 		KUNIT_EXPECT_TRUE(test, IS_ALIGNED(table[i].base, table[i].bytes));
-		KUNIT_EXPECT_LE(test, table[i].base + table[i].bytes, hca->icm.bytes);
+		KUNIT_EXPECT_LE(test, table[i].base + table[i].bytes, to_memfree(hca)->icm.bytes);
 		for (int j = 0; j < i; j++)
 			KUNIT_EXPECT_TRUE(test, table[i].base >= table[j].base + table[j].bytes ||
 					  table[j].base >= table[i].base + table[i].bytes);
@@ -87,7 +87,7 @@ static void a_limit_that_mthca_ignores_may_be_nonsense(struct kunit *test)
 	/* 512 QPs, of which 1,024 are reserved. */
 	hca->fw.lim.word[0x10 / 4] = cpu_to_be32(0x0e0e0a09);
 	KUNIT_ASSERT_EQ(test, arbel_profile_plan(hca, SZ_1T, SZ_8M), 0);
-	KUNIT_EXPECT_EQ(test, hca->icm.table[ARBEL_ICM_QPC].entries, 1 << 16);
+	KUNIT_EXPECT_EQ(test, hca->tables[ARBEL_TABLE_QPC].entries, 1 << 16);
 }
 
 static struct kunit_case cases[] = {

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Draining an EQ. It is inline so that each family's interrupt handlers get a copy with no indirect
+ * call to the family: @set_consumer is &arbel_family.set_eq_consumer.
+ */
+#ifndef ARBEL_HCA_EQ_DRAIN_H
+#define ARBEL_HCA_EQ_DRAIN_H
+
+#include "hca/hca.h"
+#include "hca/trace.h"
+
+/* The EQEs that an interrupt may take, and the completion handlers that a poll may call. */
+#define ARBEL_EQ_BUDGET		64
+
+static inline struct arbel_eqe *arbel_eqe_at(const struct arbel_eq *eq, u32 counter)
+{
+	return arbel_buf_cpu(&eq->ring.buf, (counter & eq->mask) * sizeof(struct arbel_eqe));
+}
+
+static inline bool arbel_eqe_ready(struct arbel_eqe *eqe)
+{
+	return !arbel_extract(ARBEL_EQE_OWNER,
+			      be32_to_cpu(READ_ONCE(*arbel_word(eqe, ARBEL_EQE_OWNER))));
+}
+
+static inline void arbel_eqe_hand_back(struct arbel_eqe *eqe)
+{
+	WRITE_ONCE(*arbel_word(eqe, ARBEL_EQE_OWNER), cpu_to_be32(arbel_mask(ARBEL_EQE_OWNER)));
+}
+
+static inline const struct arbel_handlers *arbel_eq_handlers(const struct arbel_eq *eq)
+{
+	/* Pairs with arbel_set_handlers(), for the handlers' data. */
+	return smp_load_acquire(&eq->hca->handlers);
+}
+
+/* Takes at most @budget EQEs, and returns how many there were. */
+static __always_inline u32 arbel_eq_drain(struct arbel_eq *eq, u32 budget, const bool polling,
+					  void (*set_consumer)(const struct arbel_eq *eq))
+{
+	const struct arbel_handlers *handlers = arbel_eq_handlers(eq);
+	u32 done, failed_cqn = U32_MAX;
+	struct arbel_hca *hca = eq->hca;
+
+	lockdep_assert_held(&eq->lock);
+	for (done = 0; done < budget; done++) {
+		struct arbel_eqe *eqe = arbel_eqe_at(eq, eq->consumer + done);
+		u32 type, cqn;
+
+		if (!arbel_eqe_ready(eqe))
+			break;
+		/* The owner bit before the body, and before the CQEs that the event announces. */
+		dma_rmb();
+		trace_arbel_event(eq, eqe);
+		type = arbel_get(eqe, ARBEL_EQE_TYPE);
+		cqn = arbel_get(eqe, ARBEL_EQE_CQN);
+
+		if (likely(handlers && type == ARBEL_EVENT_COMPLETION)) {
+			if (polling && handlers->defer)
+				handlers->defer(hca->handlers_data, eq->eqn, cqn);
+			else
+				handlers->completion(hca->handlers_data, eq->eqn, cqn);
+		} else if (!polling || type != ARBEL_EVENT_CQ_ERROR || cqn != failed_cqn) {
+			/* A card may report a CQ's failure again for each CQE that it loses. */
+			if (!arbel_eq_dispatch_rare(eq, handlers, eqe))
+				atomic64_inc(&hca->stats.dropped_events);
+			else if (type == ARBEL_EVENT_CQ_ERROR)
+				failed_cqn = cqn;
+		}
+		arbel_eqe_hand_back(eqe);
+	}
+	if (done) {
+		eq->consumer += done;
+		eq->events += done;
+		/* Follows the owner bits, or one of them could land on a new entry. */
+		set_consumer(eq);
+	}
+	return done;
+}
+
+/* Handles the EQEs of an EQ with no backlog, and starts one if they are too many. */
+static __always_inline u32 arbel_eq_handle(struct arbel_eq *eq,
+						void (*set_consumer)(const struct arbel_eq *eq))
+{
+	u32 done = arbel_eq_drain(eq, ARBEL_EQ_BUDGET, false, set_consumer);
+
+	if (unlikely(done == ARBEL_EQ_BUDGET))
+		arbel_eq_start_backlog(eq);
+	return done;
+}
+
+/* An interrupt's share of the work. Returns whether the caller must arm the EQ. */
+static __always_inline bool arbel_eq_serve(struct arbel_eq *eq, bool *found,
+					   void (*set_consumer)(const struct arbel_eq *eq))
+{
+	bool arm = false;
+
+	spin_lock(&eq->lock);
+	/* With INTx, the interrupt that a rescue waits for is ours even if it finds nothing. */
+	*found |= eq->looks;
+	eq->looks = 0;
+	if (likely(!eq->backlog)) {
+		u32 done = arbel_eq_handle(eq, set_consumer);
+
+		*found |= done;
+		arm = done < ARBEL_EQ_BUDGET;
+	}
+	spin_unlock(&eq->lock);
+	return arm;
+}
+
+#endif

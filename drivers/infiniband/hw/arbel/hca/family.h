@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What differs between the families of cards. It is chosen once, at probe. */
+#ifndef ARBEL_HCA_FAMILY_H
+#define ARBEL_HCA_FAMILY_H
+
+#include <arbel/hw/eq.h>
+#include <linux/interrupt.h>
+
+struct arbel_eq;
+struct arbel_hca;
+struct arbel_proof_ops;
+struct arbel_queue_ops;
+
+/* The card's tables. Where two have the same size, they lie in this order, as under mthca. */
+enum arbel_table_kind {
+	ARBEL_TABLE_QPC,
+	ARBEL_TABLE_EQPC,	/* extended QP contexts */
+	ARBEL_TABLE_RDB,	/* an entry holds all of a QP's incoming reads and atomics */
+	ARBEL_TABLE_SRQC,
+	ARBEL_TABLE_CQC,
+	ARBEL_TABLE_EEC,	/* these two are for reliable datagrams, which we do not offer */
+	ARBEL_TABLE_EEEC,
+	ARBEL_TABLE_EQC,
+	ARBEL_TABLE_MPT,
+	ARBEL_TABLE_MTT,
+	ARBEL_TABLE_MGM,
+	ARBEL_TABLE_UARC,	/* an entry holds a UAR's doorbell records */
+	ARBEL_TABLE_SCRATCH,	/* an entry for each UAR, which only the card uses */
+	ARBEL_TABLE_UDAV,	/* address vectors */
+	ARBEL_NUM_TABLES
+};
+
+/**
+ * struct arbel_stage - one step of bringing a card up
+ * @what: ends the sentence "cannot ..." in the log
+ * @init: takes the step, or fails having undone its own part
+ * @cleanup: undoes it, whether or not the card is dead; may be NULL
+ */
+struct arbel_stage {
+	const char *what;
+	int (*init)(struct arbel_hca *hca);
+	void (*cleanup)(struct arbel_hca *hca);
+};
+
+/**
+ * struct arbel_family - all that the common code needs of a family of cards
+ * @hca_size: of the family's structure, which starts with a &struct arbel_hca
+ * @stages: bring-up, from a reset to readiness for verbs; ends with an empty stage
+ * @get_entries: puts memory behind entries of a table; may sleep and run commands
+ * @put_entries: undoes that, and cannot fail
+ * @write_mtt: writes one MTT entry, which the card sees by the next command; any context
+ * @key_of: gives the key, as verbs have it, of the MPT entry with a number
+ * @hw_key: gives a key as the card has it, with the entry's index in its low bits
+ * @fill_eqc: fills in the fields of an EQ context that only this family has there
+ * @set_eq_consumer: tells the card how far an EQ has been read; under the EQ's lock
+ * @arm_eq: asks for an EQ's next interrupt; any context
+ * @msix: handles the vector of the &struct arbel_eq that it is given
+ * @intx: handles the shared line of the &struct arbel_hca that it is given
+ * @proof: makes the card write a CQE at probe; see proof.h
+ * @queues: for the verbs layer, which alone knows this type; see verbs/family.h
+ */
+struct arbel_family {
+	size_t hca_size;
+	const struct arbel_stage *stages;
+
+	int (*get_entries)(struct arbel_hca *hca, enum arbel_table_kind kind, u32 first, u32 count);
+	void (*put_entries)(struct arbel_hca *hca, enum arbel_table_kind kind, u32 first,
+			    u32 count);
+	void (*write_mtt)(struct arbel_hca *hca, u32 index, dma_addr_t dma);
+	u32 (*key_of)(const struct arbel_hca *hca, u32 number);
+	u32 (*hw_key)(u32 key);
+
+	void (*fill_eqc)(const struct arbel_eq *eq, struct arbel_eqc *eqc);
+	void (*set_eq_consumer)(const struct arbel_eq *eq);
+	void (*arm_eq)(const struct arbel_eq *eq);
+	irq_handler_t msix, intx;
+
+	const struct arbel_proof_ops *proof;
+	const struct arbel_queue_ops *queues;
+};
+
+/**
+ * struct arbel_chip - what a PCI device ID stands for
+ * @family: its family
+ * @name: its part number, as sysfs shows it
+ * @last_fw: the last release of its firmware: major, minor and subminor
+ * @rates: the static rates that work where the firmware lists none
+ */
+struct arbel_chip {
+	const struct arbel_family *family;
+	const char *name;
+	u16 last_fw[3];
+	u16 rates;
+};
+
+#endif

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The mem-free family, whose cards keep their tables and doorbell records in host memory. */
+#ifndef ARBEL_MEMFREE_MEMFREE_H
+#define ARBEL_MEMFREE_MEMFREE_H
+
+#include <arbel/path/memfree/dbrec.h>
+#include <linux/xarray.h>
+
+#include "hca/hca.h"
+
+/* The 4 KiB pages of doorbell records that a UAR may have. */
+#define ARBEL_RECORD_PAGES	64
+
+/* ICM: the card's own address space, which holds its tables and which host memory backs. */
+struct arbel_icm {
+	struct mutex lock;			/* every table's chunks and their counts */
+	struct xarray chunks[ARBEL_NUM_TABLES];
+	u64 bytes;
+	struct arbel_buf aux;			/* the firmware's page tables */
+};
+
+/* The doorbell records of the kernel's own queues. */
+struct arbel_records {
+	struct mutex lock;			/* guards the rest */
+	struct arbel_dbrec_table table;
+	struct arbel_buf page[ARBEL_RECORD_PAGES];
+};
+
+struct arbel_memfree {
+	struct arbel_hca hca;
+	void __iomem *clear_int, *eq_arm, *eq_consumers;
+	bool sinai_keys;			/* the chip is a Sinai, and runs in its key mode */
+	bool has_lam;				/* the board has memory of its own */
+	u32 fw_pages;				/* that the firmware wants in @fw_area */
+	struct arbel_buf fw_area;
+	struct arbel_icm icm;
+	struct arbel_records records;
+};
+
+extern const struct arbel_chip arbel_mt25208, arbel_mt25204;
+extern const struct arbel_proof_ops arbel_memfree_proof;
+extern const struct arbel_queue_ops arbel_memfree_queues;
+
+static inline struct arbel_memfree *to_memfree(const struct arbel_hca *hca)
+{
+	return container_of(hca, struct arbel_memfree, hca);
+}
+
+/* interrupt.c: for struct arbel_family */
+void arbel_memfree_fill_eqc(const struct arbel_eq *eq, struct arbel_eqc *eqc);
+void arbel_memfree_set_eq_consumer(const struct arbel_eq *eq);
+void arbel_memfree_arm_eq(const struct arbel_eq *eq);
+irqreturn_t arbel_memfree_msix(int irq, void *data);
+irqreturn_t arbel_memfree_intx(int irq, void *data);
+
+#endif

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Posting to the kernel's queues. */
+#include <arbel/path/memfree/recv.h>
+#include <arbel/path/memfree/send_fast.h>
+
+#include "memfree/post.h"
+#include "verbs/ah.h"
+#include "verbs/srq.h"
+
+/* On QP0 and QP1, the WQE gathers a whole packet but for its checksums. */
+static int build_special(struct arbel_qp *qp, struct arbel_sq_batch *batch,
+			 const struct ib_ud_wr *wr)
+{
+	u32 opcode = wr->wr.opcode == IB_WR_SEND ? ARBEL_OP_SEND : ARBEL_OP_SEND_IMM;
+	void *wqe = arbel_sq_slot(batch), *segment;
+	dma_addr_t header;
+	int length;
+
+	if (!wqe)
+		return -ENOMEM;
+	length = arbel_special_header(qp, wr, arbel_sq_index(batch), &header);
+	if (length < 0)
+		return length;
+
+	segment = arbel_put_mlx_ctrl(wqe, &to_arbel_ah(wr->ah)->av,
+				     wr->wr.send_flags & IB_SEND_SIGNALED,
+				     qp->ib.qp_type == IB_QPT_SMI);
+	segment = arbel_put_data(segment, header, length, qp->ib.pd->local_dma_lkey);
+	segment = arbel_put_payload(segment, &qp->kernel.queues.sq, &wr->wr, opcode);
+	if (!segment)
+		return -EINVAL;
+	arbel_sq_add(batch, wqe, arbel_put_icrc(segment), opcode, wr->wr.send_flags & IB_SEND_FENCE,
+		     wr->wr.wr_id);
+	qp->kernel.special.psn++;
+	return 0;
+}
+
+/* @service is a constant, so each kind of QP gets a loop of its own. */
+static __always_inline int post_send(struct arbel_qp *qp, const struct ib_send_wr *wr,
+				     const struct ib_send_wr **bad, enum arbel_service service)
+{
+	struct arbel_sq_batch batch;
+	unsigned long flags;
+	int err = 0;
+
+	spin_lock_irqsave(&qp->kernel.send.lock, flags);
+	if (service == ARBEL_SERVICE_RC && wr && wr->next)
+		wr = arbel_sq_hold_run(&qp->kernel.queues.sq, wr, service);
+	arbel_sq_begin(&batch, &qp->kernel.queues.sq);
+	for (; wr; wr = wr->next) {
+		if (service == ARBEL_SERVICE_MLX)
+			err = build_special(qp, &batch, ud_wr(wr));
+		else if (service == ARBEL_SERVICE_UD)
+			err = arbel_sq_build(&batch, wr, service, &to_arbel_ah(ud_wr(wr)->ah)->av);
+		else
+			err = arbel_sq_build(&batch, wr, service, NULL);
+		if (unlikely(err)) {
+			*bad = wr;
+			break;
+		}
+	}
+	if (unlikely(qp->kernel.send.taken_over)) {
+		arbel_forfeit_batch(qp, &batch, flags);
+		return err;
+	}
+	arbel_sq_ring(&batch, &qp->hca->uar);
+	spin_unlock_irqrestore(&qp->kernel.send.lock, flags);
+	return err;
+}
+
+/* Each is a function of its own, so that none pays for the registers and stack of another. */
+static noinline int post_rc(struct arbel_qp *qp, const struct ib_send_wr *wr,
+			    const struct ib_send_wr **bad)
+{
+	return post_send(qp, wr, bad, ARBEL_SERVICE_RC);
+}
+
+static noinline int post_single_rc(struct arbel_qp *qp, const struct ib_send_wr *wr,
+				   const struct ib_send_wr **bad)
+{
+	unsigned long flags;
+	bool posted;
+
+	spin_lock_irqsave(&qp->kernel.send.lock, flags);
+	posted = likely(!qp->kernel.send.taken_over) &&
+		 likely(arbel_sq_post_single(&qp->kernel.queues.sq, &qp->hca->uar, wr,
+					     ARBEL_SERVICE_RC));
+	spin_unlock_irqrestore(&qp->kernel.send.lock, flags);
+	return posted ? 0 : post_rc(qp, wr, bad);
+}
+
+static noinline int post_ud(struct arbel_qp *qp, const struct ib_send_wr *wr,
+			    const struct ib_send_wr **bad)
+{
+	return post_send(qp, wr, bad, ARBEL_SERVICE_UD);
+}
+
+static noinline int post_other(struct arbel_qp *qp, const struct ib_send_wr *wr,
+			       const struct ib_send_wr **bad)
+{
+	if (qp->service == ARBEL_SERVICE_UC)
+		return post_send(qp, wr, bad, ARBEL_SERVICE_UC);
+	return post_send(qp, wr, bad, ARBEL_SERVICE_MLX);
+}
+
+int arbel_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct ib_send_wr **bad)
+{
+	struct arbel_qp *qp = to_arbel_qp(ibqp);
+
+	if (qp->service == ARBEL_SERVICE_RC)
+		return arbel_wr_is_single(wr) ? post_single_rc(qp, wr, bad) :
+						post_rc(qp, wr, bad);
+	if (qp->service == ARBEL_SERVICE_UD)
+		return post_ud(qp, wr, bad);
+	return post_other(qp, wr, bad);
+}
+
+static noinline int post_receives(struct arbel_qp *qp, const struct ib_recv_wr *wr,
+				  const struct ib_recv_wr **bad)
+{
+	unsigned long flags;
+	bool taken_over;
+	int err;
+
+	spin_lock_irqsave(&qp->kernel.recv.lock, flags);
+	err = arbel_rq_post(&qp->kernel.queues.rq, wr, bad);
+	taken_over = qp->kernel.recv.taken_over;
+	spin_unlock_irqrestore(&qp->kernel.recv.lock, flags);
+
+	if (unlikely(taken_over))
+		arbel_flush_posted(qp, &qp->kernel.recv);
+	else if (unlikely(READ_ONCE(qp->kernel.suspect)))
+		arbel_flush_suspect(qp);
+	/* A QP with an SRQ has a receive queue of no slots, which is wrong rather than full. */
+	return unlikely(err) && qp->ib.srq ? -EINVAL : err;
+}
+
+/* What most consumers post: one request with one buffer. False posts nothing. */
+static __always_inline bool post_one_receive(struct arbel_qp *qp, const struct ib_recv_wr *wr)
+{
+	struct arbel_wq *rq = &qp->kernel.queues.rq;
+	unsigned long flags;
+	bool posted;
+	u32 head;
+
+	spin_lock_irqsave(&qp->kernel.recv.lock, flags);
+	head = rq->head;
+	/* Whoever raises the suspicion after this look also starts the work that acts on it. */
+	posted = likely(!qp->kernel.recv.taken_over) && likely(!data_race(qp->kernel.suspect)) &&
+		 likely(!arbel_wq_full(rq, head));
+	if (posted) {
+		void *wqe = arbel_wq_wqe(rq, head);
+
+		rq->wrid[arbel_wq_index(rq, head)] = wr->wr_id;
+		posted = arbel_recv_build_one(wqe, wr->sg_list);
+	}
+	if (likely(posted))
+		arbel_wq_publish(rq, head + 1);
+	spin_unlock_irqrestore(&qp->kernel.recv.lock, flags);
+	return posted;
+}
+
+int arbel_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad)
+{
+	struct arbel_qp *qp = to_arbel_qp(ibqp);
+
+	if (likely(wr && !wr->next && wr->num_sge == 1) && likely(post_one_receive(qp, wr)))
+		return 0;
+	return post_receives(qp, wr, bad);
+}
+
+int arbel_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+			const struct ib_recv_wr **bad)
+{
+	struct arbel_kernel_srq *srq = &to_arbel_srq(ibsrq)->kernel;
+	unsigned long flags;
+	int err;
+
+	spin_lock_irqsave(&srq->lock, flags);
+	err = arbel_srq_post(&srq->ring, wr, bad);
+	spin_unlock_irqrestore(&srq->lock, flags);
+	return err;
+}

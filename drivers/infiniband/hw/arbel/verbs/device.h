@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The verbs device: what the RDMA core sees of a card between two resets. */
+#ifndef ARBEL_VERBS_DEVICE_H
+#define ARBEL_VERBS_DEVICE_H
+
+#include <rdma/ib_smi.h>
+
+#include "compat.h"
+#include "hca/hca.h"
+#include "verbs/mcast.h"
+#include "verbs/objects.h"
+#include "verbs/owner.h"
+#include "verbs/port.h"
+#include "verbs/stats.h"
+#include "verbs/trap.h"
+
+/**
+ * struct arbel_extension - verbs that a layer above adds to a device, or takes over
+ * @ops: they win over the device's own, which they may call in turn
+ * @counters: for "rdma stat", with offsets from this structure; ends with an empty one
+ */
+struct arbel_extension {
+	const struct ib_device_ops *ops;
+	const struct arbel_counter *counters;
+};
+
+struct arbel_dev {
+	struct ib_device ib;
+	struct arbel_hca *hca;
+	struct arbel_extension *extension;
+	struct arbel_owner kernel;
+	struct arbel_objects objects;
+	struct arbel_ports ports;
+	struct arbel_agents agents;
+	struct arbel_mcast mcast;
+	struct arbel_counters counters;
+	struct ib_node_info node;
+	struct mutex desc_lock;		/* guards ib.node_desc */
+	bool was_enabled;		/* the core has offered the device to its clients */
+	atomic_t link_news[ARBEL_MAX_PORTS];	/* that link_work has yet to report */
+	struct work_struct link_work;
+};
+
+extern const struct ib_device_ops arbel_mad_ops, arbel_query_ops;
+
+static inline struct arbel_dev *to_arbel_dev(struct ib_device *ib)
+{
+	return container_of(ib, struct arbel_dev, ib);
+}
+
+int arbel_verbs_add(struct arbel_hca *hca, struct arbel_extension *extension,
+		    struct arbel_dev **result);
+void arbel_verbs_remove(struct arbel_dev *dev);
+int arbel_query_device(struct ib_device *ib, struct ib_device_attr *attr, struct ib_udata *udata);
+
+/* trap.c: once for the module, around the lives of all devices. */
+int arbel_verbs_init(void);
+void arbel_verbs_exit(void);
+
+/* link.c */
+void arbel_link_changed(struct arbel_dev *dev, u32 port, bool active);
+void arbel_report_links(struct work_struct *work);
+
+/*
+ * Tells consumers of an event of a port, or with port 0, of the device. Any context. Returns false
+ * if the device has no consumers because it is not registered, or is between two namespaces.
+ */
+bool arbel_dispatch(struct arbel_dev *dev, u32 port, enum ib_event_type type);
+
+#endif

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What the verbs layer needs of a family of cards: &arbel_family.queues. */
+#ifndef ARBEL_VERBS_FAMILY_H
+#define ARBEL_VERBS_FAMILY_H
+
+#include <arbel/path/cq.h>
+#include <rdma/arbel-abi.h>
+#include <rdma/ib_verbs.h>
+
+struct arbel_cq;
+struct arbel_kernel_wq;
+struct arbel_qp;
+struct arbel_srq;
+struct arbel_ucontext;
+
+/* How a queue's life ends. If it leaks, the card still has it and may read what it was given. */
+enum arbel_end { ARBEL_NEVER_USED, ARBEL_DESTROYED, ARBEL_LEAKED };
+
+/**
+ * struct arbel_queue_ops - contexts, doorbell state and rings, as one family has them
+ * @device_ops: posting, polling and arming, and the sizes of the family's objects
+ * @init_ucontext: sets up a new context's doorbell state, and describes it in the response
+ * @cleanup_ucontext: undoes that, once the context has no queues
+ * @rate_code: gives the static rate nearest to @want; rates count in units of 2.5 Gb/s
+ * @rate_of: the inverse; 0 for a code that means nothing
+ * @init_cq: gives a CQ its doorbell state, and puts that in its context
+ * @cleanup_cq: undoes that
+ * @user_consumer: how far a process says that it has polled its CQ; any context
+ * @show_cq: adds the family's fields to "rdma resource", and says if the message is full
+ * @qp_layout: sizes a QP's rings
+ * @init_qp: gives a QP its doorbell state
+ * @cleanup_qp: undoes that
+ * @fill_qpc: puts the rings, the doorbell state and a schedule queue in a QP context
+ * @show_qp: as @show_cq
+ * @srq_layout: sizes an SRQ's ring
+ * @init_srq: gives an SRQ its doorbell state
+ * @cleanup_srq: undoes that
+ * @enable_srq: hands it to the card
+ * @query_srq: reads its limit from the card
+ * @start_cq: prepares the ring of a kernel CQ; so do the next two for their queues
+ * @start_qp: see @start_cq
+ * @start_srq: see @start_cq
+ * @end_resize: moves what is left of the old ring, and says if the new one is now in use
+ * @clean_cq: removes a QP's CQEs
+ * @reset_wq: starts a work queue again at its first slot
+ * @abandon_wq: tells the card of no further WR on a work queue
+ *
+ * The last four are for the kernel's queues and run under the CQ's lock; the last two also under
+ * the work queue's. The others may sleep, unless said otherwise. A request is zeros for the kernel.
+ */
+struct arbel_queue_ops {
+	const struct ib_device_ops *device_ops;
+	void (*init_ucontext)(struct arbel_ucontext *ctx, struct arbel_alloc_ucontext_resp *resp);
+	void (*cleanup_ucontext)(struct arbel_ucontext *ctx);
+	u32 (*rate_code)(int want, int port, u32 supported);
+	int (*rate_of)(u32 code, int port);
+
+	int (*init_cq)(struct arbel_cq *cq, const struct mthca_create_cq *request,
+		       struct arbel_cqc *cqc);
+	void (*cleanup_cq)(struct arbel_cq *cq, enum arbel_end end);
+	u32 (*user_consumer)(struct arbel_cq *cq);
+	bool (*show_cq)(struct sk_buff *msg, struct arbel_cq *cq, const struct arbel_cqc *cqc);
+
+	int (*qp_layout)(struct arbel_qp_layout *layout, enum arbel_service service,
+			 const struct ib_qp_cap *cap, const struct arbel_wqe_limits *limits);
+	int (*init_qp)(struct arbel_qp *qp, const struct mthca_create_qp *request);
+	void (*cleanup_qp)(struct arbel_qp *qp, enum arbel_end end);
+	void (*fill_qpc)(struct arbel_qp *qp, struct arbel_qpc *qpc, u32 sched_queue);
+	bool (*show_qp)(struct sk_buff *msg, const struct arbel_qpc *qpc);
+
+	int (*srq_layout)(struct arbel_wq_layout *layout, u32 max_wr, u32 max_sge,
+			  const struct arbel_wqe_limits *limits);
+	int (*init_srq)(struct arbel_srq *srq, const struct mthca_create_srq *request);
+	void (*cleanup_srq)(struct arbel_srq *srq, enum arbel_end end);
+	int (*enable_srq)(struct arbel_srq *srq);
+	int (*query_srq)(struct arbel_srq *srq, u32 *limit);
+
+	void (*start_cq)(struct arbel_cq *cq, const struct arbel_cq_buf *buf);
+	void (*start_qp)(struct arbel_qp *qp);
+	void (*start_srq)(struct arbel_srq *srq);
+	bool (*end_resize)(struct arbel_cq_ring *ring, bool command_succeeded);
+	void (*clean_cq)(struct arbel_cq *cq, struct arbel_qp *qp);
+	void (*reset_wq)(struct arbel_qp *qp, struct arbel_kernel_wq *queue);
+	void (*abandon_wq)(struct arbel_qp *qp, struct arbel_kernel_wq *queue);
+};
+
+#endif

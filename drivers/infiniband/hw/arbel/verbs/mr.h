@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Memory regions and windows. */
+#ifndef ARBEL_VERBS_MR_H
+#define ARBEL_VERBS_MR_H
+
+#include <rdma/ib_verbs.h>
+
+#include <arbel/hw/memfree/context.h>
+
+#include "hca/numbers.h"
+#include "hca/mpt.h"
+
+struct arbel_pd;
+struct arbel_ucontext;
+
+struct arbel_mr {
+	struct ib_mr ib;
+	struct arbel_region region;
+	struct arbel_region_attr attr;
+	int access;			/* the IB_ACCESS_ flags that it was last given */
+	bool enabled;			/* the card owns the entry */
+	bool fast;			/* fastreg/mr.c looks after the entry */
+	struct ib_umem *umem;
+	struct arbel_ucontext *ring_of;	/* set while the region may serve as a ring */
+	u32 claims;			/* queues in it; under the lock of ring_of->rings */
+};
+
+extern const struct ib_device_ops arbel_mr_ops, arbel_mw_ops;
+
+static inline struct arbel_mr *to_arbel_mr(struct ib_mr *ib)
+{
+	return container_of(ib, struct arbel_mr, ib);
+}
+
+/* The flags of an MPT entry for a region with these IB_ACCESS_ rights. */
+u32 arbel_mr_flags(struct arbel_hca *hca, int access);
+
+/* Gives a zeroed @mr a key and @pages translation entries. The card does not know of it yet. */
+int arbel_mr_init(struct arbel_mr *mr, struct ib_pd *pd, u32 pages, int access);
+
+/*
+ * Checks that @lkey names a region of @ctx, in PD @pdn, that covers @bytes from I/O address 0.
+ * Until the claim ends, the region and so its PD cannot be changed or freed. Returns the region,
+ * or an ERR_PTR.
+ */
+struct arbel_mr *arbel_claim_ring(struct arbel_ucontext *ctx, u32 lkey, u32 pdn, size_t bytes,
+				  bool writable);
+void arbel_unclaim_ring(struct arbel_mr *ring);
+
+int arbel_dereg_mr(struct ib_mr *ib, struct ib_udata *udata);
+
+/* Any context. What the ring holds is untrusted. */
+int arbel_ring_read(struct arbel_mr *ring, size_t offset, void *to, size_t bytes);
+
+/* Takes every window of @pd from the card, for good. */
+void arbel_revoke_windows(struct arbel_pd *pd);
+
+#endif

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The queues of one device, as the rest of the driver sees them. */
+#ifndef ARBEL_VERBS_OBJECTS_H
+#define ARBEL_VERBS_OBJECTS_H
+
+#include <linux/atomic.h>
+#include <linux/xarray.h>
+#include <rdma/ib_verbs.h>
+
+#include "hca/eq.h"
+
+struct arbel_cq;
+struct arbel_dev;
+struct arbel_hca;
+
+struct arbel_queue_stats {
+	atomic64_t cq_overruns;
+	atomic64_t cq_access_errors;
+	atomic64_t qp_errors;
+	atomic64_t srq_errors;
+	atomic64_t error_completions;	/* of kernel CQs, flushes included */
+	atomic64_t stray_completions;	/* of kernel CQs: entries that named no request */
+	atomic64_t moderated_events;
+};
+
+#define ARBEL_RECENT_CQS	16
+
+/* The CQs that report to one EQ. An event on any other cannot reach them. */
+struct arbel_eq_cqs {
+	struct xarray all;
+	struct arbel_cq *recent[ARBEL_RECENT_CQS];	/* by CQN, under the EQ's lock */
+	struct list_head deferred;			/* under the same */
+	atomic_t count;					/* not kept for vector 0 */
+};
+
+/*
+ * The tables are indexed by the low bits of a queue's number. Event handlers read them with no
+ * lock or reference: whoever erases an entry waits the handlers out before freeing the queue.
+ */
+struct arbel_objects {
+	struct arbel_eq_cqs cqs[ARBEL_MAX_EQS];
+	struct xarray qps, srqs;
+	/* Held to walk the QPs, and to erase one. Taken outside every lock of a queue. */
+	struct mutex qps_mutex;
+	struct arbel_queue_stats stats;
+};
+
+extern const struct ib_device_ops arbel_cq_ops, arbel_qp_ops, arbel_srq_ops, arbel_res_ops;
+
+void arbel_objects_init(struct arbel_objects *objects);
+void arbel_objects_cleanup(struct arbel_objects *objects);
+
+/* For struct arbel_handlers, whose context must be the struct arbel_dev. */
+void arbel_cq_completion(void *context, u32 eqn, u32 cqn);
+void arbel_cq_defer(void *context, u32 eqn, u32 cqn);
+u32 arbel_cq_resume(void *context, u32 eqn, u32 budget);
+/* False if the event is not about a queue, or names none that exists. */
+bool arbel_queue_event(struct arbel_dev *dev, const struct arbel_eqe *eqe);
+/* Once DMA has stopped: completes the kernel's requests in software, from now on. May sleep. */
+void arbel_queues_fail(struct arbel_dev *dev);
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Ports: opening and closing them, and reading their attributes and tables. */
+#ifndef ARBEL_VERBS_PORT_H
+#define ARBEL_VERBS_PORT_H
+
+#include <linux/mutex.h>
+#include <rdma/ib_smi.h>
+#include <rdma/ib_verbs.h>
+
+#include "hca/caps.h"
+
+/* In PortInfo's neighbormtu_mastersmsl. */
+#define ARBEL_PORT_INFO_SM_SL	0x0f
+
+struct arbel_dev;
+
+/* One block of a table, as firmware last returned it. */
+struct arbel_table_block {
+	bool valid;
+	u32 number;
+	union {
+		__be16 pkey[IB_SMP_DATA_SIZE / sizeof(__be16)];
+		__be64 guid[IB_SMP_DATA_SIZE / sizeof(__be64)];
+	};
+};
+
+struct arbel_port {
+	bool open;
+	u8 rate;			/* in units of 2.5 Gb/s; read without the lock */
+	__be64 gid_prefix;		/* valid with guids */
+	struct arbel_table_block pkeys, guids;
+};
+
+struct arbel_ports {
+	struct mutex lock;		/* guards port[], and changes to the capability mask */
+	struct arbel_port port[ARBEL_MAX_PORTS];
+};
+
+extern const struct ib_device_ops arbel_port_ops;
+
+/* The link may train while a port is open. Opening or closing twice does nothing. */
+int arbel_port_open(struct arbel_dev *dev, u32 port);
+void arbel_port_close(struct arbel_dev *dev, u32 port);
+
+int arbel_smp_get(struct arbel_dev *dev, u32 port, __be16 attribute, u32 modifier, void *data,
+		  size_t size);
+int arbel_port_info(struct arbel_dev *dev, u32 port, struct ib_port_info *info);
+u8 arbel_port_rate(struct arbel_dev *dev, u32 port);
+
+/* Call after anything that may have changed a P_Key or a GID. */
+void arbel_ports_changed(struct arbel_dev *dev);
+
+#endif
