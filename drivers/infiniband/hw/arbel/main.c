@@ -96,8 +96,8 @@ static int start_card(struct arbel_binding *bound)
 	if (bound->card.hca)
 		return 0;
 	arbel_trial_begin(&bound->card.trial);
-	/* Each option can fail once, and so can the firmware's counters. */
-	for (int i = 0; i < ARBEL_NUM_OPTIONS + 2 && err == -EAGAIN; i++)
+	/* Each option can fail with large tables and without. The firmware's counters fail once. */
+	for (int i = 0; i < 2 * ARBEL_NUM_OPTIONS + 1 && err == -EAGAIN; i++)
 		err = try_start(bound);
 	return err;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Learning what the firmware and the card can do. Their answers are checked here. */
-#include <arbel/hw/cqc.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
 

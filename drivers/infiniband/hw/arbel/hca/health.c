@@ -53,7 +53,8 @@ static const char *describe_error(u32 first_word)
 	}
 }
 
-static void check_error_buffer(struct arbel_hca *hca)
+/* Stops a card whose error buffer says that it has failed. Returns whether the card is alive. */
+bool arbel_health_check(struct arbel_hca *hca)
 {
 	u32 words[ARBEL_ERROR_WORDS] = {};
 
@@ -67,6 +68,7 @@ static void check_error_buffer(struct arbel_hca *hca)
 		print_hex_dump(KERN_ERR, KBUILD_MODNAME ": error buffer ", DUMP_PREFIX_OFFSET, 32,
 			       sizeof(u32), words, hca->fw.error_words * sizeof(u32), false);
 	}
+	return !arbel_hca_dead(hca);
 }
 
 static void watch(struct work_struct *work)
@@ -74,9 +76,8 @@ static void watch(struct work_struct *work)
 	struct arbel_hca *hca = container_of(work, struct arbel_hca, health.watch.work);
 	bool soon = false;
 
-	if (arbel_hca_dead(hca))
+	if (arbel_hca_dead(hca) || !arbel_health_check(hca))
 		return;
-	check_error_buffer(hca);
 	/* An interrupt that was lost then delays an event, and does not lose it. */
 	for (u32 i = 0; i < hca->num_eqs; i++)
 		soon |= arbel_eq_rescue(&hca->eq[i]);

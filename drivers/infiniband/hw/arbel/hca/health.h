@@ -10,6 +10,7 @@ void arbel_health_init(struct arbel_hca *hca);
 void arbel_health_cleanup(struct arbel_hca *hca);
 int arbel_health_watch(struct arbel_hca *hca);
 void arbel_health_unwatch(struct arbel_hca *hca);
+bool arbel_health_check(struct arbel_hca *hca);
 void arbel_set_handlers(struct arbel_hca *hca, const struct arbel_handlers *handlers, void *data);
 
 #endif

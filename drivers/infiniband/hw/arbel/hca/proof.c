@@ -7,6 +7,7 @@
 #include <linux/dma-mapping.h>
 #include <linux/sizes.h>
 
+#include "hca/health.h"
 #include "hca/numbers.h"
 #include "hca/proof.h"
 
@@ -18,13 +19,15 @@ static int complete_by(struct arbel_proof_qp *qp, const struct arbel_proof_route
 	return qp->hca->family->proof->complete(qp, route);
 }
 
+/* The MR starts at @start, and ends with the CQ's ring. */
 static int complete_through(struct arbel_proof_qp *qp, struct arbel_proof_route *route,
-			    const struct arbel_region *region, u32 page_shift)
+			    const struct arbel_region *region, u32 start, u32 page_shift)
 {
-	const struct arbel_region_attr attr =
-		arbel_ring_attr(qp->hca->pdn, route->iova + ARBEL_PROOF_CQ_BYTES, page_shift, true);
+	struct arbel_region_attr attr = arbel_ring_attr(qp->hca->pdn, route->iova - start +
+							ARBEL_PROOF_CQ_BYTES, page_shift, true);
 	int err;
 
+	attr.iova = start;
 	route->key = region->key;
 	err = arbel_region_enable(qp->hca, region, &attr) ?: complete_by(qp, route) ?:
 	      arbel_region_disable(qp->hca, region);
@@ -61,7 +64,7 @@ static int prove_tables(struct arbel_proof_qp *qp)
 		goto out_mpt;
 
 	arbel_mtt_write(hca, &region.mtt, 0, arbel_buf_dma(&qp->cqes.buf, 0));
-	err = complete_through(qp, &route, &region, PAGE_SHIFT);
+	err = complete_through(qp, &route, &region, 0, PAGE_SHIFT);
 
 	hca->family->put_entries(hca, ARBEL_TABLE_MTT, region.mtt.first, 1);
 out_mpt:
@@ -88,10 +91,10 @@ struct block {
 };
 
 /*
- * The CQ's ring is at the far end of an MR as large as the block. The MR has as many MTT entries
- * as the smallest pages would need, and all but the right one point to the block's start. So
- * whichever page size the card assumes, it writes within the block, and only the right one brings
- * the CQE to where we look.
+ * The CQ's ring is at the far end of an MR that starts inside its first page, as most do, and spans
+ * the rest of the block. The MR has as many MTT entries as the smallest pages would need, and all
+ * but the right one point to the block's start. So whichever page size the card assumes, it writes
+ * within the block, and only the right one brings the CQE to where we look.
  */
 static int prove_page_size(struct arbel_proof_qp *qp, const struct block *block, u32 size)
 {
@@ -110,7 +113,7 @@ static int prove_page_size(struct arbel_proof_qp *qp, const struct block *block,
 		arbel_mtt_write(hca, &region.mtt, i,
 				block->dma + (i == block->bytes / size - 1 ? last_page : 0));
 
-	err = complete_through(qp, &route, &region, ilog2(size));
+	err = complete_through(qp, &route, &region, size / 2, ilog2(size));
 	arbel_region_free(hca, &region);
 	return err;
 }
@@ -128,7 +131,9 @@ static int prove_pages(struct arbel_proof_qp *qp)
 		if (block.bytes <= PAGE_SIZE)
 			return -ENOMEM;
 	}
-	for (u32 size = 2 * PAGE_SIZE; !err && size <= block.bytes; size *= 2) {
+	/* A block from CMA need not be aligned to its size. */
+	for (u32 size = 2 * PAGE_SIZE; !err && size <= block.bytes && IS_ALIGNED(block.dma, size);
+	     size *= 2) {
 		err = prove_page_size(qp, &block, size);
 		qp->hca->caps.page_sizes |= size;
 	}
@@ -191,6 +196,9 @@ int arbel_prove_options(struct arbel_hca *hca)
 	for_each_set_bit(option, &unproved, ARBEL_NUM_OPTIONS) {
 		trial->suspects = BIT(option);
 		err = proofs[option](qp);
+		/* Taking things back from a card that has died meanwhile reports no error. */
+		if (!err && !arbel_health_check(hca))
+			err = -EIO;
 		if (err)
 			break;
 		arbel_acquit(trial, option);

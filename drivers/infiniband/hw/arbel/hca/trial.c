@@ -52,6 +52,9 @@ bool arbel_trial_fall_back(struct arbel_trial *trial, struct pci_dev *pdev, cons
 		return false;
 
 	option = __fls(suspects);
+	/* All else rests on the tables, so what was blamed before them gets another try. */
+	if (option == ARBEL_LARGE_TABLES)
+		trial->failed = 0;
 	trial->failed |= BIT(option);
 	pci_warn(pdev, "turning off %s, with which the card failed to %s (%pe); %s\n",
 		 options[option].name, stage, ERR_PTR(err), options[option].loss);
