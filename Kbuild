@@ -15,5 +15,5 @@ obj-m := $(driver)/
 
 ifneq ($(ARBEL_TESTS),)
 export CONFIG_INFINIBAND_ARBEL_KUNIT_TEST := $(if $(CONFIG_KUNIT),m)
-obj-m += tools/testing/modules/
+obj-m += tools/testing/kernel/modules/
 endif

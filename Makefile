@@ -39,7 +39,8 @@ programs:
 
 # Kbuild writes beside its sources, so it gets a tree of links to them. The tree's name holds a
 # hash of the kernel's configuration, so objects for one kernel are never linked for another.
-KERNEL_PARTS := $(wildcard Kbuild drivers include $(if $(TESTS),tools/testing/modules))
+TEST_MODULE_PARTS := tools/testing/lib/kernel tools/testing/kernel/modules
+KERNEL_PARTS := $(wildcard Kbuild drivers include $(if $(TESTS),$(TEST_MODULE_PARTS)))
 KBUILD_TREE = $(abspath $(MODULE_DIR))/kbuild-$(firstword \
 	$(shell cat $(KDIR)/.config $(KDIR)/include/generated/utsrelease.h 2>/dev/null | cksum))
 
@@ -50,7 +51,7 @@ $(KBUILD_TREE)/built$(TESTS): MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES)
 $(KBUILD_TREE)/built$(TESTS): $(shell find $(KERNEL_PARTS) Makefile)
 	@test -e $(KDIR)/Makefile || { echo "no kernel headers in $(KDIR): install" \
 		"linux-headers-$$(uname -r), or name them with KDIR=" >&2; exit 1; }
-	@mkdir -p $(@D) && find $(@D) -type l -delete
+	@mkdir -p $(@D) && find $(@D) \( -type l -o -name '*.ko' \) -delete
 	@find $(KERNEL_PARTS) -type f \( -name '*.[ch]' -o -name Kbuild -o -name Makefile \) \
 		! -name '*.mod.c' | while read -r file; do mkdir -p "$(@D)/$$(dirname $$file)" && \
 		ln -s "$(CURDIR)/$$file" "$(@D)/$$file"; done

@@ -43,8 +43,8 @@ $1 all: $O/$2
 endef
 
 # Later folders use the objects of earlier ones.
-FOLDERS := runtime model provider dispatch arbelctl lab bench
-include $(wildcard $(FOLDERS:%=%/build.mk)) $(sort $(wildcard testing/*/build.mk))
+FOLDERS := runtime model provider dispatch arbelctl lab testing/lib bench
+include $(wildcard $(FOLDERS:%=%/build.mk)) $(sort $(wildcard testing/*/*/build.mk))
 
 .PHONY: unit list-unit
 unit: $(filter $O/tests/unit/%,$(OUTPUTS))

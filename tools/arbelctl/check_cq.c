@@ -2,7 +2,7 @@
 /* The self-test's checks of completion queues and their events. */
 #include <unistd.h>
 
-#include "rig.h"
+#include "loopback.h"
 
 #define SMALL_CQ	15
 

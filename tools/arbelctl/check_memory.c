@@ -2,7 +2,7 @@
 /* The self-test's checks of regions, windows and their keys. */
 #include <sys/mman.h>
 
-#include "rig.h"
+#include "loopback.h"
 
 #define HUGE_PAGE	(2UL << 20)
 #define SPAN		1001	/* what a narrow region or window covers */

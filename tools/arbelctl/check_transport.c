@@ -2,7 +2,7 @@
 /* The self-test's checks of work queues and transports. */
 #include <endian.h>
 
-#include "rig.h"
+#include "loopback.h"
 
 #define GRH_BYTES	40
 #define IMMEDIATE	0x01020304

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "rig.h"
+#include "loopback.h"
 #include "status.h"
 
 /* A failure can cost a whole wait, and the test is to end within a minute. */

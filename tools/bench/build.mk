@@ -2,4 +2,4 @@
 #
 # Each folder here builds one program, $O/bench/NAME. See the run script for what it must print.
 
-include testing/fake/build.mk $(sort $(wildcard bench/*/build.mk))
+include $(sort $(wildcard bench/*/build.mk))

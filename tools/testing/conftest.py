@@ -8,6 +8,8 @@ from arbel_lab import build, session
 from arbel_lab.common import LabError
 from arbel_lab.options import Options
 
+pytest.register_assert_rewrite("kernel_cases", "perftests", "scenarios", "verbs_cases")
+
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="run the long tests too")

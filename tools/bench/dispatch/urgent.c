@@ -14,7 +14,7 @@
 #include "parts.h"
 #include "runtime/clock.h"
 #include "runtime/signal.h"
-#include "testing/dispatch/mock.h"
+#include "testing/lib/dispatch/mock.h"
 
 #define BULK_CQS	8
 #define BULK_DEPTH	1024

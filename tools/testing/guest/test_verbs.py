@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Runs the programs of verbs/ in guests. Each picks the cases that apply to its guest."""
+import pytest
+
+from arbel_lab.common import BUILD
+from stacks import on
+from verbs_cases import assert_passed, command, run
+
+PROGRAMS = ["pattern", "completions", "classic", "modern"]
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+@on("ours", long=["stock", "our-provider", "our-driver", "sinai", "stock-sinai", "debug", "oldest",
+                  "newest", "intx", "iommu"])
+def test_quick_cases(lab, program):
+    run(lab, program)
+
+
+@pytest.mark.parametrize("program", PROGRAMS[1:])
+@on(long=["ours", "stock"])
+def test_long_cases(lab, program):
+    run(lab, program, "--long")
+
+
+@on("stock", "our-provider", "our-driver")
+def test_other_pairings_move_data(lab):
+    run(lab, "pattern", "'*_across_the_cable'")
+
+
+@on("our-provider")
+def test_new_verbs_work_or_are_refused_on_the_stock_driver(lab):
+    run(lab, "modern")
+
+
+@pytest.mark.parametrize("program", ["verbs-modern", "faults"])
+@pytest.mark.parametrize("pattern", ["no_such_case", "no_such*", "*refused_on_the_stock_driver"])
+def test_a_pattern_that_selects_no_case_fails(lab, program, pattern):
+    job = lab.nodes[0].run(f"{BUILD}/tests/guest/{program} '*' '{pattern}'", check=False)
+    assert job.status == 2
+    assert job.stdout == f"{pattern} matches no case that applies to this guest\n"
+
+
+@on("sinai")
+def test_what_differs_on_sinai(lab):
+    run(lab, "classic", "'*sinai*'", "'two_cards*'", "'sysfs*'", "'qp0*'")
+    run(lab, "completions", "'*sinai*'")
+    run(lab, "modern", "'*window*'", "'*bind*'")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("switches", [
+    "arm_sn=next arm_first_sn=one arm_source=record cq_compare=full cq_consumer=fresh",
+    "arm_sn=ignored arm_source=late cq_error_qps=continue noise=off vendor_code=165",
+])
+def test_completions_where_the_card_may_differ_from_our_guess(lab, switches):
+    settings = [switch.split("=") for switch in switches.split()]
+    for name, value in settings:
+        lab.model.ask(f"set 0 {name} {value}")
+    run(lab, "completions")
+    run(lab, "modern")
+    for name, _ in settings:
+        lab.model.ask(f"set 0 {name} default")
+
+
+@on("ours", long=["oldest"])
+def test_region_made_writable(lab):
+    run(lab, "modern", "region_made_writable_is_pinned_for_writing")
+
+
+@pytest.mark.long
+@pytest.mark.lab(memory=16384)
+def test_twice_the_hosts_memory_registers(lab):
+    run(lab, "modern", "--timeout 1200", "twice_the_hosts_memory_registers_in_small_pages")
+
+
+@pytest.mark.lab(cpus=4, switches=("windows=off",))
+def test_four_cpus_and_firmware_without_windows(lab):
+    run(lab, "modern", "each_vector_interrupts_a_cpu_of_its_own",
+        "windows_are_refused_where_firmware_has_none")
+
+
+two_guests = on("checksum-stock-peer", long=["checksum", "checksum-stock"])
+
+
+@two_guests
+def test_pattern_between_two_guests(lab):
+    second = lab.nodes[1].start(command("pattern", "second_of_two_guests"))
+    run(lab, "pattern", "first_of_two_guests")
+    assert_passed(lab.nodes[1].wait(second))
+
+
+def checksum_errors(node):
+    counters = node.run("nstat -asz TcpInCsumErrors UdpInCsumErrors IpExtInCsumErrors").stdout
+    return sum(int(line.split()[1]) for line in counters.splitlines()[1:])
+
+
+@two_guests
+@pytest.mark.parametrize("direction", [1, -1], ids=["out", "back"])
+def test_checksum_offload(lab, direction):
+    sender, receiver = lab.nodes[::direction]
+    address = f"192.0.2.{receiver.node}"
+    errors = checksum_errors(receiver)
+    features = sender.run("ethtool -k ib0").stdout
+    assert "rx-checksumming: on" in features and "tx-checksumming: on" in features
+    digest = sender.run("head -c 1000001 /dev/urandom | tee /tmp/data | md5sum").stdout
+
+    # With the receiver's offload off, its kernel checks the sums that the sender's card wrote.
+    for offload in "off", "on":
+        receiver.run(f"ethtool -K ib0 rx {offload}")
+        sink = receiver.start("socat -u TCP-LISTEN:7000,reuseaddr - | md5sum")
+        sender.run(f"socat -u /tmp/data TCP:{address}:7000,retry=100,interval=0.2")
+        assert receiver.wait(sink).stdout == digest
+    assert checksum_errors(receiver) == errors
+
+    # The card does not vouch for a UDP datagram with a wrong sum. The ping arrives after it.
+    sender.run(r"printf '\033\130\033\130\000\014\022\064data' | "
+               f"socat -u - IP-SENDTO:{address}:17 && ping -c 1 {address}")
+    assert checksum_errors(receiver) == errors + 1
+
+
+@on(long=["checksum-stock-peer"])
+def test_ethtool_moderates_ipoib(lab):
+    ours, stock = lab.nodes
+
+    def interrupts_for_a_burst():
+        before = int(lab.model.ask("stats 0")["interrupts"])
+        stock.run("ping -q -c 100 -i 0.002 -W 20 192.0.2.1 | grep ' 0% packet loss'")
+        return int(lab.model.ask("stats 0")["interrupts"]) - before
+
+    plain = interrupts_for_a_burst()
+    ours.run("ethtool -C ib0 rx-usecs 60000 rx-frames 64")
+    moderated = interrupts_for_a_burst()
+    ours.run("ethtool -C ib0 rx-usecs 0 rx-frames 0")
+    assert moderated < plain

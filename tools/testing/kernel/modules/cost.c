@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Cases that note what the data path costs, as the median of many runs with interrupts off. The
+ * unit is the cycle counter's tick, which under QEMU's "-icount shift=0" is one instruction.
+ */
+#include <linux/sort.h>
+#include <linux/timex.h>
+
+#include "kernel_rig.h"
+
+#define RUNS		31
+#define MAX_BATCH	64
+
+struct samples {
+	u32 count;
+	u32 ticks[RUNS];
+};
+
+/* Runs @call, and adds its cost to @samples. */
+#define measure(samples, call) ({				\
+	cycles_t __start, __idle;				\
+	int __result;						\
+								\
+	local_irq_disable();					\
+	__idle = get_cycles();					\
+	__start = get_cycles();					\
+	__result = (call);					\
+	record(samples, get_cycles() - 2 * __start + __idle);	\
+	local_irq_enable();					\
+	__result;						\
+})
+
+static noinline void record(struct samples *samples, u32 ticks)
+{
+	samples->ticks[samples->count++] = ticks;
+}
+
+static int compare(const void *a, const void *b)
+{
+	return *(const u32 *)a - *(const u32 *)b;
+}
+
+static void note_median(struct rig *rig, const char *name, struct samples *samples)
+{
+	sort(samples->ticks, samples->count, sizeof(u32), compare, NULL);
+	rig_note(rig, "%s=%u ", name, samples->ticks[samples->count / 2]);
+}
+
+static void poll_batch(struct rig_cq *cq, int batch, struct ib_wc *wc, struct samples *samples)
+{
+	if (cq->rig->failed ||
+	    !expect_equal(cq->rig, measure(samples, ib_poll_cq(cq->ib, batch, wc)), batch))
+		return;
+	for (int i = 0; i < batch; i++)
+		wc[i].wr_cqe->done(cq->ib, &wc[i]);
+}
+
+/* Posting and polling NUMBER requests in one call. */
+static void cost_batch(struct rig *rig)
+{
+	static struct ib_recv_wr receives[MAX_BATCH];
+	static struct ib_wc wc[MAX_BATCH];
+	struct samples post_send = {}, post_recv = {}, poll_send = {}, poll_recv = {};
+	struct rig_cq *sends = rig_manual_cq(rig, 255), *recvs = rig_manual_cq(rig, 255);
+	struct loop *loop = rig_loop(rig, sends, recvs, NULL, 2 * MAX_BATCH, 0);
+	u32 batch = rig->arg;
+
+	expect(rig, batch && batch <= MAX_BATCH);
+	for (int run = 0; run < RUNS && !rig->failed; run++) {
+		loop_prepare_recv(loop, receives, batch);
+		expect_equal(rig, measure(&post_recv, ib_post_recv(loop->ib, receives, NULL)), 0);
+		loop_prepare(loop, batch, 1, 0);
+		expect(rig, !measure(&post_send, ib_post_send(loop->ib, &loop->chain->wr, NULL)));
+		loop->send.posted += batch;
+
+		/* One message more tells, without a poll, that the batch has arrived. */
+		loop_recv(loop, 1);
+		loop_send(loop, 1, 1, IB_SEND_SOLICITED);
+		rig_arm(recvs, IB_CQ_SOLICITED);
+		await(rig, atomic_read(&recvs->events) > run);
+		msleep(20);
+
+		poll_batch(sends, batch, wc, &poll_send);
+		poll_batch(recvs, batch, wc, &poll_recv);
+		await(rig, rig_poll(sends, 1));
+		await(rig, rig_poll(recvs, 1));
+	}
+	expect_equal(rig, loop->recv->good, RUNS * (batch + 1));
+	note_median(rig, "post_send", &post_send);
+	note_median(rig, "post_recv", &post_recv);
+	note_median(rig, "poll_send", &poll_send);
+	note_median(rig, "poll_recv", &poll_recv);
+}
+
+static int let_interrupts_in(struct rig_cq *cq)
+{
+	local_irq_enable();
+	cpu_relax();
+	local_irq_disable();
+	return atomic_read(&cq->events);
+}
+
+/* One interrupt with one completion event, from the CPU's entry to its return. Needs one CPU. */
+static void cost_interrupt(struct rig *rig)
+{
+	struct rig_cq *sends = rig_manual_cq(rig, 8), *cq = rig_manual_cq(rig, 8);
+	struct loop *loop = rig_loop(rig, sends, cq, NULL, 4, 0);
+	struct samples interrupt = {}, arm = {};
+
+	expect_equal(rig, num_online_cpus(), 1);
+	for (int run = 0; run < RUNS && !rig->failed; run++) {
+		unsigned long deadline = jiffies + RIG_PATIENCE;
+		cycles_t start, ticks;
+		int events;
+
+		expect_equal(rig, measure(&arm, ib_req_notify_cq(cq->ib, IB_CQ_NEXT_COMP)), 0);
+		loop_recv(loop, 1);
+		local_irq_disable();
+		loop_send(loop, 1, 1, 0);
+		do {
+			start = get_cycles();
+			events = let_interrupts_in(cq);
+			ticks = get_cycles() - start;
+		} while (events == run && time_before(jiffies, deadline));
+		local_irq_enable();
+		record(&interrupt, ticks);
+		expect_equal(rig, events, run + 1);
+		await(rig, rig_poll(sends, 1));
+		await(rig, rig_poll(cq, 1));
+	}
+	note_median(rig, "interrupt", &interrupt);
+	note_median(rig, "arm", &arm);
+}
+
+/* The CPU time of destroying a QP that has NUMBER entries in its CQ, among as many of another's. */
+static void cost_clean(struct rig *rig)
+{
+	struct rig_cq *sends = rig_cq(rig, 8), *cq = rig_manual_cq(rig, 2 * rig->arg + 1);
+	struct samples destroy = {};
+
+	for (int run = 0; run < 3 && !rig->failed; run++) {
+		struct loop *goes = rig_loop(rig, sends, cq, NULL, rig->arg, 0);
+		struct loop *stays = rig_loop(rig, sends, cq, NULL, rig->arg, 0);
+		u64 start;
+
+		loop_deliver(stays, rig->arg, 0);
+		loop_deliver(goes, rig->arg, 0);
+		/* Sleeping brings the task's clock up to date. */
+		usleep_range(100, 200);
+		start = current->se.sum_exec_runtime;
+		loop_destroy(goes);
+		usleep_range(100, 200);
+		record(&destroy, current->se.sum_exec_runtime - start);
+		expect_equal(rig, rig_poll(cq, INT_MAX), rig->arg);
+	}
+	note_median(rig, "destroy", &destroy);
+}
+
+const struct rig_case cost_cases[] = {
+	{ "cost_batch", cost_batch },
+	{ "cost_interrupt", cost_interrupt },
+	{ "cost_clean", cost_clean },
+	{}
+};

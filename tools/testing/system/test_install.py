@@ -1,0 +1,378 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Installing as an owner would, and going back.
+
+Compiling happens in a writable copy of the sysroot. Guests install the results under udev and
+systemd.
+"""
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from arbel_lab import kernels, qemu
+from arbel_lab.common import TOP
+from arbel_lab.model import Model
+from arbel_lab.options import Options
+from arbel_lab.sandbox import SYSTEM_PATH
+
+SHARE = Path("/tmp/install")    # /share in the copy of the sysroot, and in guests
+CARD = "/sys/bus/pci/devices/0000:01:00.0"
+PACKAGES = "arbel-dkms arbel-provider arbelctl arbel-model libarbel-dispatch1 libarbel-dispatch-dev"
+KEEP_OUT = re.search(r"add\s+`(\S+)`\s+to the kernel's", (TOP / "README.md").read_text())[1]
+STOCK_GUEST = pytest.mark.lab(driver="none", share=str(SHARE))
+
+
+def shell(command, **options):
+    result = subprocess.run(command, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                            stdin=subprocess.DEVNULL, shell=isinstance(command, str), **options)
+    assert result.returncode == 0, result.stdout[-6000:]
+    return result.stdout
+
+
+class System:
+    """The sysroot under an overlay, with an empty /sys: nothing in it can reach a device."""
+
+    def __init__(self):
+        self.home = Path(tempfile.mkdtemp())
+        for name in "changes", "work", "root":
+            (self.home / name).mkdir()
+        self.add_program("uname", f'[ "$*" != -r ] || exec echo {kernels.find("stable").release}\n'
+                         'exec /usr/bin/uname "$@"')
+
+    def add_program(self, name, script):
+        path = self.home / "changes/usr/local/bin" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+
+    def run(self, command):
+        enter = f"""set -e; cd {self.home}
+            mount -t overlay overlay root \\
+                -o userxattr,lowerdir=/cache/sysroot,upperdir=changes,workdir=work
+            for folder in dev proc cache; do mount --rbind /$folder root/$folder; done
+            mount --bind {SHARE} root/share
+            exec chroot root sh -ec "cd /share; $0" """
+        return shell(["unshare", "--map-root-user", "--mount", "sh", "-c", enter, command], env={
+            "PATH": f"/usr/lib/ccache:{SYSTEM_PATH}", "HOME": "/tmp", "LANG": "C.UTF-8",
+            "CCACHE_DIR": os.environ["CCACHE_DIR"]})
+
+
+@pytest.fixture(scope="session")
+def origin():
+    """A repository of the checkout as it stands, at /share/origin."""
+    shutil.copytree(TOP, SHARE / "origin", symlinks=True,
+                    ignore=lambda folder, _: ["build", ".git"] if Path(folder) == TOP else [])
+    shell("git init -q && git add . && git -c user.name=test -c user.email= commit -qm all",
+          cwd=SHARE / "origin")
+    return "file:///share/origin"
+
+
+@pytest.fixture(scope="session")
+def debs(origin):
+    System().run(f"git clone -q {origin} packaged; make -C packaged deb")
+    assert shell("git status --porcelain", cwd=SHARE / "packaged") == ""
+    return "/share/packaged/build/deb"
+
+
+@pytest.fixture(scope="session")
+def installed(debs):
+    """A system with the packages. It leaves the stable kernel's module in /share, for DKMS."""
+    system = System()
+    system.add_program("update-initramfs", 'echo "update-initramfs $*"')
+    output = system.run(f"""echo autoinstall_all_kernels=yes >/etc/dkms/framework.conf.d/all.conf
+        dpkg -i {debs}/*.deb || {{ tail -n 30 /var/lib/dkms/arbel/*/build/make.log; false; }}
+        version=$(dpkg-query -W -f '${{Version}}' arbel-dkms)
+        dkms mktarball arbel/$version -k $(uname -r) --archive /share/arbel-$version.dkms.tar.gz""")
+    assert "update-initramfs -u -k all" in output and KEEP_OUT in output
+    return system
+
+
+@pytest.fixture(scope="session")
+def built(origin):
+    System().run(f"git clone -q {origin} clone; cd clone; MAKEFLAGS=-j2 make")
+    return "/share/clone"
+
+
+@pytest.fixture(scope="session")
+def installed_by_make(built):
+    system = System()
+    assert KEEP_OUT in system.run(f"make -C {built} install")
+    return system
+
+
+@pytest.mark.long
+def test_lintian(debs):
+    System().run(f"lintian --allow-root --fail-on error {debs}/*.changes")
+
+
+@pytest.mark.long
+def test_dkms_builds_for_every_kernel(installed):
+    status = installed.run("dkms status arbel")
+    for name in "oldest", "stable", "newest":
+        release = kernels.find(name).release
+        assert re.search(rf", {re.escape(release)}, \S+: installed", status), status
+        assert installed.run(f"modinfo -k {release} -F vermagic ib_arbel").startswith(release)
+
+
+@pytest.mark.long
+def test_only_mem_free_cards_are_claimed(installed):
+    for device, ours in ("6282", True), ("6274", True), ("6278", False), ("5A44", False):
+        claims = installed.run("modprobe -S $(uname -r) --resolve-alias "
+                               f"pci:v000015B3d0000{device}sv00000000sd00000000bc0Csc06i00").split()
+        assert sorted(claims) == ["ib_arbel"] * ours + ["ib_mthca"]
+    plan = installed.run("modprobe -S $(uname -r) --show-depends ib_mthca")
+    assert plan.index("/ib_arbel.ko") < plan.index("/ib_mthca.ko")
+
+
+@pytest.mark.long
+def test_a_program_builds_against_the_dispatcher(installed):
+    installed.run("cc -o /tmp/example /usr/share/doc/libarbel-dispatch-dev/examples/example.c "
+                  "$(pkg-config --cflags --libs libarbel-dispatch librdmacm); ldd -r /tmp/example")
+
+
+def make_initramfs(system, modules):
+    """Returns its files. Booted, it says which driver has the card, and powers off."""
+    return system.run(rf"""mkdir -p /tmp/conf/scripts/init-premount /tmp/conf/conf.d; cd /tmp/conf
+        printf 'MODULES=list\nBUSYBOX=y\nCOMPRESS=gzip\nCOMPRESSLEVEL=1\n' >initramfs.conf
+        echo {modules} >modules; ln -sfn /etc/initramfs-tools/hooks hooks
+        printf '#!/bin/sh\n[ "$1" != prereqs ] || exit 0\nudevadm settle\n%s\npoweroff -f\n' \
+            'ls -d /sys/bus/pci/drivers/ib_*/0* /sys/module/ib_mthca' >scripts/init-premount/show
+        chmod +x scripts/init-premount/show
+        mkinitramfs -d /tmp/conf -o /share/initrd $(uname -r); lsinitramfs /share/initrd""")
+
+
+def boot_initramfs(folder, word):
+    folder.mkdir()
+    options = Options()
+    model = Model(options, folder, folder)
+    try:
+        return shell([*qemu.machine(options, model, 1), "-serial", "stdio",
+                      "-kernel", kernels.find("stable").image, "-initrd", SHARE / "initrd",
+                      "-append", "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check "
+                      f"init_on_alloc=1 {word}"], timeout=600)
+    finally:
+        model.stop()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("how", ["installed", "installed_by_make"])
+def test_we_are_in_an_initramfs_only_beside_stock(request, how, tmp_path):
+    system = request.getfixturevalue(how)
+    files = make_initramfs(system, "ib_ipoib")
+    assert "/ib_ipoib.ko" in files and "/ib_arbel.ko" not in files
+
+    make_initramfs(system, "ib_mthca")
+    for driver, word in ("ib_arbel", ""), ("ib_mthca", KEEP_OUT):
+        console = boot_initramfs(tmp_path / driver, word)
+        assert f"/drivers/{driver}/0000:01:00.0" in console, console
+        assert "/sys/module/ib_mthca" in console and "No such file" not in console, console
+
+
+@pytest.mark.long
+def test_a_kernel_without_our_module_still_gets_its_initramfs(debs):
+    files = System().run(f"""dpkg-deb -x {debs}/arbel-dkms_*.deb /
+        printf 'MODULES=list\\nCOMPRESS=gzip\\n' >/etc/initramfs-tools/conf.d/small
+        echo ib_mthca >/etc/initramfs-tools/modules
+        mkinitramfs -l 1 -o /tmp/initrd $(uname -r); lsinitramfs /tmp/initrd""")
+    assert "/ib_mthca.ko" in files and "/ib_arbel.ko" not in files
+
+
+class Host:
+    """A guest as its owner's machine: none of the lab's settings, and udev under systemd."""
+
+    def __init__(self, lab):
+        self.lab, self.node, self.init = lab, lab.nodes[0], None
+        del self.node.env["RDMAV_DRIVERS"], self.node.env["RDMA_CORE_SRC"]
+        self.node.env.update(PATH=f"{SYSTEM_PATH}:{self.node.env['PATH']}",
+                             SYSTEMD_IGNORE_CHROOT="1")
+        lab.model.ask("exceptions 0 stock")
+        # An emulated depmod would take minutes over all of the modules, and all of the kernels.
+        self.run("""cd /lib/modules; for other in *; do
+                [ $other = $(uname -r) ] || mount -t tmpfs none $other; done
+            cd $(uname -r)/kernel; mkdir /tmp/few
+            cp -R --parents fs/configfs drivers/infiniband/core drivers/infiniband/hw/mthca \\
+                drivers/infiniband/ulp/ipoib /tmp/few
+            mount --bind /tmp/few .; cd /; depmod""")
+        # systemd gets only udev's and rdma-core's units, and is spared its first-boot work.
+        self.run("mkdir /tmp/units; cd /usr/lib/systemd/system; cp -R systemd-udevd* rdma-* "
+                 "/tmp/units; tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id")
+
+    def run(self, command):
+        return self.lab.run(f"set -e; cd /; {command}", 900)
+
+    def until(self, condition):
+        self.run(f"for i in $(seq 300); do {condition} && exit; sleep 0.5; done; false")
+
+    def boot(self):
+        """Start udev afresh, with no RDMA module loaded, and let it find the card."""
+        if self.init:
+            self.init.signal(signal.SIGKILL)
+            self.until("! pidof systemd systemd-udevd rdma-ndd")
+        self.run("rm -rf /run/systemd /run/udev; for name in ib_ipoib rdma_ucm ib_umad ib_mthca "
+                 "ib_arbel; do [ ! -d /sys/module/$name ] || rmmod $name; done")
+        self.init = self.node.start(
+            "container=lab SYSTEMD_UNIT_PATH=/tmp/units SYSTEMD_GENERATOR_PATH=/nowhere exec "
+            "unshare --pid --kill-child --mount-proc /usr/lib/systemd/systemd "
+            "--unit=systemd-udevd.service net.ifnames=0")
+        self.until("udevadm control --ping 2>/dev/null")
+        self.run(f"udevadm trigger --action=add {CARD}")
+        self.until("[ -e /sys/class/net/ib0 -a -e /dev/infiniband/umad0 -a "
+                   "-e /dev/infiniband/uverbs0 -a -d /sys/module/rdma_ucm ]")
+
+    def stack(self):
+        self.run("udevadm settle")
+        return re.sub("-rdmav.*", "", self.run("lab-stack")).split()
+
+    def use_ours(self, arbelctl):
+        assert self.stack() == ["mthca0", "ib_arbel", "libarbel"]
+        assert self.run("command -v arbelctl").strip() == arbelctl
+        self.run("lab-connect")
+        card = json.loads(self.run("arbelctl status --json"))["cards"][0]
+        assert (card["driver"], card["provider"], card["troubles"]) == ("ib_arbel", "libarbel", [])
+        self.pass_traffic()
+
+    def pass_traffic(self):
+        self.run("lab-connect")
+        assert "BW average" in self.run("lab-perftest ib_write_bw -n 100")
+        self.run("pkill -9 opensm; ip link set ib0 down")
+        self.until("! pidof opensm")
+
+    def use_stock(self):
+        assert self.stack()[1] == "ib_mthca"
+        self.pass_traffic()
+
+    def expect_stock(self):
+        assert self.stack() == ["ibp1s0", "ib_mthca", "libmthca"]
+        assert self.node.run("ibv_devinfo").stderr == ""
+
+
+@pytest.mark.long
+@pytest.mark.fresh
+@STOCK_GUEST
+def test_packages_in_a_guest(debs, installed, lab):
+    host = Host(lab)
+    host.boot()
+    host.expect_stock()
+
+    # DKMS takes a module from this tarball rather than compile it. man-db is spared its index.
+    host.run("install -D -t /usr/share/arbel-dkms /share/arbel-*.dkms.tar.gz; "
+             f"rm -f /var/lib/man-db/auto-update; dpkg -i {debs}/*.deb")
+    assert host.stack()[:2] == ["ibp1s0", "ib_mthca"]
+    host.boot()
+    host.use_ours("/usr/bin/arbelctl")
+
+    host.run("arbelctl unbind")
+    assert host.stack()[:2] == ["ibp1s0", "ib_mthca"]
+    host.run("arbelctl bind")
+    assert host.stack() == ["mthca0", "ib_arbel", "libarbel"]
+
+    host.run(f"dpkg --remove {PACKAGES}")
+    host.expect_stock()
+    host.boot()
+    host.expect_stock()
+
+
+@pytest.mark.long
+@pytest.mark.fresh
+@STOCK_GUEST
+def test_make_install_in_a_guest(built, lab):
+    host = Host(lab)
+    host.boot()
+    host.expect_stock()
+
+    host.run(f"make -C {built} install; mv {built} {built}.away")
+    try:
+        host.boot()
+        host.use_ours("/usr/local/bin/arbelctl")
+        host.run("cd /usr/local/lib/libibverbs; mv libarbel-rdmav*.so libarbel-rdmav33.so")
+        assert "libarbel-rdmav33.so does not match" in host.run("arbelctl status")
+    finally:
+        (SHARE / "clone.away").rename(SHARE / "clone")
+
+    host.run(f"make -C {built} uninstall")
+    host.expect_stock()
+    host.boot()
+    host.expect_stock()
+
+
+@pytest.mark.long
+@pytest.mark.fresh
+@pytest.mark.lab(driver="none", share=str(SHARE), kernel_args=(KEEP_OUT,))
+def test_one_word_at_boot_keeps_us_out(built, lab):
+    host = Host(lab)
+    host.run(f"make -C {built} install")
+    host.boot()
+    host.use_stock()
+    card = json.loads(host.run("arbelctl status --json"))["cards"][0]
+    assert card["troubles"][0]["id"] == "module_blacklisted"
+
+
+@pytest.mark.long
+@pytest.mark.fresh
+@STOCK_GUEST
+def test_a_card_that_we_cannot_start_goes_to_stock(built, lab):
+    host = Host(lab)
+    host.run(f"make -C {built} install")
+    # Late in our probe, with the firmware running and its tables in our memory. With nothing left
+    # to fall back from, the driver gives up at once.
+    host.run("echo options ib_arbel stock_behaviour=1 >/etc/modprobe.d/plain.conf")
+    spoil = "lab-model fault 0 command CONF_SPECIAL_QP 1 fail"
+
+    host.run(spoil)
+    host.boot()
+    host.use_stock()
+    bind = "arbelctl bind 2>&1 | grep 'it now has ib_mthca'"
+    ways = [("rmmod ib_mthca ib_arbel", "modprobe ib_mthca"),
+            ("rmmod ib_mthca ib_arbel", "modprobe ib_arbel"),
+            (f"echo 0000:01:00.0 >{CARD}/driver/unbind; rmmod ib_arbel", "modprobe ib_arbel"),
+            ("true", bind),
+            ("udevadm control --stop-exec-queue; rmmod ib_mthca",
+             f"{bind}; udevadm control --start-exec-queue")]
+    for before, load in ways:
+        host.run(f"{before}; {spoil}; {load}")
+        host.use_stock()
+    assert host.run("dmesg | grep -c 'ib_arbel.*failed with error'") == f"{1 + len(ways)}\n"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("prefix", ["/usr", "/opt/arbel"])
+def test_destdir_and_prefix(built, prefix):
+    system = System()
+    make = f"make -sC {built} DESTDIR='/tmp/staged here' PREFIX={prefix}"
+    listing = "find '/tmp/staged here' ! -type d -printf '/%P\\n'"
+    files = system.run(f"{make} install; {listing}").split()
+    assert {f"{prefix}/bin/arbelctl", f"{prefix}/lib/libarbel-dispatch.so"} < set(files)
+    assert [file for file in files if not file.startswith((f"{prefix}/", "/etc/"))] == [
+        f"/lib/modules/{kernels.find('stable').release}/updates/ib_arbel.ko"]
+    assert system.run("grep -rIlE '@[A-Z_]+@|staged' '/tmp/staged here' || true") == ""
+    assert system.run(f"{make} uninstall; {listing}") == ""
+    assert sorted(os.listdir(system.home / "changes")) == ["tmp", "usr"]
+
+
+@pytest.mark.long
+def test_in_a_kernel_tree(origin):
+    """By the manual's own commands; built in, in a separate folder, under W=1 and sparse."""
+    steps = re.search(r"### In a kernel tree\n\n```sh\n(.*?)```",
+                      (TOP / "Documentation/installing.md").read_text(), re.S)[1]
+    output = System().run(f"""mkdir /tmp/linux
+        tar -xf /usr/src/linux-source-*.tar.xz -C /tmp/linux --strip-components=1 \\
+            --exclude='*/drivers/gpu/*.[ch]' --exclude='*/drivers/net/*.[ch]' --exclude='*.dts*'
+        cd origin
+        {steps.replace("LINUX", "/tmp/linux")}
+        cd /tmp/linux; export KBUILD_OUTPUT=/tmp/objects
+        make -s tinyconfig >/dev/null
+        for option in 64BIT SMP PCI PCI_MSI NET INET INFINIBAND INFINIBAND_USER_ACCESS \\
+            INFINIBAND_ARBEL MODULES KUNIT INFINIBAND_ARBEL_KUNIT_TEST
+        do scripts/config --file /tmp/objects/.config -e $option; done
+        make -s olddefconfig; make -s -j2 prepare
+        echo DRIVER
+        make -s -j2 W=1 C=1 CF=-D__CHECK_ENDIAN__ drivers/infiniband/hw/arbel/
+        cd /tmp/objects/drivers/infiniband/hw/arbel; test -s tests/ib_arbel_test.o
+        nm built-in.a | grep -c ' arbel_probe$'""")
+    assert output.split("DRIVER\n")[1] == "1\n", output
