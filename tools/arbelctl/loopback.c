@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
+#include "bring_up.h"
 #include "loopback.h"
 #include "resources.h"
 #include "status.h"
@@ -72,9 +73,9 @@ struct ibv_cq *rig_cq(struct rig *rig, int entries, int vector)
 		    "create a CQ");
 }
 
-static void bring_up(struct rig *rig, struct ibv_qp *qp, struct ibv_qp *peer)
+static void connect_qp(struct rig *rig, struct ibv_qp *qp, struct ibv_qp *peer)
 {
-	bool datagram = qp->qp_type == IBV_QPT_UD, reliable = qp->qp_type == IBV_QPT_RC;
+	bool reliable = qp->qp_type == IBV_QPT_RC;
 	struct ibv_qp_attr attr = {
 		.port_num = rig->port,
 		.qkey = RIG_QKEY,
@@ -89,19 +90,8 @@ static void bring_up(struct rig *rig, struct ibv_qp *qp, struct ibv_qp *peer)
 		.retry_cnt = 7,
 		.rnr_retry = 7,
 	};
-	const int masks[] = {
-		[IBV_QPS_INIT] = IBV_QP_PORT | IBV_QP_PKEY_INDEX |
-				 (datagram ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS),
-		[IBV_QPS_RTR] = (datagram ? 0 : IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-						IBV_QP_RQ_PSN) |
-				(reliable ? IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER : 0),
-		[IBV_QPS_RTS] = IBV_QP_SQ_PSN |
-				(reliable ? IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
-					    IBV_QP_MAX_QP_RD_ATOMIC : 0),
-	};
 
-	for (attr.qp_state = IBV_QPS_INIT; attr.qp_state <= IBV_QPS_RTS; attr.qp_state++)
-		did(ibv_modify_qp(qp, &attr, IBV_QP_STATE | masks[attr.qp_state]), "bring a QP up");
+	did(bring_up(qp, &attr), "bring a QP up");
 }
 
 static struct ibv_qp *create_qp(struct rig *rig, enum ibv_qp_type type, bool sender)
@@ -123,8 +113,8 @@ void rig_connect(struct rig *rig, enum ibv_qp_type type)
 	rig->recv_cq = rig->recv_cq ?: rig_cq(rig, RIG_DEPTH, 0);
 	rig->sender = create_qp(rig, type, true);
 	rig->receiver = create_qp(rig, type, false);
-	bring_up(rig, rig->sender, rig->receiver);
-	bring_up(rig, rig->receiver, rig->sender);
+	connect_qp(rig, rig->sender, rig->receiver);
+	connect_qp(rig, rig->receiver, rig->sender);
 }
 
 void rig_disconnect(struct rig *rig)

@@ -11,6 +11,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "arbelctl/bring_up.h"
+
 #define CQ_ENTRIES	255
 #define QP_DEPTH	32
 #define REGION_BYTES	16384
@@ -37,8 +39,7 @@ static void *create_qp(void)
 
 	if (!qp)
 		return NULL;
-	errno = ibv_modify_qp(qp, &attr,
-			      IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+	errno = ibv_modify_qp(qp, &attr, bring_up_mask(IBV_QPT_RC, IBV_QPS_INIT));
 	return errno ? NULL : qp;
 }
 

@@ -2,6 +2,7 @@
 /* Makes QPs and takes them through their states. */
 #include <stdlib.h>
 
+#include "arbelctl/bring_up.h"
 #include "fixture.h"
 
 #define ACK_TIMEOUT_4_S 20
@@ -91,9 +92,8 @@ struct ibv_ah_attr path_to(const struct end *end, const struct address *peer)
 
 int describe_step(const struct end *end, enum ibv_qp_state state, struct ibv_qp_attr *attr)
 {
-	bool datagram = end->shape.type == IBV_QPT_UD, reliable = end->shape.type == IBV_QPT_RC;
+	bool reliable = end->shape.type == IBV_QPT_RC;
 	bool impatient = end->shape.impatient;
-	int mask = IBV_QP_STATE;
 
 	*attr = (struct ibv_qp_attr){
 		.qp_state = state,
@@ -113,19 +113,7 @@ int describe_step(const struct end *end, enum ibv_qp_state state, struct ibv_qp_
 		.rnr_retry = impatient ? 1 : RETRY_FOR_EVER,
 	};
 
-	if (state == IBV_QPS_INIT)
-		mask |= IBV_QP_PKEY_INDEX | IBV_QP_PORT |
-			(datagram ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
-	if (state == IBV_QPS_RTR && !datagram)
-		mask |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
-	if (state == IBV_QPS_RTR && reliable)
-		mask |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
-	if (state == IBV_QPS_RTS)
-		mask |= IBV_QP_SQ_PSN;
-	if (state == IBV_QPS_RTS && reliable)
-		mask |= IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
-			IBV_QP_MAX_QP_RD_ATOMIC;
-	return mask;
+	return bring_up_mask(end->shape.type, state);
 }
 
 void take_step(struct end *end, enum ibv_qp_state state)
@@ -139,11 +127,11 @@ void take_step(struct end *end, enum ibv_qp_state state)
 void connect_end(struct end *end, struct address peer)
 {
 	struct ibv_ah_attr path = path_to(end, &peer);
+	struct ibv_qp_attr attr;
 
 	end->peer = peer;
-	take_step(end, IBV_QPS_INIT);
-	take_step(end, IBV_QPS_RTR);
-	take_step(end, IBV_QPS_RTS);
+	describe_step(end, IBV_QPS_INIT, &attr);
+	assert_ok(bring_up(end->qp, &attr));
 	if (end->shape.type == IBV_QPT_UD)
 		end->ah = own(KIND_AH, ibv_create_ah(end->shape.pd, &path));
 }
