@@ -3,7 +3,7 @@
 # With a card:    make [KDIR=kernel-headers] [RDMA_CORE_SRC=rdma-core-source]
 #                 make install | uninstall [DESTDIR=] [PREFIX=/usr/local]
 #                 make deb
-# With no card:   make demo | check | check-all | stock-diff | bench [BENCH=name]
+# With no card:   make demo | check-native | check | check-all | stock-diff | bench [BENCH=name]
 
 O ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
@@ -11,13 +11,14 @@ MODULE_DIR ?= $O
 MAKEFLAGS += --no-print-directory
 
 # The lab's commands see the checkout under a name of their own.
-OUTSIDE_LAB := $(filter-out demo check check-all stock-diff bench clean,$(or $(MAKECMDGOALS),all))
+LAB_GOALS := demo check-native check check-all stock-diff bench
+OUTSIDE_LAB := $(filter-out $(LAB_GOALS) clean,$(or $(MAKECMDGOALS),all))
 ifneq ($(word 2,$O)$(word 2,$(MODULE_DIR))$(if $(OUTSIDE_LAB),$(word 2,$(CURDIR))),)
 $(error make and Kbuild cannot build in a path with a space: use a folder without one)
 endif
 
 .DELETE_ON_ERROR:
-.PHONY: all module provider user programs demo check check-all stock-diff bench clean
+.PHONY: all module provider user programs $(LAB_GOALS) clean
 
 # User space first: it is quick, and the likelier to lack something.
 all: user module
@@ -63,6 +64,9 @@ include packaging/install.mk
 
 demo:
 	@tools/lab/lab demo
+
+check-native:
+	@tools/lab/lab check --native
 
 check:
 	@tools/lab/lab check

@@ -1,19 +1,32 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The test runner's glue: shared labs, the long tests and the closing count."""
 import contextlib
+from pathlib import Path
 
 import pytest
 
 from arbel_lab import build, session
 from arbel_lab.common import LabError
 from arbel_lab.options import Options
+from schedule import LongestFirst, group_of
 
 pytest.register_assert_rewrite("kernel_cases", "perftests", "scenarios", "verbs_cases")
 
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="run the long tests too")
+    parser.addoption("--native", action="store_true", help="run only the tests of native/")
     parser.addoption("--soak-minutes", type=int, default=20, help="how long the soak runs")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("--native") and collection_path.parent == Path(__file__).parent:
+        return collection_path.name != "native"
+
+
+def pytest_xdist_make_scheduler(config, log):
+    if config.getoption("dist") == "loadgroup":
+        return LongestFirst(config, log)
 
 
 def options_of(item):
@@ -41,10 +54,8 @@ def pytest_collection_modifyitems(config, items):
     # Native tests first, then one boot for each kind of lab, with the tests that spoil it last.
     kinds = list(dict.fromkeys([None, *map(options_of, items)]))
     items.sort(key=lambda i: (kinds.index(options_of(i)), spoils_the_lab(i), loses_interrupts(i)))
-    # A worker takes all the tests of one lab, or all the native tests of one file.
     for item in items:
-        kind = kinds.index(options_of(item))
-        item.add_marker(pytest.mark.xdist_group(f"lab{kind}" if kind else item.path.stem))
+        item.add_marker(pytest.mark.xdist_group(group_of(item, options_of(item))))
 
 
 class SharedLab:

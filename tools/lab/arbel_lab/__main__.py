@@ -19,16 +19,18 @@ def _prepare(args: argparse.Namespace) -> None:
         root.unpack_source("rdma-core")
     kernels.provide(getattr(args, "kernel", "stable"))
     if args.verb == "check":
-        _prepare_tests(args.all)
+        _prepare_tests(args.all, args.native)
 
 
-def _prepare_tests(long: bool) -> None:
+def _prepare_tests(long: bool, native: bool) -> None:
     """What the mirror lacks fails the tests that need it, and lets the others run."""
     with sysroot.held() as root:
         root.install_sets("check", *["all"] * long)
         with _reported():
             root.unpack_source("ipxe")
-    for name in kernels.NAMES:
+    with _reported():
+        kernels.provide_checkpatch()
+    for name in () if native else kernels.NAMES:
         if long or name != "storage":
             with _reported():
                 kernels.provide(name)

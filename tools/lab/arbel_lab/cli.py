@@ -72,6 +72,7 @@ def parse() -> argparse.Namespace:
     verbs.add_parser("demo", help="show perftest on our driver and provider")
     check = verbs.add_parser("check", help="run lint and the tests")
     check.add_argument("--all", action="store_true", help="add the long tests")
+    check.add_argument("--native", action="store_true", help="only the tests that need no guest")
     check.add_argument("command", nargs=argparse.REMAINDER, metavar="-- PYTEST-ARGUMENTS...")
 
     args = parser.parse_args()

@@ -83,12 +83,13 @@ def _carry_out(args: argparse.Namespace) -> int:
         return demo.show()
     if not getattr(args, "no_build", False):
         build.programs()
-        build.modules(getattr(args, "kernel", "stable"))
+        if not getattr(args, "native", False):
+            build.modules(getattr(args, "kernel", "stable"))
     if args.verb == "run":
         return _run(args)
     if args.verb == "check":
         workers = min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
-        return _execute(["pytest", *["--all"] * args.all,
+        return _execute(["pytest", *["--all"] * args.all, *["--native"] * args.native,
                          *(args.command or [f"--numprocesses={workers}", "--dist=loadgroup"])])
     return _execute(args.command or ["bash"])
 

@@ -13,6 +13,7 @@ from .common import CACHE, LAB, SYSROOT, LabError, locked, staged, step
 _SUITES = {"stable": sysroot.SUITE, "oldest": sysroot.OLD_SUITE, "newest": sysroot.BACKPORTS}
 _CONFIGS = {"debug": ["debug"], "storage": ["debug", "storage"]}
 NAMES = (*_SUITES, *_CONFIGS)
+CHECKPATCH = CACHE / "kernel-scripts/checkpatch.pl"
 
 
 @dataclasses.dataclass
@@ -71,6 +72,19 @@ def _build(name: str) -> None:
 def provide(name: str) -> None:
     """On the host: install or build the kernel, unless it is cached."""
     (_install if name in _SUITES else _build)(name)
+
+
+def provide_checkpatch() -> None:
+    """On the host: take the script and its word lists from the kernel's source, unless cached."""
+    with locked(CHECKPATCH.parent.with_suffix(".lock")):
+        if CHECKPATCH.exists():
+            return
+        with sysroot.held() as root:
+            root.install(["linux-source", "xz-utils"])
+        with staged(CHECKPATCH.parent) as out:
+            step("unpacking checkpatch", sandbox.command(
+                ["sh", "-c", 'tar -xf /usr/src/linux-source-*.tar.xz -C "$0" --strip-components=2 '
+                 "--wildcards '*/scripts/*checkpatch*' '*/scripts/spelling.txt'", _inside(out)]))
 
 
 def find(name: str) -> Kernel:

@@ -30,7 +30,7 @@ def quiet(*argv):
 def checkpatch(path):
     """It is slow, so remember each text that it has passed."""
     user = path.parts[0] == "tools" and "kernel" not in path.parts[:4]
-    argv = [kernels.find("debug").kdir / "scripts/checkpatch.pl", "--no-tree", "--strict",
+    argv = [kernels.CHECKPATCH, "--no-tree", "--strict",
             "--terse", "--quiet", "--no-summary", "--show-types", "--file", path,
             *(["--ignore", ",".join(NOT_IN_USER_SPACE)] if user else [])]
     key = hashlib.sha256(repr(argv).encode() + (TOP / path).read_bytes()).hexdigest()
