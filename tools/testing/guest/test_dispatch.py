@@ -18,17 +18,18 @@ def echo(server, client, address):
     assert server.wait(job).stdout == "256 messages echoed in order\n"
 
 
-@on("two")
+@on("checksum-stock-peer", long=["two"])
 def test_example_between_two_guests(lab):
     echo(lab.nodes[1], lab.nodes[0], "192.0.2.2")
 
 
-@on("ours", "stock")
+@on("ours", long=["stock"])
 def test_a_handler_is_told_of_an_overrun(lab):
     assert re.search(r"^[1-9] passed, 0 failed$", lab.run(f"{BUILD}/tests/guest/dispatch-card"),
                      re.M)
 
 
+@pytest.mark.long
 @pytest.mark.lab(driver="none", provider="mthca", connect=False)
 def test_example_on_soft_roce(lab):
     lab.run("modprobe -a rdma_rxe rdma_ucm && ip link add roce0 up type dummy && "

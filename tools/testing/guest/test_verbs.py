@@ -22,7 +22,7 @@ def test_long_cases(lab, program):
     run(lab, program, "--long")
 
 
-@on("stock", "our-provider", "our-driver")
+@on("our-provider", "our-driver", long=["stock"])
 def test_other_pairings_move_data(lab):
     run(lab, "pattern", "'*_across_the_cable'")
 

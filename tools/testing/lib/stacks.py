@@ -22,6 +22,8 @@ LABS = {
     "sinai": {"chip": "sinai"},
     "intx": {"intx": True},
     "iommu": {"iommu": True},
+    "oldest-intx": {"kernel": "oldest", "intx": True},
+    "newest-iommu": {"kernel": "newest", "iommu": True},
     "stock-sinai": {**STOCK, "chip": "sinai"},
     "fast-reg": FAST_REG,
     "fast-reg-debug": {**FAST_REG, **DEBUG},

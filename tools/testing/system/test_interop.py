@@ -8,6 +8,7 @@ import pytest
 from stacks import on
 
 pytestmark = pytest.mark.parametrize("near", [0, 1], ids=["from-ours", "from-stock"])
+two_guests = on("checksum-stock-peer", long=["stock-peer"])
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def retrying(command):
     return f"for try in $(seq 40); do {command} && exit; sleep 0.5; done; exit 1"
 
 
-@on("stock-peer")
+@two_guests
 def test_diagnostics(ends):
     near, far = ends
     assert "State: Active" in near.run("ibstat mthca0 1").stdout
@@ -33,7 +34,7 @@ def test_diagnostics(ends):
     assert int(re.search(r"PortRcvPkts:\.+(\d+)", counters)[1]) > 0
 
 
-@on("stock-peer")
+@two_guests
 def test_ibping(ends):
     near, far = ends
     server = far.start("ibping -S")
@@ -41,7 +42,7 @@ def test_ibping(ends):
     server.signal(signal.SIGTERM)
 
 
-@on("stock-peer")
+@two_guests
 def test_rping(ends):
     near, far = ends
     options = f"-a 192.0.2.{far.node} -p {7174 + far.node} -C 20 -V"
@@ -50,7 +51,7 @@ def test_rping(ends):
     far.wait(server)
 
 
-@on("stock-peer")
+@two_guests
 def test_mckey(ends):
     near, far = ends
     group = f"-m 239.1.1.{near.node} -C 10"
@@ -61,15 +62,15 @@ def test_mckey(ends):
     assert "data transfers complete" in far.wait(receiver).stdout
 
 
-@on("stock-peer")
+@two_guests
 @pytest.mark.parametrize("mode,mtu", [("connected", 65520), ("datagram", 2044)])
 def test_ipoib_copy(lab, ends, mode, mtu):
     near, far = ends
     lab.on_all(lambda node: f"ip link set ib0 down && echo {mode} >/sys/class/net/ib0/mode && "
                f"ip link set ib0 mtu {mtu} && lab-connect")
     receiver = far.start("socat -u -b 262144 TCP4-LISTEN:5000,reuseaddr - | cksum")
-    sent = near.run("[ -e /tmp/data ] || head -c 64M /dev/urandom >/tmp/data; "
-                    f"socat -u -b 262144 /tmp/data TCP4:node{far.node}:5000,retry=60 && "
-                    "cksum </tmp/data", timeout=600).stdout
+    sent = near.run("[ -e /tmp/large ] || head -c 64M /dev/urandom >/tmp/large; "
+                    f"socat -u -b 262144 /tmp/large TCP4:node{far.node}:5000,retry=60 && "
+                    "cksum </tmp/large", timeout=600).stdout
     assert far.wait(receiver).stdout == sent
     assert sent.split()[1] == str(64 << 20)

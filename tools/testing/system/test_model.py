@@ -14,7 +14,7 @@ PCAP = f"/tmp/cable-{os.getpid()}.pcap"
 PORT = "/sys/class/infiniband/mthca0/ports/1"
 CARD = "/sys/bus/pci/devices/0000:01:00.0"
 
-pytestmark = pytest.mark.lab(driver="mthca", provider="mthca")
+pytestmark = [pytest.mark.long, pytest.mark.lab(driver="mthca", provider="mthca")]
 two_nodes = pytest.mark.lab(nodes=2, pcap=PCAP)
 
 
@@ -164,7 +164,6 @@ def variant(proof, **options):
     return pytest.param(proof, id=next(iter(options)), marks=pytest.mark.lab(**options))
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("proof", [
     variant("grep IO-APIC.*mthca /proc/interrupts", intx=True),
     variant(f"grep -x DMA {CARD}/iommu_group/type", iommu=True),

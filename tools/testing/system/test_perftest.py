@@ -8,7 +8,10 @@ from perftests import ITERATIONS, PROGRAMS, SAMPLE, VARIANTS, perftest
 from stacks import on
 
 PINGPONGS = ["rc", "uc", "ud", "srq"]
-ELSEWHERE = ("our-driver", "our-provider", "oldest", "newest", "sinai", "intx", "iommu", "debug")
+SHARED_BOOTS = ("our-driver", "our-provider", "sinai", "debug")
+MACHINES = ("oldest", "newest", "intx", "iommu")
+MACHINES_IN_TWO_BOOTS = ("oldest-intx", "newest-iommu")
+ELSEWHERE = (*SHARED_BOOTS, *MACHINES)
 
 
 def pingpong(lab, kind):
@@ -16,25 +19,25 @@ def pingpong(lab, kind):
     assert f"{ITERATIONS} iters in" in report
 
 
-@on("ours", "stock", long=ELSEWHERE)
+@on("ours", long=["stock", *ELSEWHERE])
 @pytest.mark.parametrize("command", PROGRAMS + VARIANTS)
 def test_perftest(lab, command):
     perftest(lab, command)
 
 
-@on("ours", "stock", long=ELSEWHERE)
+@on("ours", long=["stock", *ELSEWHERE])
 @pytest.mark.parametrize("kind", PINGPONGS)
 def test_pingpong(lab, kind):
     pingpong(lab, kind)
 
 
-@on(*ELSEWHERE)
+@on(*SHARED_BOOTS, *MACHINES_IN_TWO_BOOTS, long=MACHINES)
 def test_sample(lab):
     for command in SAMPLE:
         perftest(lab, command)
     pingpong(lab, "srq")
 
 
-@on("ours", "stock", *ELSEWHERE)
+@on("ours", *SHARED_BOOTS, *MACHINES_IN_TWO_BOOTS, long=["stock", *MACHINES])
 def test_ipoib_is_up(lab):
     assert re.search(r"ib0\s+UP\s+192\.0\.2\.1/24", lab.run("ip -brief address show ib0"))
