@@ -8,7 +8,7 @@ import os
 
 import pytest
 
-from kernel_cases import Cases
+from kernel_cases import FILE, Cases
 from stacks import LABS, long
 
 LAB = LABS[os.environ.get("ARBEL_TEST_LAB", "debug")]
@@ -168,6 +168,10 @@ def test_moderation_cuts_events_eightfold(cases):
     notes = cases.run("moderated_stream", 64)
     # On a busy host the stream may be so slow that the period alone makes more.
     assert int(notes["events"]) <= max(128 // 8, int(notes["periods"]) + 128 // 64)
+
+
+def test_a_name_that_no_case_has_fails(cases):
+    assert cases.node.run(f"echo no_such_case direct 0 >{FILE}", check=False).status
 
 
 def test_each_vector_interrupts_its_own_cpu(cases):

@@ -90,6 +90,10 @@ static void ignore_overrun(struct rig *rig)
 		expect_equal(rig, rig_poll(cq, 8), 5);
 	}
 	expect(rig, rig_arm(cq, IB_CQ_NEXT_COMP) < 0);
+#ifdef HAVE_IB_RESIZE_CQ
+	if (!rig->failed)
+		expect_equal(rig, ib_resize_cq(cq->ib, 31), -EOPNOTSUPP);
+#endif
 	loop_deliver(loop, 30, 0);
 	msleep(20);
 	expect_equal(rig, atomic_read(&cq->errors), 0);
