@@ -15,7 +15,7 @@ struct view {
 };
 
 /* This process's objects of one kind, less the fields that the regular expression @omit names. */
-static void show(char *text, size_t size, int uid, const char *kind, const char *omit)
+static void capture(char *text, size_t size, int uid, const char *kind, const char *omit)
 {
 	char command[512];
 	FILE *output;
@@ -33,8 +33,8 @@ static struct view view(const char *kind, const char *omit)
 {
 	struct view view;
 
-	show(view.of_root, sizeof(view.of_root), 0, kind, omit);
-	show(view.of_nobody, sizeof(view.of_nobody), 65534, kind, omit);
+	capture(view.of_root, sizeof(view.of_root), 0, kind, omit);
+	capture(view.of_nobody, sizeof(view.of_nobody), 65534, kind, omit);
 	return view;
 }
 
