@@ -18,8 +18,13 @@ static int check_attr(const struct ibv_qp_init_attr_ex *attr, enum arbel_service
 	case IBV_QPT_UD:
 		*service = ARBEL_SERVICE_UD;
 		break;
-	default:
+	case IBV_QPT_RAW_PACKET:
+	case IBV_QPT_XRC_SEND:
+	case IBV_QPT_XRC_RECV:
+	case IBV_QPT_DRIVER:
 		return EOPNOTSUPP;
+	default:
+		return EINVAL;
 	}
 	if (!(attr->comp_mask & IBV_QP_INIT_ATTR_PD) || !attr->pd || !attr->send_cq ||
 	    !attr->recv_cq)

@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Runs the programs of verbs/ in guests. Each picks the cases that apply to its guest."""
+import fnmatch
+import pathlib
+import re
+
 import pytest
 
 from arbel_lab.common import BUILD
@@ -87,6 +91,39 @@ def test_pattern_between_two_guests(lab):
     second = lab.nodes[1].start(command("pattern", "second_of_two_guests"))
     run(lab, "pattern", "first_of_two_guests")
     assert_passed(lab.nodes[1].wait(second))
+
+
+def listed_differences():
+    """The entries of differences.list: patterns for the call, for stock's outcome and for ours."""
+    text = (pathlib.Path(__file__).parent / "verbs/edges/differences.list").read_text()
+    entries = []
+    for paragraph in text.split("\n\n")[1:]:
+        assert paragraph.startswith("# Gain: "), paragraph
+        entries += [tuple(re.split(r"\s{2,}", line)) for line in paragraph.splitlines()
+                    if not line.startswith("#")]
+    return entries
+
+
+def edge_outcomes(node):
+    job = node.run(command("edges"), timeout=600)
+    assert_passed(job)
+    calls = re.findall(r"^EDGE (.*): (\S+)$", job.stdout, re.M)
+    assert len(dict(calls)) == len(calls), "two calls have one name"
+    return dict(calls)
+
+
+@on("checksum-stock-peer")
+def test_edge_arguments_fare_as_on_stock(lab):
+    ours, stock = map(edge_outcomes, lab.nodes)
+    assert ours and ours.keys() == stock.keys()
+    differences = [(call, stock[call], ours[call]) for call in ours if ours[call] != stock[call]]
+    entries = listed_differences()
+    matches = {(difference, entry) for difference in differences for entry in entries
+               if all(map(fnmatch.fnmatchcase, difference, entry))}
+    problems = [f"unlisted: {'  '.join(d)}" for d in differences if d not in dict(matches)]
+    problems += [f"stale: {'  '.join(e)}" for e in entries if e not in {e for _, e in matches}]
+    print(f"{len(ours)} calls, {len(differences)} differences, {len(entries)} entries")
+    assert not problems, "\n".join(problems)
 
 
 def checksum_errors(node):
