@@ -249,19 +249,24 @@ int arbel_fastreg_create_qp(struct ib_qp *ib, struct ib_qp_init_attr *init, stru
 /* Before a QP is reset: waits until the card has all that was held back. */
 static void settle(struct arbel_qp *qp)
 {
-	if (!state_of(qp))
-		return;
 	/* Every gate waits for a sync that is running or queued. */
-	flush_work(&arbel_fastreg_of(qp->ib.device)->work);
-	state_of(qp)->failed = false;
+	if (state_of(qp))
+		flush_work(&arbel_fastreg_of(qp->ib.device)->work);
 }
 
 int arbel_fastreg_modify_qp(struct ib_qp *ib, struct ib_qp_attr *attr, int mask,
 			    struct ib_udata *udata)
 {
-	if (mask & IB_QP_STATE && attr->qp_state == IB_QPS_RESET)
-		settle(to_arbel_qp(ib));
-	return arbel_modify_qp(ib, attr, mask, udata);
+	bool reset = mask & IB_QP_STATE && attr->qp_state == IB_QPS_RESET;
+	struct arbel_qp *qp = to_arbel_qp(ib);
+	int err;
+
+	if (reset)
+		settle(qp);
+	err = arbel_modify_qp(ib, attr, mask, udata);
+	if (!err && reset && state_of(qp))
+		state_of(qp)->failed = false;
+	return err;
 }
 
 int arbel_fastreg_destroy_qp(struct ib_qp *ib, struct ib_udata *udata)
