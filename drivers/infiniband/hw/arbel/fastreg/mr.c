@@ -3,6 +3,8 @@
  * Fast registration: the regions. Their entries are edited in the way that mthca's FMRs were. The
  * status says software while an entry is invalid or being written, and hardware once it is whole.
  */
+#include <arbel/hw/memfree/context.h>
+
 #include "fastreg/internal.h"
 #include "memfree/icm.h"
 #include "verbs/mr.h"

@@ -5,8 +5,6 @@
 
 #include <rdma/ib_verbs.h>
 
-#include <arbel/hw/memfree/context.h>
-
 #include "hca/numbers.h"
 #include "hca/mpt.h"
 
