@@ -8,6 +8,9 @@
 #include "provider.h"
 #include "variant.h"
 
+/* ib_mthca has no status page, and lets no device go while it is open. */
+static const struct arbel_status_page always = { .health = ARBEL_HEALTH_GOOD };
+
 static int query_device(struct ibv_context *context, const struct ibv_query_device_ex_input *input,
 			struct ibv_device_attr_ex *attr, size_t attr_size)
 {
@@ -47,8 +50,8 @@ static void free_context(struct ibv_context *ibv)
 		free(to_pd(context->cq_pd));
 	if (context->uar.page)
 		munmap(context->uar.page, getpagesize());
-	if (context->status_page)
-		munmap(context->status_page, getpagesize());
+	if (context->status && context->status != &always)
+		munmap((void *)context->status, getpagesize());
 	verbs_uninit_context(&context->verbs);
 	if (context->family)
 		context->family->close(context);
@@ -64,8 +67,6 @@ static const struct verbs_context_ops context_ops = {
 
 static int watch_device(struct arbel_context *context, u32 features)
 {
-	/* ib_mthca has no status page, and lets no device go while it is open. */
-	static const struct arbel_status_page always = { .health = ARBEL_HEALTH_GOOD };
 	struct arbel_status_page *status;
 
 	context->status = &always;
@@ -75,7 +76,6 @@ static int watch_device(struct arbel_context *context, u32 features)
 		      ARBEL_MMAP_STATUS * getpagesize());
 	if (status == MAP_FAILED)
 		return errno;
-	context->status_page = status;
 	context->status = status;
 	return 0;
 }

@@ -156,7 +156,7 @@ static int move_to_new_ring(struct arbel_cq *cq, u32 entries)
 
 	arbel_cq_lock(cq);
 	arbel_store_release(&cq->resized, true);
-	context->family->resize_begin(&cq->ring, &buf);
+	arbel_cq_resize_begin(&cq->ring, &buf);
 	arbel_unlock(&cq->lock);
 
 	err = ibv_cmd_resize_cq(&cq->verbs.cq, buf.mask, &cmd.core, sizeof(cmd), &resp,

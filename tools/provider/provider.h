@@ -46,7 +46,6 @@ struct arbel_context {
 	struct arbel_records *records;	/* the family's */
 	struct arbel_qp_table qps;
 	const struct arbel_status_page *status;
-	void *status_page;		/* the same, if the kernel offers it */
 };
 
 struct arbel_td {
@@ -147,8 +146,7 @@ enum arbel_queue_kind { ARBEL_QUEUE_CQ, ARBEL_QUEUE_QP, ARBEL_QUEUE_SRQ };
  * @start_srq: gives that SRQ its number
  * @clean_cq: removes a QP's CQEs, with the CQ's lock held
  * @reset_wq: as arbel_wq_reset(), with the queue's lock held
- * @resize_begin: as arbel_cq_resize_begin(), with the CQ's lock held
- * @resize_end: as arbel_cq_resize_end(), likewise
+ * @resize_end: as arbel_cq_resize_end(), with the CQ's lock held
  *
  * @open and @get_records return 0 or a positive errno. No hook calls the kernel.
  */
@@ -172,7 +170,6 @@ struct arbel_family {
 	void (*start_srq)(struct arbel_srq *srq, u32 srqn);
 	void (*clean_cq)(struct arbel_cq *cq, struct arbel_qp *qp);
 	void (*reset_wq)(struct arbel_wq *wq);
-	void (*resize_begin)(struct arbel_cq_ring *cq, const struct arbel_cq_buf *next);
 	bool (*resize_end)(struct arbel_cq_ring *cq, bool command_succeeded);
 };
 

@@ -45,7 +45,6 @@ struct arbel_cqc {
 enum arbel_cq_status {
 	ARBEL_CQ_STATUS_OK		= 0x0,
 	ARBEL_CQ_STATUS_OVERFLOW	= 0x9,
-	ARBEL_CQ_STATUS_WRITE_FAILED	= 0xa,
 };
 
 #endif

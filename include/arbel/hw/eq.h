@@ -71,7 +71,6 @@ enum arbel_event {
 
 enum arbel_cq_error {
 	ARBEL_CQ_ERROR_OVERRUN		= 1,
-	ARBEL_CQ_ERROR_ACCESS		= 2,
 };
 
 #endif

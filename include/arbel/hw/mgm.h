@@ -13,17 +13,10 @@ struct arbel_mgm {
 
 /* The index of the next entry in this hash chain, or 0. */
 #define ARBEL_MGM_NEXT			ARBEL_FIELD(struct arbel_mgm, 0x00, 31, 6)
-/* All zero in an unused entry. */
+/* The first half of the group's GID, which is all zero in an unused entry. */
 #define ARBEL_MGM_GID_HIGH		ARBEL_FIELD64(struct arbel_mgm, 0x10)
-#define ARBEL_MGM_GID_LOW		ARBEL_FIELD64(struct arbel_mgm, 0x18)
 
 /* A member is its QPN with this bit. */
 #define ARBEL_MGM_MEMBER_VALID	0x80000000U
-
-/* The 16 bytes of the group's GID. */
-static inline void *arbel_mgm_gid(struct arbel_mgm *mgm)
-{
-	return arbel_word(mgm, ARBEL_MGM_GID_HIGH);
-}
 
 #endif

@@ -23,7 +23,7 @@ struct arbel_mpt {
 #define ARBEL_MPT_M_IO			ARBEL_FIELD(struct arbel_mpt, 0x00, 17, 17)
 /* An enum arbel_mpt_status. */
 #define ARBEL_MPT_STATUS		ARBEL_FIELD(struct arbel_mpt, 0x00, 31, 28)
-/* log2 of the bytes, less ARBEL_MPT_PAGE_SHIFT. */
+/* log2 of the bytes, less ARBEL_PAGE_SHIFT. */
 #define ARBEL_MPT_PAGE_SIZE		ARBEL_FIELD(struct arbel_mpt, 0x04, 4, 0)
 /* In the card's form: see arbel_key_to_hw(). */
 #define ARBEL_MPT_MEM_KEY		ARBEL_FIELD(struct arbel_mpt, 0x08, 31, 0)
@@ -35,7 +35,6 @@ struct arbel_mpt {
 /* The PRM layouts call it an offset; mthca gives an ICM address, on real cards. */
 #define ARBEL_MPT_MTT_ADDRESS		ARBEL_FIELD64(struct arbel_mpt, 0x2c)
 
-#define ARBEL_MPT_PAGE_SHIFT	12
 
 enum arbel_mpt_status {
 	ARBEL_MPT_STATUS_HW	= 0x0,

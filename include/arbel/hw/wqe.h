@@ -66,8 +66,8 @@ struct arbel_datagram {
 	__be32 word[12];
 };
 
+/* The Q_Key is the next word. */
 #define ARBEL_DATAGRAM_QPN		ARBEL_FIELD(struct arbel_datagram, 0x20, 23, 0)
-#define ARBEL_DATAGRAM_Q_KEY		ARBEL_FIELD(struct arbel_datagram, 0x24, 31, 0)
 
 struct arbel_bind {
 	__be32 word[8];
@@ -89,7 +89,7 @@ struct arbel_data {
 /* A length of 0 is said to mean 2 GiB, so an empty SGE is never written. */
 #define ARBEL_DATA_LENGTH		ARBEL_FIELD(struct arbel_data, 0x00, 30, 0)
 #define ARBEL_DATA_INLINE		ARBEL_FIELD(struct arbel_data, 0x00, 31, 31)
-#define ARBEL_DATA_KEY			ARBEL_FIELD(struct arbel_data, 0x04, 31, 0)
+/* The L_Key is the word before this. */
 #define ARBEL_DATA_ADDRESS		ARBEL_FIELD64(struct arbel_data, 0x08)
 
 #define ARBEL_INLINE_HEADER	4

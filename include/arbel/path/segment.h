@@ -7,17 +7,9 @@
 #ifndef ARBEL_PATH_SEGMENT_H
 #define ARBEL_PATH_SEGMENT_H
 
-#include <arbel/hw/av.h>
 #include <arbel/path/layout.h>
 
-/* Two words in one store. */
-static __always_inline void *arbel_put_pair(void *seg, u64 value)
-{
-	arbel_pair_set(seg, value);
-	return (u8 *)seg + sizeof(value);
-}
-
-/* The same, where swapping each word by itself is cheaper than joining them first. */
+/* Two words, where swapping each by itself is cheaper than joining them for one store. */
 static __always_inline void *arbel_put_words(void *seg, u32 high, u32 low)
 {
 	__be32 *word = seg;
@@ -74,7 +66,8 @@ static __always_inline void *arbel_put_remote(void *seg, u64 address, u32 rkey)
 	struct arbel_remote *remote = seg;
 
 	arbel_set64(remote, ARBEL_REMOTE_ADDRESS, address);
-	return arbel_put_pair(arbel_word(remote, ARBEL_REMOTE_KEY), arbel_pair(rkey, 0));
+	arbel_pair_set(arbel_word(remote, ARBEL_REMOTE_KEY), arbel_pair(rkey, 0));
+	return remote + 1;
 }
 
 static __always_inline void *arbel_put_atomic(void *seg, u64 swap_add, u64 compare)

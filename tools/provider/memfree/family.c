@@ -51,6 +51,5 @@ const struct arbel_family ARBEL_VARIANT(arbel_memfree) = {
 	.start_srq = start_srq,
 	.clean_cq = ARBEL_VARIANT(arbel_clean_cq),
 	.reset_wq = arbel_wq_reset,
-	.resize_begin = arbel_cq_resize_begin,
 	.resize_end = arbel_cq_resize_end,
 };

@@ -5,7 +5,6 @@
 #include <linux/sizes.h>
 
 #include "fastreg/fastreg.h"
-#include "hca/uar.h"
 #include "memfree/memfree.h"
 #include "verbs/device.h"
 
@@ -130,16 +129,20 @@ static int lock_and_start(struct arbel_binding *bound)
 	return err;
 }
 
-static void lock_and_stop(struct arbel_binding *bound)
+static void lock_and_stop(struct pci_dev *pdev)
 {
+	struct arbel_binding *bound = pci_get_drvdata(pdev);
+
 	mutex_lock(&bound->lock);
 	stop_card(bound);
 	mutex_unlock(&bound->lock);
 }
 
-static void release_card(struct arbel_binding *bound)
+static void arbel_remove(struct pci_dev *pdev)
 {
-	lock_and_stop(bound);
+	struct arbel_binding *bound = pci_get_drvdata(pdev);
+
+	lock_and_stop(pdev);
 	cancel_work_sync(&bound->card.recovery);
 	/* The next driver may turn bus mastering on before it resets the card; mthca does. */
 	mutex_lock(&bound->card.reset_lock);
@@ -202,7 +205,7 @@ static int take_card(struct pci_dev *pdev, const struct pci_device_id *id)
 
 	err = lock_and_start(bound);
 	if (err)
-		release_card(bound);
+		arbel_remove(pdev);
 	return err;
 }
 
@@ -215,11 +218,6 @@ static int arbel_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 		kobject_uevent_env(&pdev->dev.kobj, KOBJ_CHANGE,
 				   (char *[]){ "ARBEL_PROBE=failed", NULL });
 	return err;
-}
-
-static void arbel_remove(struct pci_dev *pdev)
-{
-	release_card(pci_get_drvdata(pdev));
 }
 
 /*
@@ -253,7 +251,7 @@ ATTRIBUTE_GROUPS(arbel);
 /* The card keeps no state through a suspend, so its device goes and comes back. */
 static int arbel_suspend(struct device *dev)
 {
-	lock_and_stop(dev_get_drvdata(dev));
+	lock_and_stop(to_pci_dev(dev));
 	return 0;
 }
 
@@ -285,11 +283,6 @@ static pci_ers_result_t arbel_slot_reset(struct pci_dev *pdev)
 	return pci_device_is_present(pdev) ? PCI_ERS_RESULT_RECOVERED : PCI_ERS_RESULT_DISCONNECT;
 }
 
-static void arbel_reset_prepare(struct pci_dev *pdev)
-{
-	lock_and_stop(pci_get_drvdata(pdev));
-}
-
 static void arbel_restart(struct pci_dev *pdev)
 {
 	lock_and_start(pci_get_drvdata(pdev));
@@ -299,7 +292,7 @@ static const struct pci_error_handlers arbel_error_handlers = {
 	.error_detected = arbel_error_detected,
 	.slot_reset = arbel_slot_reset,
 	.resume = arbel_restart,
-	.reset_prepare = arbel_reset_prepare,
+	.reset_prepare = lock_and_stop,
 	.reset_done = arbel_restart,
 };
 
@@ -328,13 +321,13 @@ static struct pci_driver arbel_driver = {
 
 static int __init arbel_init(void)
 {
-	int err = arbel_verbs_init();
+	int err = ib_register_client(&arbel_trap_client);
 
 	if (err)
 		return err;
 	err = pci_register_driver(&arbel_driver);
 	if (err)
-		arbel_verbs_exit();
+		ib_unregister_client(&arbel_trap_client);
 	return err;
 }
 module_init(arbel_init);
@@ -342,7 +335,7 @@ module_init(arbel_init);
 static void __exit arbel_exit(void)
 {
 	pci_unregister_driver(&arbel_driver);
-	arbel_verbs_exit();
+	ib_unregister_client(&arbel_trap_client);
 }
 module_exit(arbel_exit);
 

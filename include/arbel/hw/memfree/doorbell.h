@@ -9,30 +9,27 @@
 #define ARBEL_UAR_SEND_DOORBELL	0x10
 #define ARBEL_UAR_CQ_DOORBELL	0x20
 
-/* It repeats the Next segment that leads to the first WQE of a batch. */
+/* The low bits of its words repeat the opcode and size of the first WQE of a batch. */
 struct arbel_send_db {
 	__be32 word[2];
 };
 
-#define ARBEL_SEND_DB_OPCODE		ARBEL_FIELD(struct arbel_send_db, 0x00, 4, 0)
 #define ARBEL_SEND_DB_FENCE		ARBEL_FIELD(struct arbel_send_db, 0x00, 5, 5)
 /* WQEs posted before this batch. */
 #define ARBEL_SEND_DB_COUNTER		ARBEL_FIELD(struct arbel_send_db, 0x00, 23, 8)
 #define ARBEL_SEND_DB_COUNT		ARBEL_FIELD(struct arbel_send_db, 0x00, 31, 24)
-#define ARBEL_SEND_DB_UNITS		ARBEL_FIELD(struct arbel_send_db, 0x04, 5, 0)
 #define ARBEL_SEND_DB_QPN		ARBEL_FIELD(struct arbel_send_db, 0x04, 31, 8)
 
 #define ARBEL_SEND_DB_MAX_COUNT	255
 
+/* The CQN is in the low 24 bits of the first word, and the second is the consumer counter. */
 struct arbel_cq_db {
 	__be32 word[2];
 };
 
-#define ARBEL_CQ_DB_CQN			ARBEL_FIELD(struct arbel_cq_db, 0x00, 23, 0)
 /* An enum arbel_arm. */
 #define ARBEL_CQ_DB_COMMAND		ARBEL_FIELD(struct arbel_cq_db, 0x00, 26, 24)
 #define ARBEL_CQ_DB_SEQUENCE		ARBEL_FIELD(struct arbel_cq_db, 0x00, 29, 28)
-#define ARBEL_CQ_DB_COUNTER		ARBEL_FIELD(struct arbel_cq_db, 0x04, 31, 0)
 
 enum arbel_arm {
 	ARBEL_ARM_SOLICITED	= 1,

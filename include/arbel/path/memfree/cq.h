@@ -34,7 +34,8 @@ static __always_inline void arbel_cq_publish(struct arbel_cq_ring *cq, u32 consu
 {
 	arbel_store_relaxed(&cq->consumed, consumed);
 	/* Our reads and owner bits before the counter, or they could meet the card's next lap. */
-	arbel_dma_retire();
+	arbel_dma_acquire();
+	arbel_dma_release();
 	arbel_dma_store32(cq->counter, consumed);
 }
 

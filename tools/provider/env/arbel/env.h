@@ -152,13 +152,6 @@ static __always_inline u32 arbel_mem_span(u32 offset, u32 shift, u32 count)
 #define ARBEL_DMA_STORE			__ATOMIC_RELAXED
 #endif
 
-/* Earlier reads and writes before later writes. */
-static __always_inline void arbel_dma_retire(void)
-{
-	arbel_dma_acquire();
-	arbel_dma_release();
-}
-
 static __always_inline void arbel_dma_store32(__be32 *word, u32 value)
 {
 	__atomic_store_n(word, htobe32(value), ARBEL_DMA_STORE);

@@ -22,7 +22,6 @@
 #define arbel_load_acquire(p)		(*(p))
 #define arbel_store_relaxed(p, value)	(*(p) = (value))
 #define arbel_store_release(p, value)	(*(p) = (value))
-#define arbel_dma_retire()		((void)0)
 
 /* Byte order is left to the unit tests. */
 #undef cpu_to_be32

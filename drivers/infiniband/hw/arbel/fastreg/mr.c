@@ -3,12 +3,9 @@
  * Fast registration: the regions. Their entries are edited in the way that mthca's FMRs were. The
  * status says software while an entry is invalid or being written, and hardware once it is whole.
  */
-#include <arbel/hw/memfree/context.h>
-
 #include "fastreg/internal.h"
 #include "memfree/icm.h"
 #include "verbs/mr.h"
-#include "verbs/pd.h"
 
 struct arbel_fast_mr {
 	struct arbel_mr mr;		/* first, since verbs/mr.c frees it */
@@ -16,7 +13,7 @@ struct arbel_fast_mr {
 
 	/* What the consumer last mapped. */
 	u64 *pages;
-	u32 max_pages, num_pages;
+	u32 num_pages;
 	u32 page_size, offset;
 	u64 length;
 
@@ -157,27 +154,23 @@ bool arbel_fast_mr_invalidate(struct ib_pd *pd, u32 key, u64 *sync)
 	return true;
 }
 
-/* The entry is then software's and uncached, which is how mthca freed an FMR. */
-static void retire(struct arbel_mr *mr)
-{
-	struct arbel_fast_mr *fmr = to_fast_mr(&mr->ib);
-	struct arbel_fastreg *fr = arbel_fastreg_of(fmr->mr.ib.device);
-	bool cached;
-
-	xa_erase(&fr->regions, arbel_key_index(fr->hca, mr->region.key));
-	spin_lock_irq(&fr->lock);
-	cached = withdraw(fmr) || fmr->sync > fr->done;
-	spin_unlock_irq(&fr->lock);
-
-	if (cached)
-		arbel_fastreg_sync_now(fr);
-	kfree(fmr->pages);
-}
-
+/* Leaves the MPT entry software's and uncached, which is how mthca freed an FMR. */
 int arbel_fastreg_dereg_mr(struct ib_mr *ib, struct ib_udata *udata)
 {
-	if (to_arbel_mr(ib)->fast)
-		retire(to_arbel_mr(ib));
+	if (to_arbel_mr(ib)->fast) {
+		struct arbel_fastreg *fr = arbel_fastreg_of(ib->device);
+		struct arbel_fast_mr *fmr = to_fast_mr(ib);
+		bool cached;
+
+		xa_erase(&fr->regions, arbel_key_index(fr->hca, fmr->mr.region.key));
+		spin_lock_irq(&fr->lock);
+		cached = withdraw(fmr) || fmr->sync > fr->done;
+		spin_unlock_irq(&fr->lock);
+
+		if (cached)
+			arbel_fastreg_sync_now(fr);
+		kfree(fmr->pages);
+	}
 	return arbel_dereg_mr(ib, udata);
 }
 
@@ -215,7 +208,6 @@ struct ib_mr *arbel_fastreg_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32
 	if (!fmr)
 		return ERR_PTR(-ENOMEM);
 	fmr->mr.fast = true;
-	fmr->max_pages = max_pages;
 	INIT_LIST_HEAD(&fmr->deferred);
 
 	fmr->pages = kcalloc(max_pages, sizeof(*fmr->pages), GFP_KERNEL);
@@ -243,7 +235,7 @@ static int add_page(struct ib_mr *ib, u64 address)
 {
 	struct arbel_fast_mr *fmr = to_fast_mr(ib);
 
-	if (fmr->num_pages == fmr->max_pages)
+	if (fmr->num_pages == fmr->mr.region.mtt.count)
 		return -ENOMEM;
 	fmr->pages[fmr->num_pages++] = address;
 	return 0;

@@ -5,7 +5,7 @@
  * sync is a gate: the card is told of nothing from there on until that sync is done.
  */
 #include "fastreg/internal.h"
-#include "memfree/post.h"
+#include "memfree/queues.h"
 
 enum arbel_step {
 	ARBEL_STEP_NONE,

@@ -10,7 +10,6 @@
 #include <linux/cpuhotplug.h>
 #include <linux/slab.h>
 
-#include "hca/affinity.h"
 #include "hca/interrupts.h"
 
 struct arbel_vector_home {
@@ -40,7 +39,7 @@ static void mask_changed(struct irq_affinity_notify *notify, const struct cpumas
 	mutex_unlock(&home->lock);
 }
 
-/* forget_home() waits for the last call, and frees the memory itself. */
+/* free_affinity() waits for the last call, and frees the memory itself. */
 static void notifier_released(struct kref *ref)
 {
 }
@@ -101,16 +100,12 @@ static int note_home(struct arbel_vector_home *home, const struct arbel_eq *eq)
 	return err;
 }
 
-static void forget_home(struct arbel_vector_home *home)
-{
-	irq_set_affinity_notifier(home->notify.irq, NULL);
-	free_cpumask_var(home->cpus);
-}
-
 static void free_affinity(struct arbel_affinity *affinity)
 {
-	while (affinity->count--)
-		forget_home(&affinity->homes[affinity->count]);
+	while (affinity->count--) {
+		irq_set_affinity_notifier(affinity->homes[affinity->count].notify.irq, NULL);
+		free_cpumask_var(affinity->homes[affinity->count].cpus);
+	}
 	kfree(affinity);
 }
 
@@ -119,7 +114,7 @@ int arbel_affinity_init(struct arbel_hca *hca)
 	struct arbel_affinity *affinity;
 	int err;
 
-	if (!IS_ENABLED(CONFIG_HOTPLUG_CPU) || !arbel_comp_affinity(hca, 0))
+	if (!IS_ENABLED(CONFIG_HOTPLUG_CPU) || !arbel_comp_eq(hca, 0)->affinity)
 		return 0;
 	affinity = kzalloc(struct_size(affinity, homes, hca->num_comp_vectors), GFP_KERNEL);
 	if (!affinity)

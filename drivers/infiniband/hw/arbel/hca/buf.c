@@ -8,9 +8,10 @@
 
 #define MAX_PIECE	SZ_256K
 
-static void free_pieces(struct arbel_hca *hca, struct arbel_buf *buf, u32 num_pages)
+/* Does nothing to a zeroed @buf. */
+void arbel_buf_free(struct arbel_hca *hca, struct arbel_buf *buf)
 {
-	for (u32 i = 0; i < num_pages; i += 1U << buf->order[i])
+	for (u32 i = 0; i < buf->num_pages; i += 1U << buf->order[i])
 		dma_free_coherent(&hca->pdev->dev, PAGE_SIZE << buf->order[i], buf->pages[i],
 				  buf->dma[i]);
 	kvfree(buf->dma);
@@ -43,7 +44,8 @@ int arbel_buf_alloc(struct arbel_hca *hca, struct arbel_buf *buf, size_t bytes)
 		if (!cpu) {
 			if (order--)
 				continue;
-			free_pieces(hca, buf, done);
+			buf->num_pages = done;
+			arbel_buf_free(hca, buf);
 			return -ENOMEM;
 		}
 		buf->order[done] = order;
@@ -53,9 +55,4 @@ int arbel_buf_alloc(struct arbel_hca *hca, struct arbel_buf *buf, size_t bytes)
 		}
 	}
 	return 0;
-}
-
-void arbel_buf_free(struct arbel_hca *hca, struct arbel_buf *buf)
-{
-	free_pieces(hca, buf, buf->num_pages);
 }

@@ -4,7 +4,6 @@
 #define ARBEL_HCA_BUF_H
 
 #include <linux/mm.h>
-#include <linux/types.h>
 
 struct arbel_hca;
 

@@ -23,10 +23,7 @@ struct arbel_caps {
 	u8 key_bits;		/* of an MPT entry's number: its index, and a generation */
 	u8 inta_pin;
 	u8 num_ports;
-	u8 max_mtu;		/* these three are coded as in PortInfo */
-	u8 max_vl;
-	u8 port_width;
-	u8 ack_delay;
+	u8 max_mtu;		/* coded as in PortInfo */
 	u16 rate_support;	/* bit n: static rate code n works */
 	u32 gid_table_len;
 	u32 pkey_table_len;

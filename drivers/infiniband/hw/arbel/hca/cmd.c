@@ -3,8 +3,6 @@
 #include <linux/iopoll.h>
 #include <linux/module.h>
 
-#include "hca/hca.h"
-
 #define CREATE_TRACE_POINTS
 #include "hca/trace.h"
 
@@ -204,12 +202,6 @@ static u16 take_slot(struct arbel_commands *commands)
 	return commands->slot[slot].token;
 }
 
-static void give_slot(struct arbel_commands *commands, u16 token)
-{
-	clear_bit_unlock(TOKEN_SLOT(token), &commands->busy);
-	up(&commands->free_slots);
-}
-
 static int run(struct arbel_hca *hca, struct arbel_cmd *cmd)
 {
 	struct arbel_commands *commands = &hca->commands;
@@ -228,7 +220,8 @@ static int run(struct arbel_hca *hca, struct arbel_cmd *cmd)
 	err = err ?: status_to_errno(cmd->status);
 	if (!err && cmd->out)
 		memcpy(cmd->out, out, cmd->out_size);
-	give_slot(commands, token);
+	clear_bit_unlock(TOKEN_SLOT(token), &commands->busy);
+	up(&commands->free_slots);
 	return err;
 }
 

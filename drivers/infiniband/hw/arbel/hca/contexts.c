@@ -30,6 +30,8 @@ void arbel_cqc_init(const struct arbel_hca *hca, struct arbel_cqc *cqc, u32 cqn,
 void arbel_qpc_init(const struct arbel_hca *hca, struct arbel_qpc *qpc,
 		    const struct arbel_qpc_queues *queues, enum arbel_qp_state state)
 {
+	const struct arbel_table *rdb = &hca->tables[ARBEL_TABLE_RDB];
+
 	arbel_set(qpc, ARBEL_QPC_STATE, state);
 	arbel_set(qpc, ARBEL_QPC_PM_STATE, ARBEL_PM_MIGRATED);
 	arbel_set(qpc, ARBEL_QPC_DE, 1);
@@ -50,5 +52,7 @@ void arbel_qpc_init(const struct arbel_hca *hca, struct arbel_qpc *qpc,
 
 	arbel_set(qpc, ARBEL_QPC_CQN_RCV, queues->recv_cqn);
 	arbel_set(qpc, ARBEL_QPC_RSC, 1);
-	arbel_set(qpc, ARBEL_QPC_RA_BUFF_ADDRESS, arbel_rdb_address(hca, queues->qpn));
+	/* The field has 32 bits, so every family keeps this table below 4 GiB. */
+	arbel_set(qpc, ARBEL_QPC_RA_BUFF_ADDRESS,
+		  rdb->base + arbel_number_index(hca, ARBEL_QP, queues->qpn) * rdb->entry_size);
 }

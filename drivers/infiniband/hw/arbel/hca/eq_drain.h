@@ -6,7 +6,6 @@
 #ifndef ARBEL_HCA_EQ_DRAIN_H
 #define ARBEL_HCA_EQ_DRAIN_H
 
-#include "hca/hca.h"
 #include "hca/trace.h"
 
 /* The EQEs that an interrupt may take, and the completion handlers that a poll may call. */

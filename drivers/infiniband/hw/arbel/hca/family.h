@@ -8,7 +8,7 @@
 
 struct arbel_eq;
 struct arbel_hca;
-struct arbel_proof_ops;
+struct arbel_proof_qp;
 struct arbel_queue_ops;
 
 /* The card's tables. Where two have the same size, they lie in this order, as under mthca. */
@@ -56,7 +56,7 @@ struct arbel_stage {
  * @arm_eq: asks for an EQ's next interrupt; any context
  * @msix: handles the vector of the &struct arbel_eq that it is given
  * @intx: handles the shared line of the &struct arbel_hca that it is given
- * @proof: makes the card write a CQE at probe; see proof.h
+ * @with_proof_qp: lends a function the queues of proof.h, which take the card's events meanwhile
  * @queues: for the verbs layer, which alone knows this type; see verbs/family.h
  */
 struct arbel_family {
@@ -75,7 +75,7 @@ struct arbel_family {
 	void (*arm_eq)(const struct arbel_eq *eq);
 	irq_handler_t msix, intx;
 
-	const struct arbel_proof_ops *proof;
+	int (*with_proof_qp)(struct arbel_hca *hca, int (*prove)(struct arbel_proof_qp *qp));
 	const struct arbel_queue_ops *queues;
 };
 

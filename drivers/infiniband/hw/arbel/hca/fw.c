@@ -3,7 +3,7 @@
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
 
-#include "hca/fw.h"
+#include "hca/hca.h"
 
 #define FW_VERSION(major, minor, subminor) \
 	((u64)(major) << 32 | (u64)(minor) << 16 | (subminor))
@@ -84,9 +84,6 @@ int arbel_query_limits(struct arbel_hca *hca)
 		caps->flags &= ~ARBEL_CAP_WINDOWS;
 	caps->num_ports = arbel_get(lim, ARBEL_LIM_PORTS);
 	caps->max_mtu = arbel_get(lim, ARBEL_LIM_MTU);
-	caps->max_vl = arbel_get(lim, ARBEL_LIM_VL);
-	caps->port_width = arbel_get(lim, ARBEL_LIM_PORT_WIDTH);
-	caps->ack_delay = arbel_get(lim, ARBEL_LIM_ACK_DELAY);
 	caps->rate_support = arbel_get(lim, ARBEL_LIM_RATES) ?: hca->card->chip->rates;
 	caps->gid_table_len = limit(arbel_get(lim, ARBEL_LIM_LOG_GIDS), 32);
 	caps->pkey_table_len = limit(arbel_get(lim, ARBEL_LIM_LOG_PKEYS), 128);

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Running a family's stages, which take a card from its reset to readiness for verbs, and back. */
-#include <linux/mm.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "hca/hca.h"
-#include "hca/health.h"
 
 static unsigned int table_ram_gib;
 module_param(table_ram_gib, uint, 0644);
@@ -28,17 +26,12 @@ void arbel_close_hca(struct arbel_hca *hca)
 		arbel_hca_stop(hca, NULL);
 }
 
-/* The modifier picks QP0 or QP1. The number is port 1's, and 0 undoes it. */
-static struct arbel_cmd special_qp_cmd(u8 which, u32 qpn)
-{
-	return (struct arbel_cmd){ .op = ARBEL_CMD_CONF_SPECIAL_QP, .op_mod = which,
-				   .in_mod = qpn };
-}
-
+/* The opcode modifier picks QP0 or QP1. The number is port 1's, and 0 undoes it. */
 int arbel_name_special_qps(struct arbel_hca *hca)
 {
-	struct arbel_cmd qp0 = special_qp_cmd(0, hca->special_qpn);
-	struct arbel_cmd qp1 = special_qp_cmd(1, hca->special_qpn + ARBEL_MAX_PORTS);
+	struct arbel_cmd qp0 = { .op = ARBEL_CMD_CONF_SPECIAL_QP, .in_mod = hca->special_qpn };
+	struct arbel_cmd qp1 = { .op = ARBEL_CMD_CONF_SPECIAL_QP, .op_mod = 1,
+				 .in_mod = hca->special_qpn + ARBEL_MAX_PORTS };
 
 	return arbel_cmd(hca, &qp0) ?: arbel_cmd(hca, &qp1);
 }
@@ -46,7 +39,7 @@ int arbel_name_special_qps(struct arbel_hca *hca)
 void arbel_unname_special_qps(struct arbel_hca *hca)
 {
 	for (u8 which = 0; which < 2; which++) {
-		struct arbel_cmd cmd = special_qp_cmd(which, 0);
+		struct arbel_cmd cmd = { .op = ARBEL_CMD_CONF_SPECIAL_QP, .op_mod = which };
 
 		arbel_cmd_release(hca, &cmd);
 	}
@@ -65,7 +58,8 @@ struct arbel_hca *arbel_hca_alloc(struct arbel_card *card)
 	hca->next_stage = family->stages;
 	init_waitqueue_head(&hca->commands.wait);
 	arbel_health_init(hca);
-	arbel_leaks_init(hca);
+	mutex_init(&hca->leaks.lock);
+	INIT_LIST_HEAD(&hca->leaks.list);
 	return hca;
 }
 
@@ -103,6 +97,6 @@ void arbel_hca_close(struct arbel_hca *hca)
 
 void arbel_hca_free(struct arbel_hca *hca)
 {
-	arbel_health_cleanup(hca);
+	cancel_work_sync(&hca->health.report);
 	kfree(hca);
 }

@@ -4,7 +4,6 @@
 #define ARBEL_HCA_HCA_H
 
 #include <arbel/env.h>
-#include <linux/io.h>
 #include <linux/pci.h>
 #include <linux/swab.h>
 
@@ -14,10 +13,12 @@
 #include "hca/family.h"
 #include "hca/ids.h"
 #include "hca/leak.h"
-#include "hca/mtt.h"
 #include "hca/trial.h"
 
 enum arbel_kind { ARBEL_QP, ARBEL_CQ, ARBEL_SRQ, ARBEL_MPT, ARBEL_PD, ARBEL_UAR, ARBEL_NUM_KINDS };
+
+/* The BAR that holds the UARs, which are pages of doorbells. */
+#define ARBEL_UAR_BAR		2
 
 /* QP0 of each port, then QP1 of each. */
 #define ARBEL_SPECIAL_QPS	(2 * ARBEL_MAX_PORTS)
@@ -141,6 +142,20 @@ u64 arbel_table_ram(const struct arbel_hca *hca);
 void arbel_close_hca(struct arbel_hca *hca);
 int arbel_name_special_qps(struct arbel_hca *hca);
 void arbel_unname_special_qps(struct arbel_hca *hca);
+
+/* fw.c */
+void __iomem *arbel_fw_register(struct arbel_hca *hca, u64 address, u32 bytes);
+int arbel_fw_query(struct arbel_hca *hca, struct arbel_fw *out);
+int arbel_query_limits(struct arbel_hca *hca);
+int arbel_check_limits(struct arbel_hca *hca, u32 rq_wqe_bytes, u32 rq_sges);
+int arbel_query_adapter(struct arbel_hca *hca);
+
+/* health.c */
+void arbel_health_init(struct arbel_hca *hca);
+int arbel_health_watch(struct arbel_hca *hca);
+void arbel_health_unwatch(struct arbel_hca *hca);
+bool arbel_health_check(struct arbel_hca *hca);
+void arbel_set_handlers(struct arbel_hca *hca, const struct arbel_handlers *handlers, void *data);
 
 /* reset.c */
 void arbel_restore_config(struct arbel_card *card);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Watching a card, and telling the layers above when it has failed. */
 #include "hca/hca.h"
-#include "hca/health.h"
 
 #define WATCH_PERIOD	HZ
 #define RESCUE_PERIOD	(HZ / 10)
@@ -102,9 +101,4 @@ void arbel_health_init(struct arbel_hca *hca)
 	spin_lock_init(&hca->health.lock);
 	INIT_DELAYED_WORK(&hca->health.watch, watch);
 	INIT_WORK(&hca->health.report, report);
-}
-
-void arbel_health_cleanup(struct arbel_hca *hca)
-{
-	cancel_work_sync(&hca->health.report);
 }

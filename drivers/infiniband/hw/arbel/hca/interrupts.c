@@ -197,6 +197,7 @@ static int create_eqs(struct arbel_hca *hca)
 	return 0;
 }
 
+/* Whether or not this fails, it is arbel_hca_close() that frees the vectors. */
 int arbel_interrupts_init(struct arbel_hca *hca)
 {
 	int err = alloc_vectors(hca);
@@ -206,10 +207,9 @@ int arbel_interrupts_init(struct arbel_hca *hca)
 	hca->num_eqs = err;
 	hca->num_comp_vectors = hca->num_eqs - ARBEL_MIN_EQS + 1;
 
-	err = -ENOMEM;
 	hca->eq = kcalloc(hca->num_eqs, sizeof(*hca->eq), GFP_KERNEL);
 	if (!hca->eq)
-		goto err_free_vectors;
+		return -ENOMEM;
 	err = create_eqs(hca);
 	if (err)
 		goto err_free_table;
@@ -229,8 +229,6 @@ err_destroy_eqs:
 	destroy_eqs(hca, hca->num_eqs);
 err_free_table:
 	kfree(hca->eq);
-err_free_vectors:
-	pci_free_irq_vectors(hca->pdev);
 	return err;
 }
 

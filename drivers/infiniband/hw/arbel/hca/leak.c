@@ -15,12 +15,6 @@ struct arbel_leak {
 	u8 data[] __aligned(sizeof(u64));
 };
 
-void arbel_leaks_init(struct arbel_hca *hca)
-{
-	mutex_init(&hca->leaks.lock);
-	INIT_LIST_HEAD(&hca->leaks.list);
-}
-
 /**
  * arbel_leak() - put off freeing something that the card may still use
  * @hca: the card

@@ -21,7 +21,6 @@ struct arbel_leaks {
 
 typedef void arbel_release_fn(struct arbel_hca *hca, void *data);
 
-void arbel_leaks_init(struct arbel_hca *hca);
 void arbel_leak(struct arbel_hca *hca, u64 address, arbel_release_fn *release, void *data,
 		size_t size);
 void arbel_leaks_displaced(struct arbel_hca *hca, u64 address);

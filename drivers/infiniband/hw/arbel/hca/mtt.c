@@ -8,11 +8,6 @@
 
 #include "hca/hca.h"
 
-static struct arbel_table *table_of(struct arbel_hca *hca)
-{
-	return &hca->tables[ARBEL_TABLE_MTT];
-}
-
 static u32 order_of(u32 count)
 {
 	return order_base_2(DIV_ROUND_UP(count, ARBEL_MTT_SEGMENT));
@@ -57,7 +52,7 @@ int arbel_mtt_alloc(struct arbel_hca *hca, struct arbel_mtt *mtt, u32 count)
 	*mtt = (struct arbel_mtt){};
 	if (!count)
 		return 0;
-	if (count > table_of(hca)->entries)
+	if (count > hca->tables[ARBEL_TABLE_MTT].entries)
 		return -ENOMEM;
 
 	err = take_block(&hca->mtts, order_of(count), &segment);
@@ -101,11 +96,12 @@ int arbel_mtt_init(struct arbel_hca *hca)
 	struct arbel_mtt_pool *pool = &hca->mtts;
 
 	mutex_init(&pool->lock);
-	pool->segments = table_of(hca)->entries / ARBEL_MTT_SEGMENT;
+	pool->segments = hca->tables[ARBEL_TABLE_MTT].entries / ARBEL_MTT_SEGMENT;
 	pool->used = kvcalloc(BITS_TO_LONGS(pool->segments), sizeof(long), GFP_KERNEL);
 	if (!pool->used)
 		return -ENOMEM;
-	bitmap_set(pool->used, 0, DIV_ROUND_UP(table_of(hca)->reserved, ARBEL_MTT_SEGMENT));
+	bitmap_set(pool->used, 0,
+		   DIV_ROUND_UP(hca->tables[ARBEL_TABLE_MTT].reserved, ARBEL_MTT_SEGMENT));
 	return 0;
 }
 

@@ -4,7 +4,6 @@
 #define ARBEL_HCA_MTT_H
 
 #include <linux/mutex.h>
-#include <linux/types.h>
 
 struct arbel_hca;
 

@@ -94,18 +94,11 @@ static void number_table(struct arbel_hca *hca, enum arbel_kind kind, unsigned i
 		       bits ?: ilog2(table->entries));
 }
 
-static void forget_numbers(struct arbel_hca *hca)
-{
-	for (u32 kind = 0; kind < ARBEL_NUM_KINDS; kind++)
-		arbel_ids_cleanup(&hca->ids[kind]);
-}
-
 int arbel_numbers_init(struct arbel_hca *hca)
 {
 	const struct arbel_lim *lim = &hca->fw.lim;
 	u32 log_pds = clamp_t(u32, arbel_get(lim, ARBEL_LIM_LOG_PDS), 1, ilog2(MAX_PDS));
 	u32 uars = hca->tables[ARBEL_TABLE_SCRATCH].entries;
-	int err;
 
 	/* 23 bits keep a QP from getting the multicast number, 0xffffff. */
 	number_table(hca, ARBEL_QP, 23);
@@ -118,14 +111,13 @@ int arbel_numbers_init(struct arbel_hca *hca)
 	arbel_ids_init(&hca->ids[ARBEL_UAR], arbel_get(lim, ARBEL_LIM_RSVD_UARS) + 1, uars,
 		       ilog2(uars));
 
-	err = arbel_number_alloc(hca, ARBEL_PD, &hca->pdn);
-	if (err)
-		forget_numbers(hca);
-	return err;
+	/* A failure leaves every set empty, and so with nothing to free. */
+	return arbel_number_alloc(hca, ARBEL_PD, &hca->pdn);
 }
 
 void arbel_numbers_cleanup(struct arbel_hca *hca)
 {
 	arbel_number_free(hca, ARBEL_PD, hca->pdn);
-	forget_numbers(hca);
+	for (u32 kind = 0; kind < ARBEL_NUM_KINDS; kind++)
+		arbel_ids_cleanup(&hca->ids[kind]);
 }

@@ -14,6 +14,11 @@ int arbel_number_alloc(struct arbel_hca *hca, enum arbel_kind kind, u32 *number)
 void arbel_number_free(struct arbel_hca *hca, enum arbel_kind kind, u32 number);
 void arbel_number_leak(struct arbel_hca *hca, enum arbel_kind kind, u32 number);
 
+/* uar.c */
+int arbel_kernel_uar_init(struct arbel_hca *hca);
+void arbel_kernel_uar_cleanup(struct arbel_hca *hca);
+phys_addr_t arbel_uar_address(const struct arbel_hca *hca, u32 uar);
+
 static inline u32 arbel_number_index(const struct arbel_hca *hca, enum arbel_kind kind, u32 number)
 {
 	return arbel_ids_index(&hca->ids[kind], number);
@@ -38,14 +43,6 @@ static inline u32 arbel_table_size(const struct arbel_hca *hca, enum arbel_kind 
 static inline u32 arbel_table_room(const struct arbel_hca *hca, enum arbel_kind kind)
 {
 	return hca->ids[kind].size - hca->ids[kind].first;
-}
-
-/* The profile keeps this table below 4 GiB, since a QP context holds 32 bits of the address. */
-static inline u32 arbel_rdb_address(const struct arbel_hca *hca, u32 qpn)
-{
-	const struct arbel_table *rdb = &hca->tables[ARBEL_TABLE_RDB];
-
-	return rdb->base + arbel_number_index(hca, ARBEL_QP, qpn) * rdb->entry_size;
 }
 
 #endif

@@ -7,17 +7,11 @@
 #include <linux/dma-mapping.h>
 #include <linux/sizes.h>
 
-#include "hca/health.h"
 #include "hca/numbers.h"
 #include "hca/proof.h"
 
 /* A proof needs memory as large as the page, and larger pages would gain little. */
 #define MAX_PAGE_SIZE	SZ_2M
-
-static int complete_by(struct arbel_proof_qp *qp, const struct arbel_proof_route *route)
-{
-	return qp->hca->family->proof->complete(qp, route);
-}
 
 /* The MR starts at @start, and ends with the CQ's ring. */
 static int complete_through(struct arbel_proof_qp *qp, struct arbel_proof_route *route,
@@ -29,7 +23,7 @@ static int complete_through(struct arbel_proof_qp *qp, struct arbel_proof_route 
 
 	attr.iova = start;
 	route->key = region->key;
-	err = arbel_region_enable(qp->hca, region, &attr) ?: complete_by(qp, route) ?:
+	err = arbel_region_enable(qp->hca, region, &attr) ?: qp->complete(qp, route) ?:
 	      arbel_region_disable(qp->hca, region);
 	if (err)
 		arbel_hca_stop(qp->hca, NULL);
@@ -80,7 +74,7 @@ static int prove_vectors(struct arbel_proof_qp *qp)
 	int err = 0;
 
 	for (; !err && route.vector < qp->hca->num_comp_vectors; route.vector++)
-		err = complete_by(qp, &route);
+		err = qp->complete(qp, &route);
 	return err;
 }
 
@@ -146,7 +140,7 @@ static int prove_query_cq(struct arbel_proof_qp *qp)
 	struct arbel_proof_route route = qp->usual;
 
 	route.query = true;
-	return complete_by(qp, &route);
+	return qp->complete(qp, &route);
 }
 
 static int prove_query_eq(struct arbel_proof_qp *qp)
@@ -172,6 +166,25 @@ static int (*const proofs[ARBEL_NUM_OPTIONS])(struct arbel_proof_qp *qp) = {
 	[ARBEL_QUERY_EQ] = prove_query_eq,
 };
 
+static int prove_suspects(struct arbel_proof_qp *qp)
+{
+	struct arbel_trial *trial = &qp->hca->card->trial;
+	unsigned long unproved = trial->suspects;
+	int option, err;
+
+	for_each_set_bit(option, &unproved, ARBEL_NUM_OPTIONS) {
+		trial->suspects = BIT(option);
+		err = proofs[option](qp);
+		if (err)
+			return err;
+		/* Taking things back from a card that has died meanwhile reports no error. */
+		if (!arbel_health_check(qp->hca))
+			return -EIO;
+		arbel_acquit(trial, option);
+	}
+	return 0;
+}
+
 /*
  * Proves the options that earlier stages have used, and those that verbs would. Nothing may look
  * into the EQs unprompted meanwhile, or a vector that never interrupts would pass.
@@ -179,30 +192,9 @@ static int (*const proofs[ARBEL_NUM_OPTIONS])(struct arbel_proof_qp *qp) = {
 int arbel_prove_options(struct arbel_hca *hca)
 {
 	struct arbel_trial *trial = &hca->card->trial;
-	struct arbel_proof_qp *qp;
-	unsigned long unproved;
-	int option, err = 0;
 
-	for (option = ARBEL_LARGE_PAGES; option < ARBEL_NUM_OPTIONS; option++)
+	for (int option = ARBEL_LARGE_PAGES; option < ARBEL_NUM_OPTIONS; option++)
 		if (arbel_may_try(trial, option))
 			arbel_suspect(trial, option);
-	unproved = trial->suspects;
-	if (!unproved)
-		return 0;
-
-	qp = hca->family->proof->create(hca);
-	if (IS_ERR(qp))
-		return PTR_ERR(qp);
-	for_each_set_bit(option, &unproved, ARBEL_NUM_OPTIONS) {
-		trial->suspects = BIT(option);
-		err = proofs[option](qp);
-		/* Taking things back from a card that has died meanwhile reports no error. */
-		if (!err && !arbel_health_check(hca))
-			err = -EIO;
-		if (err)
-			break;
-		arbel_acquit(trial, option);
-	}
-	hca->family->proof->destroy(qp);
-	return err;
+	return trial->suspects ? hca->family->with_proof_qp(hca, prove_suspects) : 0;
 }

@@ -31,25 +31,13 @@ struct arbel_proof_route {
  * @hca: the card
  * @usual: a route that holds nothing which mthca would not choose
  * @cqes: the ring of that route
+ * @complete: has a CQE take a route, with no link, and checks it; stops the card if that fails
  */
 struct arbel_proof_qp {
 	struct arbel_hca *hca;
 	struct arbel_proof_route usual;
 	struct arbel_ring cqes;
-};
-
-/**
- * struct arbel_proof_ops - how a family has its card write a CQE with no link
- * @create: makes the queues and takes the card's events; returns an ERR_PTR on failure
- * @complete: has a CQE take a route and checks it; stops the card if that fails
- * @destroy: undoes @create
- *
- * Bring-up calls these, in process context, before the card has any other user.
- */
-struct arbel_proof_ops {
-	struct arbel_proof_qp *(*create)(struct arbel_hca *hca);
 	int (*complete)(struct arbel_proof_qp *qp, const struct arbel_proof_route *route);
-	void (*destroy)(struct arbel_proof_qp *qp);
 };
 
 int arbel_prove_options(struct arbel_hca *hca);

@@ -4,7 +4,6 @@
 #define ARBEL_HCA_TRIAL_H
 
 #include <linux/bits.h>
-#include <linux/types.h>
 
 struct pci_dev;
 

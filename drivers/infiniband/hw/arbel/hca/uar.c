@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* UARs: the doorbell pages in BAR2. */
 #include "hca/numbers.h"
-#include "hca/uar.h"
 
 phys_addr_t arbel_uar_address(const struct arbel_hca *hca, u32 uar)
 {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The doorbell records of the kernel's own queues: the shared allocator, and its pages. */
-#include "memfree/dbrec.h"
 #include "memfree/icm.h"
 
 static_assert(ARBEL_RECORD_PAGES <= ARBEL_DBREC_MAX_PAGES);

@@ -1,18 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The mem-free family's chips, its stages of bring-up, and its keys. */
-#include <arbel/hw/memfree/context.h>
-#include <arbel/hw/memfree/fw.h>
-
-#include "hca/affinity.h"
-#include "hca/fw.h"
-#include "hca/health.h"
 #include "hca/interrupts.h"
 #include "hca/numbers.h"
 #include "hca/proof.h"
-#include "hca/uar.h"
-#include "memfree/dbrec.h"
 #include "memfree/icm.h"
-#include "memfree/profile.h"
 
 #define LAM_OUTPUT_SIZE		256
 
@@ -140,7 +131,7 @@ static const struct arbel_family family = {
 	.arm_eq = arbel_memfree_arm_eq,
 	.msix = arbel_memfree_msix,
 	.intx = arbel_memfree_intx,
-	.proof = &arbel_memfree_proof,
+	.with_proof_qp = arbel_memfree_with_proof_qp,
 	.queues = &arbel_memfree_queues,
 };
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Backs the firmware's areas and the card's tables with host memory, a chunk at a time. */
-#include <arbel/hw/memfree/fw.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 

@@ -3,7 +3,13 @@
 #ifndef ARBEL_MEMFREE_ICM_H
 #define ARBEL_MEMFREE_ICM_H
 
+#include <arbel/hw/memfree/fw.h>
+
 #include "memfree/memfree.h"
+
+/* profile.c: the size of each table, and its place */
+int arbel_profile_plan(struct arbel_hca *hca, u64 ram_bytes, u64 uar_bytes);
+void arbel_profile_describe(const struct arbel_hca *hca, struct arbel_init *init);
 
 int arbel_icm_init(struct arbel_hca *hca);
 void arbel_icm_cleanup(struct arbel_hca *hca);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A mem-free card's EQ registers, and its interrupt handlers. */
-#include <arbel/hw/memfree/context.h>
-
 #include "hca/eq_drain.h"
 #include "memfree/memfree.h"
 

@@ -3,6 +3,8 @@
 #ifndef ARBEL_MEMFREE_MEMFREE_H
 #define ARBEL_MEMFREE_MEMFREE_H
 
+#include <arbel/hw/memfree/context.h>
+#include <arbel/path/layout.h>
 #include <arbel/path/memfree/dbrec.h>
 #include <linux/xarray.h>
 
@@ -38,7 +40,6 @@ struct arbel_memfree {
 };
 
 extern const struct arbel_chip arbel_mt25208, arbel_mt25204;
-extern const struct arbel_proof_ops arbel_memfree_proof;
 extern const struct arbel_queue_ops arbel_memfree_queues;
 
 static inline struct arbel_memfree *to_memfree(const struct arbel_hca *hca)
@@ -46,11 +47,36 @@ static inline struct arbel_memfree *to_memfree(const struct arbel_hca *hca)
 	return container_of(hca, struct arbel_memfree, hca);
 }
 
+/* Tells the card where a QP's rings and their doorbell records are. */
+static inline void arbel_qpc_set_rings(struct arbel_qpc *qpc, const struct arbel_qp_layout *layout,
+				       u32 sq_record, u32 rq_record)
+{
+	const struct arbel_wq_layout *sq = &layout->sq, *rq = &layout->rq;
+
+	arbel_set(qpc, ARBEL_QPC_LOG_SQ_SIZE, order_base_2(sq->size));
+	arbel_set(qpc, ARBEL_QPC_LOG_SQ_STRIDE, sq->shift - ARBEL_LOG_STRIDE_BASE);
+	arbel_set(qpc, ARBEL_QPC_SND_WQE_BASE, sq->base);
+	arbel_set(qpc, ARBEL_QPC_SND_DB_RECORD, sq_record);
+	arbel_set(qpc, ARBEL_QPC_LOG_RQ_SIZE, order_base_2(rq->size));
+	arbel_set(qpc, ARBEL_QPC_LOG_RQ_STRIDE, rq->shift - ARBEL_LOG_STRIDE_BASE);
+	arbel_set(qpc, ARBEL_QPC_RCV_WQE_BASE, rq->base);
+	arbel_set(qpc, ARBEL_QPC_RCV_DB_RECORD, rq_record);
+}
+
+/* dbrec.c: the doorbell records of the kernel's own queues */
+int arbel_records_init(struct arbel_hca *hca);
+int arbel_record_alloc(struct arbel_hca *hca, struct arbel_record *record,
+		       enum arbel_dbrec_type type);
+void arbel_record_free(struct arbel_hca *hca, struct arbel_record *record);
+
 /* interrupt.c: for struct arbel_family */
 void arbel_memfree_fill_eqc(const struct arbel_eq *eq, struct arbel_eqc *eqc);
 void arbel_memfree_set_eq_consumer(const struct arbel_eq *eq);
 void arbel_memfree_arm_eq(const struct arbel_eq *eq);
 irqreturn_t arbel_memfree_msix(int irq, void *data);
 irqreturn_t arbel_memfree_intx(int irq, void *data);
+
+/* proof_qp.c: likewise */
+int arbel_memfree_with_proof_qp(struct arbel_hca *hca, int (*prove)(struct arbel_proof_qp *qp));
 
 #endif

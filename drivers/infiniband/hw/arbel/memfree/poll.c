@@ -4,7 +4,6 @@
 
 #include "hca/trace.h"
 #include "memfree/queues.h"
-#include "verbs/flush.h"
 
 static struct arbel_cq *cq_of(struct arbel_cq_ring *ring)
 {

@@ -3,9 +3,8 @@
 #include <arbel/path/memfree/recv.h>
 #include <arbel/path/memfree/send_fast.h>
 
-#include "memfree/post.h"
+#include "memfree/queues.h"
 #include "verbs/ah.h"
-#include "verbs/srq.h"
 
 /* On QP0 and QP1, the WQE gathers a whole packet but for its checksums. */
 static int build_special(struct arbel_qp *qp, struct arbel_sq_batch *batch,

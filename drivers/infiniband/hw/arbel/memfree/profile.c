@@ -4,11 +4,9 @@
  * defaults and grow with the host's memory. An entry that is never used costs the host only its
  * share of the firmware's page tables, about a five-hundredth of its size.
  */
-#include <arbel/hw/memfree/fw.h>
 #include <linux/sizes.h>
 
-#include "memfree/memfree.h"
-#include "memfree/profile.h"
+#include "memfree/icm.h"
 
 /* Logarithms of entries. */
 #define LOG_QPS		16

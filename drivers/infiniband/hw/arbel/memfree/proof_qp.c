@@ -8,12 +8,10 @@
 #include <arbel/path/memfree/recv.h>
 
 #include "hca/contexts.h"
-#include "hca/health.h"
 #include "hca/interrupts.h"
 #include "hca/numbers.h"
 #include "hca/proof.h"
-#include "memfree/dbrec.h"
-#include "memfree/qpc.h"
+#include "memfree/memfree.h"
 
 #define CQ_ENTRIES		(ARBEL_PROOF_CQ_BYTES / sizeof(struct arbel_cqe))
 #define EVENT_TIMEOUT		(2 * HZ)
@@ -71,7 +69,7 @@ static void describe_cq(struct proof_queues *qp, const struct arbel_proof_route 
 {
 	struct arbel_hca *hca = qp->common.hca;
 
-	arbel_cqc_init(hca, cqc, qp->cqn, arbel_comp_eqn(hca, route->vector));
+	arbel_cqc_init(hca, cqc, qp->cqn, arbel_comp_eq(hca, route->vector)->eqn);
 	arbel_set64(cqc, ARBEL_CQC_START_ADDRESS, route->iova);
 	arbel_set(cqc, ARBEL_CQC_LOG_SIZE, ilog2(CQ_ENTRIES));
 	arbel_set(cqc, ARBEL_CQC_L_KEY, route->key);
@@ -142,7 +140,7 @@ static int await_cqe(struct proof_queues *qp, const struct arbel_proof_route *ro
 	    arbel_get(cqe, ARBEL_CQE_SYNDROME) != ARBEL_SYNDROME_FLUSHED)
 		return -EIO;
 	if (announced)
-		return qp->event_eqn == arbel_comp_eqn(hca, route->vector) ? 0 : -EIO;
+		return qp->event_eqn == arbel_comp_eq(hca, route->vector)->eqn ? 0 : -EIO;
 
 	/* The card did its part, and the first vector is no option: the host loses messages. */
 	if (!route->vector && hca->pdev->msix_enabled)
@@ -197,74 +195,45 @@ static int complete_by(struct arbel_proof_qp *common, const struct arbel_proof_r
 	return err;
 }
 
-static void free_records(struct proof_queues *qp, u32 count)
+int arbel_memfree_with_proof_qp(struct arbel_hca *hca, int (*prove)(struct arbel_proof_qp *qp))
 {
-	while (count--)
-		arbel_record_free(qp->common.hca, &qp->records[count]);
-}
-
-static struct arbel_proof_qp *create_queues(struct arbel_hca *hca)
-{
-	struct proof_queues *qp = kzalloc(sizeof(*qp), GFP_KERNEL);
-	u32 records = 0;
+	struct proof_queues qp = { .common = { .hca = hca, .complete = complete_by } };
+	u32 records;
 	int err;
 
-	if (!qp)
-		return ERR_PTR(-ENOMEM);
-	qp->common.hca = hca;
-	init_completion(&qp->event);
-
-	err = arbel_ring_alloc(hca, &qp->common.cqes, ARBEL_PROOF_CQ_BYTES, hca->pdn, true);
+	init_completion(&qp.event);
+	err = arbel_ring_alloc(hca, &qp.common.cqes, ARBEL_PROOF_CQ_BYTES, hca->pdn, true);
 	if (err)
-		goto err_free;
-	err = arbel_ring_alloc(hca, &qp->wqes, PAGE_SIZE, hca->pdn, false);
+		return err;
+	err = arbel_ring_alloc(hca, &qp.wqes, PAGE_SIZE, hca->pdn, false);
 	if (err)
-		goto err_free_cqes;
-	for (; records < ARRAY_SIZE(qp->records); records++) {
-		err = arbel_record_alloc(hca, &qp->records[records], ARBEL_DBREC_CQ_CI + records);
+		goto out_cqes;
+	for (records = 0; records < ARRAY_SIZE(qp.records); records++) {
+		err = arbel_record_alloc(hca, &qp.records[records], ARBEL_DBREC_CQ_CI + records);
 		if (err)
-			goto err_free_records;
+			goto out_records;
 	}
-	err = arbel_number_alloc(hca, ARBEL_CQ, &qp->cqn);
+	err = arbel_number_alloc(hca, ARBEL_CQ, &qp.cqn);
 	if (err)
-		goto err_free_records;
-	err = arbel_number_alloc(hca, ARBEL_QP, &qp->common.usual.qpn);
+		goto out_records;
+	err = arbel_number_alloc(hca, ARBEL_QP, &qp.common.usual.qpn);
 	if (err)
-		goto err_free_cqn;
+		goto out_cqn;
 
-	qp->common.usual.key = qp->common.cqes.region.key;
-	qp->common.usual.ring = arbel_buf_cpu(&qp->common.cqes.buf, 0);
-	arbel_set_handlers(hca, &handlers, qp);
-	return &qp->common;
-
-err_free_cqn:
-	arbel_number_free(hca, ARBEL_CQ, qp->cqn);
-err_free_records:
-	free_records(qp, records);
-	arbel_ring_free(hca, &qp->wqes);
-err_free_cqes:
-	arbel_ring_free(hca, &qp->common.cqes);
-err_free:
-	kfree(qp);
-	return ERR_PTR(err);
-}
-
-static void destroy_queues(struct arbel_proof_qp *common)
-{
-	struct proof_queues *qp = container_of(common, struct proof_queues, common);
-	struct arbel_hca *hca = common->hca;
-
+	qp.common.usual.key = qp.common.cqes.region.key;
+	qp.common.usual.ring = arbel_buf_cpu(&qp.common.cqes.buf, 0);
+	arbel_set_handlers(hca, &handlers, &qp);
+	err = prove(&qp.common);
 	arbel_set_handlers(hca, NULL, NULL);
-	arbel_number_free(hca, ARBEL_QP, common->usual.qpn);
-	arbel_number_free(hca, ARBEL_CQ, qp->cqn);
-	free_records(qp, ARRAY_SIZE(qp->records));
-	arbel_ring_free(hca, &qp->wqes);
-	arbel_ring_free(hca, &common->cqes);
-	kfree(qp);
-}
 
-const struct arbel_proof_ops arbel_memfree_proof = {
-	.create = create_queues,
-	.complete = complete_by,
-	.destroy = destroy_queues,
-};
+	arbel_number_free(hca, ARBEL_QP, qp.common.usual.qpn);
+out_cqn:
+	arbel_number_free(hca, ARBEL_CQ, qp.cqn);
+out_records:
+	while (records--)
+		arbel_record_free(hca, &qp.records[records]);
+	arbel_ring_free(hca, &qp.wqes);
+out_cqes:
+	arbel_ring_free(hca, &qp.common.cqes);
+	return err;
+}

@@ -1,47 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The doorbell records of verbs queues: one of the kernel's, or one that a process names. */
-#include "memfree/dbrec.h"
+#include <linux/nospec.h>
+
 #include "memfree/icm.h"
 #include "memfree/queues.h"
 
-struct arbel_user_page {
-	struct ib_umem *umem;
-	u64 claims;
-};
-
-static struct arbel_user_page *pin_page(struct arbel_ucontext *ctx, u32 number, u64 address)
+static int pin_page(struct arbel_ucontext *ctx, u32 number, u64 address)
 {
-	struct arbel_user_page *page;
+	struct ib_umem *umem;
 	int err;
 
-	page = kzalloc(sizeof(*page), GFP_KERNEL);
-	if (!page)
-		return ERR_PTR(-ENOMEM);
-
 	/* Pinned for writing, or the user's next store could move to a copy that the card lacks. */
-	page->umem = ib_umem_get_va(ctx->ib.device, address, ARBEL_DBREC_PAGE_SIZE,
-				    IB_ACCESS_LOCAL_WRITE);
-	if (IS_ERR(page->umem)) {
-		err = PTR_ERR(page->umem);
-		goto err_free;
-	}
-	err = xa_insert(&to_memfree_ucontext(ctx)->pages, number, page, GFP_KERNEL);
-	if (err)
-		goto err_unpin;
+	umem = ib_umem_get_va(ctx->ib.device, address, ARBEL_DBREC_PAGE_SIZE,
+			      IB_ACCESS_LOCAL_WRITE);
+	if (IS_ERR(umem))
+		return PTR_ERR(umem);
 	err = arbel_uar_map_records(ctx->owner.hca, ctx->owner.uar, number,
-				    sg_dma_address(page->umem->sgt_append.sgt.sgl) +
-				    ib_umem_offset(page->umem));
+				    sg_dma_address(umem->sgt_append.sgt.sgl) +
+				    ib_umem_offset(umem));
 	if (err)
-		goto err_erase;
-	return page;
-
-err_erase:
-	xa_erase(&to_memfree_ucontext(ctx)->pages, number);
-err_unpin:
-	ib_umem_release(page->umem);
-err_free:
-	kfree(page);
-	return ERR_PTR(err);
+		ib_umem_release(umem);
+	else
+		to_memfree_ucontext(ctx)->pages[number].umem = umem;
+	return err;
 }
 
 static void release_umem(struct arbel_hca *hca, void *data)
@@ -55,17 +36,15 @@ static void release_umem(struct arbel_hca *hca, void *data)
 
 static void unpin_page(struct arbel_ucontext *ctx, u32 number)
 {
-	struct arbel_user_page *page = xa_erase(&to_memfree_ucontext(ctx)->pages, number);
+	struct ib_umem *umem = to_memfree_ucontext(ctx)->pages[number].umem;
 
 	/* A page that leaks outlives the verbs device, which its unpinning needs. */
 	get_device(&ctx->ib.device->dev);
 	if (READ_ONCE(ctx->leaks))
-		arbel_leak(ctx->owner.hca, ARBEL_NOWHERE, release_umem, &page->umem,
-			   sizeof(page->umem));
+		arbel_leak(ctx->owner.hca, ARBEL_NOWHERE, release_umem, &umem, sizeof(umem));
 	else
-		arbel_uar_unmap_records(ctx->owner.hca, ctx->owner.uar, number, release_umem,
-					&page->umem, sizeof(page->umem));
-	kfree(page);
+		arbel_uar_unmap_records(ctx->owner.hca, ctx->owner.uar, number, release_umem, &umem,
+					sizeof(umem));
 }
 
 /*
@@ -74,33 +53,32 @@ static void unpin_page(struct arbel_ucontext *ctx, u32 number)
  */
 static int claim(struct arbel_ucontext *ctx, u32 index, u64 address)
 {
+	struct arbel_memfree_ucontext *own = to_memfree_ucontext(ctx);
 	u32 number = index / ARBEL_DBRECS_PER_PAGE;
-	struct arbel_user_page *page;
+	int err = 0;
 
 	if (number >= ARBEL_RECORD_PAGES || !IS_ALIGNED(address, ARBEL_DBREC_PAGE_SIZE) ||
 	    address != (unsigned long)address)
 		return -EINVAL;
+	number = array_index_nospec(number, ARBEL_RECORD_PAGES);
 
-	mutex_lock(&to_memfree_ucontext(ctx)->lock);
-	page = xa_load(&to_memfree_ucontext(ctx)->pages, number);
-	if (!page)
-		page = pin_page(ctx, number, address);
-	else if (page->umem->address != address)
-		page = ERR_PTR(-EINVAL);
-	if (!IS_ERR(page))
-		page->claims++;
-	mutex_unlock(&to_memfree_ucontext(ctx)->lock);
-	return PTR_ERR_OR_ZERO(page);
+	mutex_lock(&own->lock);
+	if (!own->pages[number].claims)
+		err = pin_page(ctx, number, address);
+	else if (own->pages[number].umem->address != address)
+		err = -EINVAL;
+	if (!err)
+		own->pages[number].claims++;
+	mutex_unlock(&own->lock);
+	return err;
 }
 
 static void unclaim(struct arbel_ucontext *ctx, u32 index)
 {
 	u32 number = index / ARBEL_DBRECS_PER_PAGE;
-	struct arbel_user_page *page;
 
 	mutex_lock(&to_memfree_ucontext(ctx)->lock);
-	page = xa_load(&to_memfree_ucontext(ctx)->pages, number);
-	if (!--page->claims)
+	if (!--to_memfree_ucontext(ctx)->pages[number].claims)
 		unpin_page(ctx, number);
 	mutex_unlock(&to_memfree_ucontext(ctx)->lock);
 }
@@ -139,8 +117,7 @@ struct arbel_dbrec arbel_read_record(struct arbel_owner *owner, const struct arb
 
 	if (!owner->ctx)
 		return data_race(*record->rec);	/* only shown */
-	page = xa_load(&to_memfree_ucontext(owner->ctx)->pages,
-		       record->index / ARBEL_DBRECS_PER_PAGE);
+	page = &to_memfree_ucontext(owner->ctx)->pages[record->index / ARBEL_DBRECS_PER_PAGE];
 	/* Cannot fail: the record lies within the page. */
 	ib_umem_copy_from(&copy, page->umem, record->index % ARBEL_DBRECS_PER_PAGE * sizeof(copy),
 			  sizeof(copy));
@@ -150,15 +127,12 @@ struct arbel_dbrec arbel_read_record(struct arbel_owner *owner, const struct arb
 void arbel_init_user_records(struct arbel_ucontext *ctx, struct arbel_alloc_ucontext_resp *resp)
 {
 	mutex_init(&to_memfree_ucontext(ctx)->lock);
-	xa_init(&to_memfree_ucontext(ctx)->pages);
 	resp->uarc_size = ARBEL_RECORD_PAGES * ARBEL_DBREC_PAGE_SIZE;
 }
 
 void arbel_cleanup_user_records(struct arbel_ucontext *ctx)
 {
-	struct arbel_user_page *page;
-	unsigned long number;
-
-	xa_for_each(&to_memfree_ucontext(ctx)->pages, number, page)
-		unpin_page(ctx, number);
+	for (u32 number = 0; number < ARBEL_RECORD_PAGES; number++)
+		if (to_memfree_ucontext(ctx)->pages[number].claims)
+			unpin_page(ctx, number);
 }

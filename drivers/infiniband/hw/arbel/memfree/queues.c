@@ -5,8 +5,6 @@
 #include <arbel/path/memfree/cq.h>
 #include <arbel/path/memfree/recv.h>
 
-#include "memfree/post.h"
-#include "memfree/qpc.h"
 #include "memfree/queues.h"
 #include "verbs/pd.h"
 
@@ -198,7 +196,7 @@ const struct arbel_queue_ops arbel_memfree_queues = {
 	.init_qp = init_qp,
 	.cleanup_qp = cleanup_qp,
 	.fill_qpc = fill_qpc,
-	.show_qp = arbel_show_qp,
+	.qp_fields = arbel_memfree_qp_fields,
 	.srq_layout = arbel_srq_layout,
 	.init_srq = init_srq,
 	.cleanup_srq = cleanup_srq,

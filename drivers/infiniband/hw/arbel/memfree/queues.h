@@ -3,15 +3,23 @@
 #ifndef ARBEL_MEMFREE_QUEUES_H
 #define ARBEL_MEMFREE_QUEUES_H
 
+#include <arbel/path/memfree/send.h>
+
 #include "memfree/memfree.h"
-#include "verbs/qp.h"
+#include "verbs/flush.h"
 #include "verbs/srq.h"
 #include "verbs/ucontext.h"
+
+/* A page in which a process keeps doorbell records. It is pinned while it has claims. */
+struct arbel_user_page {
+	struct ib_umem *umem;
+	u64 claims;
+};
 
 struct arbel_memfree_ucontext {
 	struct arbel_ucontext ctx;
 	struct mutex lock;		/* serialises changes to pages */
-	struct xarray pages;		/* of records, by page of the UAR's context */
+	struct arbel_user_page pages[ARBEL_RECORD_PAGES];
 };
 
 /* A process's records have only their indexes here. */
@@ -49,8 +57,25 @@ int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc);
 int arbel_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
 void arbel_clean_cq(struct arbel_cq *cq, struct arbel_qp *qp);
 
+/* post.c */
+int arbel_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct ib_send_wr **bad);
+int arbel_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad);
+int arbel_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+			const struct ib_recv_wr **bad);
+
+/* Ends a post to a send queue that software has taken over, and drops the queue's lock. */
+static __always_inline void arbel_forfeit_batch(struct arbel_qp *qp, struct arbel_sq_batch *batch,
+						unsigned long flags)
+	__releases(&qp->kernel.send.lock)
+{
+	arbel_sq_hold(batch);
+	arbel_sq_forfeit(&qp->kernel.queues.sq);
+	spin_unlock_irqrestore(&qp->kernel.send.lock, flags);
+	arbel_flush_posted(qp, &qp->kernel.send);
+}
+
 /* res.c */
 bool arbel_show_cq(struct sk_buff *msg, struct arbel_cq *cq, const struct arbel_cqc *cqc);
-bool arbel_show_qp(struct sk_buff *msg, const struct arbel_qpc *qpc);
+extern const struct arbel_shown_field arbel_memfree_qp_fields[];
 
 #endif

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The fields that only a mem-free card has, in "rdma -dd resource show". */
-#include <arbel/hw/memfree/context.h>
 #include <rdma/rdma_netlink.h>
 
 #include "memfree/queues.h"
-#include "verbs/res.h"
 
 static const struct arbel_shown_field cq_fields[] = {
 	{ "cq_ci_db_record", ARBEL_BITS(ARBEL_CQC_CI_DB_RECORD) },
@@ -24,7 +22,7 @@ static const struct arbel_shown_field arm_record_fields[] = {
 	{}
 };
 
-static const struct arbel_shown_field qp_fields[] = {
+const struct arbel_shown_field arbel_memfree_qp_fields[] = {
 	{ "log_sq_size", ARBEL_BITS(ARBEL_QPC_LOG_SQ_SIZE) },
 	{ "log_sq_stride", ARBEL_BITS(ARBEL_QPC_LOG_SQ_STRIDE) },
 	{ "sq_wqe_counter", ARBEL_BITS(ARBEL_QPC_SQ_WQE_COUNTER) },
@@ -61,9 +59,4 @@ bool arbel_show_cq(struct sk_buff *msg, struct arbel_cq *cq, const struct arbel_
 	       arbel_put_fields(msg, cqc, cq_fields) ||
 	       arbel_put_fields(msg, &consumer, consumer_record_fields) ||
 	       arbel_put_fields(msg, &arm, arm_record_fields);
-}
-
-bool arbel_show_qp(struct sk_buff *msg, const struct arbel_qpc *qpc)
-{
-	return arbel_put_fields(msg, qpc, qp_fields);
 }

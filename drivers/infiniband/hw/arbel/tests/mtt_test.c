@@ -10,9 +10,9 @@ static int init(struct kunit *test)
 
 	if (err)
 		return err;
-	table_of(&card->hca)->base = 0x4000000;
-	table_of(&card->hca)->entries = 1024;
-	table_of(&card->hca)->reserved = 12;
+	card->hca.tables[ARBEL_TABLE_MTT].base = 0x4000000;
+	card->hca.tables[ARBEL_TABLE_MTT].entries = 1024;
+	card->hca.tables[ARBEL_TABLE_MTT].reserved = 12;
 	return arbel_mtt_init(&card->hca);
 }
 

@@ -16,7 +16,8 @@ int arbel_av_build(struct arbel_dev *dev, struct arbel_av *av, const struct rdma
 	if (!rdma_is_port_valid(&dev->ib, port))
 		return -EINVAL;
 	rate = hca->family->queues->rate_code(ib_rate_to_mult(rdma_ah_get_static_rate(attr)),
-					      arbel_port_rate(dev, port), hca->caps.rate_support);
+					      READ_ONCE(dev->ports.port[port - 1].rate),
+					      hca->caps.rate_support);
 	return arbel_av_pack(av, attr, port, hca->caps.gid_table_len, rate);
 }
 
@@ -36,7 +37,7 @@ void arbel_av_query(struct arbel_dev *dev, const struct arbel_av *av, struct rdm
 	rdma_ah_set_path_bits(attr, arbel_get(av, ARBEL_AV_PATH_BITS));
 	rdma_ah_set_sl(attr, arbel_get(av, ARBEL_AV_SL));
 	rate = dev->hca->family->queues->rate_of(arbel_get(av, ARBEL_AV_STATIC_RATE),
-						 arbel_port_rate(dev, port));
+						 READ_ONCE(dev->ports.port[port - 1].rate));
 	rdma_ah_set_static_rate(attr, mult_to_ib_rate(rate));
 	if (!arbel_get(av, ARBEL_AV_GRH))
 		return;

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Creating, resizing and destroying CQs, the kernel's and users' alike. */
-#include <rdma/arbel-abi.h>
-
 #include "hca/contexts.h"
 #include "hca/interrupts.h"
 #include "hca/numbers.h"
@@ -58,7 +56,7 @@ static void unpublish(struct arbel_cq *cq)
 	spin_lock_irq(&cq->eq->lock);
 	table_of(cq)->recent[cq->cqn % ARBEL_RECENT_CQS] = NULL;
 	spin_unlock_irq(&cq->eq->lock);
-	arbel_sync_completions(hca, cq->vector);
+	arbel_eq_sync(cq->eq);
 	arbel_sync_events(hca);
 	arbel_notifier_mute(&cq->ib);
 	if (cq->vector)

@@ -8,11 +8,6 @@
 #ifndef ARBEL_VERBS_CQ_H
 #define ARBEL_VERBS_CQ_H
 
-#include <linux/hrtimer.h>
-#include <rdma/ib_verbs.h>
-
-#include <arbel/path/cq.h>
-
 #include "verbs/owner.h"
 
 struct arbel_dev;

@@ -1,30 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Adds and removes the verbs device, and passes the card's events on to it. */
-#include <rdma/arbel-abi.h>
-
-#include "hca/health.h"
-#include "hca/interrupts.h"
 #include "verbs/ah.h"
 #include "verbs/mr.h"
-#include "verbs/pd.h"
 #include "verbs/ucontext.h"
-
-static bool async_event(void *context, const struct arbel_eqe *eqe)
-{
-	struct arbel_dev *dev = context;
-	u32 port;
-
-	if (arbel_get(eqe, ARBEL_EQE_TYPE) != ARBEL_EVENT_PORT_CHANGE)
-		return arbel_queue_event(dev, eqe);
-
-	port = arbel_get(eqe, ARBEL_EQE_PORT);
-	if (!rdma_is_port_valid(&dev->ib, port))
-		return false;
-
-	arbel_link_changed(dev, port,
-			   arbel_get(eqe, ARBEL_EQE_SUBTYPE) == ARBEL_PORT_CHANGE_ACTIVE);
-	return true;
-}
 
 static void fatal_event(void *context)
 {
@@ -36,7 +14,7 @@ static const struct arbel_handlers handlers = {
 	.completion = arbel_cq_completion,
 	.defer = arbel_cq_defer,
 	.resume = arbel_cq_resume,
-	.async = async_event,
+	.async = arbel_async_event,
 	.fatal = fatal_event,
 };
 
@@ -56,11 +34,6 @@ static int arbel_enable_driver(struct ib_device *ib)
 	return 0;
 }
 
-static const struct cpumask *arbel_vector_affinity(struct ib_device *ib, int vector)
-{
-	return arbel_comp_affinity(to_arbel_dev(ib)->hca, vector);
-}
-
 static const struct ib_device_ops arbel_device_ops = {
 	.owner = THIS_MODULE,
 	.driver_id = RDMA_DRIVER_MTHCA,
@@ -69,16 +42,12 @@ static const struct ib_device_ops arbel_device_ops = {
 	.enable_driver = arbel_enable_driver,
 };
 
-static const struct ib_device_ops arbel_affinity_ops = {
-	ARBEL_VECTOR_AFFINITY_OP(arbel_vector_affinity),
-};
-
 static void set_ops(struct arbel_dev *dev)
 {
 	static const struct ib_device_ops *const tables[] = {
-		&arbel_device_ops, &arbel_affinity_ops, &arbel_query_ops, &arbel_port_ops,
-		&arbel_mad_ops, &arbel_ucontext_ops, &arbel_pd_ops, &arbel_mr_ops, &arbel_ah_ops,
-		&arbel_cq_ops, &arbel_qp_ops, &arbel_mcast_ops, &arbel_res_ops, &arbel_stats_ops,
+		&arbel_device_ops, &arbel_query_ops, &arbel_port_ops, &arbel_mad_ops,
+		&arbel_ucontext_ops, &arbel_pd_ops, &arbel_mr_ops, &arbel_ah_ops, &arbel_cq_ops,
+		&arbel_qp_ops, &arbel_mcast_ops, &arbel_res_ops, &arbel_stats_ops,
 	};
 
 	/* The first table that has an operation wins. */
@@ -110,7 +79,7 @@ static void release(struct arbel_dev *dev)
 	arbel_set_handlers(dev->hca, NULL, NULL);
 	cancel_work_sync(&dev->link_work);
 
-	arbel_counters_cleanup(dev);
+	kfree(dev->counters.descs);
 	arbel_mcast_cleanup(&dev->mcast);
 	arbel_objects_cleanup(&dev->objects);
 	ib_dealloc_device(&dev->ib);

@@ -3,16 +3,37 @@
 #ifndef ARBEL_VERBS_DEVICE_H
 #define ARBEL_VERBS_DEVICE_H
 
-#include <rdma/ib_smi.h>
+#include <arbel/hw/mgm.h>
 
 #include "compat.h"
-#include "hca/hca.h"
-#include "verbs/mcast.h"
 #include "verbs/objects.h"
 #include "verbs/owner.h"
 #include "verbs/port.h"
-#include "verbs/stats.h"
-#include "verbs/trap.h"
+
+/* A counter that is an atomic64_t in some structure. A list of them ends with an empty one. */
+struct arbel_counter {
+	const char *name;
+	size_t offset;
+};
+
+#define ARBEL_COUNTER(type, member)	{ __stringify(member), offsetof(struct type, member) }
+
+/* Which counters exist depends on the card's vectors and firmware. */
+struct arbel_counters {
+	struct rdma_stat_desc *descs;
+	char vector_names[ARBEL_MAX_EQS][24];
+	int count;
+	bool from_firmware;
+};
+
+#define ARBEL_MGM_MEMBERS	((ARBEL_MGM_ENTRY_SIZE - sizeof(struct arbel_mgm)) / sizeof(__be32))
+
+struct arbel_mcast {
+	struct mutex lock;		/* guards all below, and the card's table */
+	struct rb_root groups;		/* by GID */
+	struct xarray chains;		/* the first group of each hash value */
+	struct ida overflow;		/* entries past the hashed ones */
+};
 
 /**
  * struct arbel_extension - verbs that a layer above adds to a device, or takes over
@@ -41,7 +62,7 @@ struct arbel_dev {
 	struct work_struct link_work;
 };
 
-extern const struct ib_device_ops arbel_mad_ops, arbel_query_ops;
+extern const struct ib_device_ops arbel_mad_ops, arbel_mcast_ops, arbel_query_ops, arbel_stats_ops;
 
 static inline struct arbel_dev *to_arbel_dev(struct ib_device *ib)
 {
@@ -53,12 +74,15 @@ int arbel_verbs_add(struct arbel_hca *hca, struct arbel_extension *extension,
 void arbel_verbs_remove(struct arbel_dev *dev);
 int arbel_query_device(struct ib_device *ib, struct ib_device_attr *attr, struct ib_udata *udata);
 
-/* trap.c: once for the module, around the lives of all devices. */
-int arbel_verbs_init(void);
-void arbel_verbs_exit(void);
+/* mcast.c */
+void arbel_mcast_init(struct arbel_mcast *mcast);
+void arbel_mcast_cleanup(struct arbel_mcast *mcast);
+
+/* stats.c. The caller frees the descriptions. */
+int arbel_counters_init(struct arbel_dev *dev);
 
 /* link.c */
-void arbel_link_changed(struct arbel_dev *dev, u32 port, bool active);
+bool arbel_link_changed(struct arbel_dev *dev, u32 port, bool active);
 void arbel_report_links(struct work_struct *work);
 
 /*

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The tables of queues, and the asynchronous events that name one. */
+/* The tables of queues, and asynchronous events. */
 #include "hca/numbers.h"
 #include "verbs/device.h"
 #include "verbs/flush.h"
@@ -95,35 +95,37 @@ static bool srq_event(struct arbel_dev *dev, u32 srqn, enum ib_event_type type)
 	return true;
 }
 
-bool arbel_queue_event(struct arbel_dev *dev, const struct arbel_eqe *eqe)
-{
-	u32 qpn = arbel_get(eqe, ARBEL_EQE_QPN), srqn = arbel_get(eqe, ARBEL_EQE_SRQN);
+/* No QP event is 0 in verbs. */
+static const enum ib_event_type qp_events[] = {
+	[ARBEL_EVENT_PATH_MIGRATED] = IB_EVENT_PATH_MIG,
+	[ARBEL_EVENT_MIGRATION_FAILED] = IB_EVENT_PATH_MIG_ERR,
+	[ARBEL_EVENT_COMM_ESTABLISHED] = IB_EVENT_COMM_EST,
+	[ARBEL_EVENT_SQ_DRAINED] = IB_EVENT_SQ_DRAINED,
+	[ARBEL_EVENT_QP_FATAL] = IB_EVENT_QP_FATAL,
+	[ARBEL_EVENT_QP_INVALID_REQUEST] = IB_EVENT_QP_REQ_ERR,
+	[ARBEL_EVENT_QP_ACCESS_ERROR] = IB_EVENT_QP_ACCESS_ERR,
+	[ARBEL_EVENT_LAST_WQE] = IB_EVENT_QP_LAST_WQE_REACHED,
+};
 
-	switch (arbel_get(eqe, ARBEL_EQE_TYPE)) {
+bool arbel_async_event(void *context, const struct arbel_eqe *eqe)
+{
+	u32 type = arbel_get(eqe, ARBEL_EQE_TYPE);
+	struct arbel_dev *dev = context;
+
+	switch (type) {
+	case ARBEL_EVENT_PORT_CHANGE:
+		return arbel_link_changed(dev, arbel_get(eqe, ARBEL_EQE_PORT),
+					  arbel_get(eqe, ARBEL_EQE_SUBTYPE) ==
+					  ARBEL_PORT_CHANGE_ACTIVE);
 	case ARBEL_EVENT_CQ_ERROR:
 		return cq_error(dev, arbel_get(eqe, ARBEL_EQE_CQN),
 				arbel_get(eqe, ARBEL_EQE_CQ_SYNDROME));
-	case ARBEL_EVENT_PATH_MIGRATED:
-		return qp_event(dev, qpn, IB_EVENT_PATH_MIG);
-	case ARBEL_EVENT_MIGRATION_FAILED:
-		return qp_event(dev, qpn, IB_EVENT_PATH_MIG_ERR);
-	case ARBEL_EVENT_COMM_ESTABLISHED:
-		return qp_event(dev, qpn, IB_EVENT_COMM_EST);
-	case ARBEL_EVENT_SQ_DRAINED:
-		return qp_event(dev, qpn, IB_EVENT_SQ_DRAINED);
-	case ARBEL_EVENT_QP_FATAL:
-		return qp_event(dev, qpn, IB_EVENT_QP_FATAL);
-	case ARBEL_EVENT_QP_INVALID_REQUEST:
-		return qp_event(dev, qpn, IB_EVENT_QP_REQ_ERR);
-	case ARBEL_EVENT_QP_ACCESS_ERROR:
-		return qp_event(dev, qpn, IB_EVENT_QP_ACCESS_ERR);
-	case ARBEL_EVENT_LAST_WQE:
-		return qp_event(dev, qpn, IB_EVENT_QP_LAST_WQE_REACHED);
 	case ARBEL_EVENT_SRQ_FATAL:
-		return srq_event(dev, srqn, IB_EVENT_SRQ_ERR);
+		return srq_event(dev, arbel_get(eqe, ARBEL_EQE_SRQN), IB_EVENT_SRQ_ERR);
 	case ARBEL_EVENT_SRQ_LIMIT:
-		return srq_event(dev, srqn, IB_EVENT_SRQ_LIMIT_REACHED);
+		return srq_event(dev, arbel_get(eqe, ARBEL_EQE_SRQN), IB_EVENT_SRQ_LIMIT_REACHED);
 	default:
-		return false;
+		return type < ARRAY_SIZE(qp_events) && qp_events[type] &&
+		       qp_event(dev, arbel_get(eqe, ARBEL_EQE_QPN), qp_events[type]);
 	}
 }

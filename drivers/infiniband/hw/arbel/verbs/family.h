@@ -16,6 +16,15 @@ struct arbel_ucontext;
 /* How a queue's life ends. If it leaks, the card still has it and may read what it was given. */
 enum arbel_end { ARBEL_NEVER_USED, ARBEL_DESTROYED, ARBEL_LEAKED };
 
+/* A field of a context, in "rdma -dd resource show". A list of them ends with an empty one. */
+struct arbel_shown_field {
+	const char *name;
+	struct arbel_bits bits;
+};
+
+bool arbel_put_fields(struct sk_buff *msg, const void *context,
+		      const struct arbel_shown_field *field);
+
 /**
  * struct arbel_queue_ops - contexts, doorbell state and rings, as one family has them
  * @device_ops: posting, polling and arming, and the sizes of the family's objects
@@ -31,7 +40,7 @@ enum arbel_end { ARBEL_NEVER_USED, ARBEL_DESTROYED, ARBEL_LEAKED };
  * @init_qp: gives a QP its doorbell state
  * @cleanup_qp: undoes that
  * @fill_qpc: puts the rings, the doorbell state and a schedule queue in a QP context
- * @show_qp: as @show_cq
+ * @qp_fields: the family's fields of a QP context, for "rdma resource"
  * @srq_layout: sizes an SRQ's ring
  * @init_srq: gives an SRQ its doorbell state
  * @cleanup_srq: undoes that
@@ -66,7 +75,7 @@ struct arbel_queue_ops {
 	int (*init_qp)(struct arbel_qp *qp, const struct mthca_create_qp *request);
 	void (*cleanup_qp)(struct arbel_qp *qp, enum arbel_end end);
 	void (*fill_qpc)(struct arbel_qp *qp, struct arbel_qpc *qpc, u32 sched_queue);
-	bool (*show_qp)(struct sk_buff *msg, const struct arbel_qpc *qpc);
+	const struct arbel_shown_field *qp_fields;
 
 	int (*srq_layout)(struct arbel_wq_layout *layout, u32 max_wr, u32 max_sge,
 			  const struct arbel_wqe_limits *limits);

@@ -45,7 +45,7 @@ static void take_over(struct arbel_qp *qp, struct arbel_kernel_wq *queue)
 	arbel_flush_posted(qp, queue);
 }
 
-static void takeover_work(struct work_struct *work)
+void arbel_flush_work(struct work_struct *work)
 {
 	struct arbel_qp *qp = container_of(work, struct arbel_qp, kernel.takeover.work);
 	struct arbel_qp_mailbox mailbox;
@@ -88,11 +88,6 @@ void arbel_flush_cq_failed(struct arbel_cq *cq)
 	xa_for_each(&cq->kernel.qps, index, qp)
 		arbel_flush_suspect(qp);
 	spin_unlock_irqrestore(&cq->lock, flags);
-}
-
-void arbel_flush_init(struct arbel_qp *qp)
-{
-	INIT_DELAYED_WORK(&qp->kernel.takeover, takeover_work);
 }
 
 void arbel_queues_fail(struct arbel_dev *dev)

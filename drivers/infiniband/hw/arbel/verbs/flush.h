@@ -5,7 +5,8 @@
 
 #include "verbs/qp.h"
 
-void arbel_flush_init(struct arbel_qp *qp);
+/* The function of &arbel_kernel_qp.takeover. */
+void arbel_flush_work(struct work_struct *work);
 /* The QP may have entered the error state. Any context, any lock. */
 void arbel_flush_suspect(struct arbel_qp *qp);
 /* A CQ of the kernel has failed, which its QPs may never hear of. Any context. */

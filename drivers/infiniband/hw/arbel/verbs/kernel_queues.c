@@ -99,7 +99,7 @@ static int start_qp(struct arbel_qp *qp, const struct ib_qp_init_attr *init)
 	kernel->recv.cq = to_arbel_cq(init->recv_cq);
 	spin_lock_init(&kernel->send.lock);
 	spin_lock_init(&kernel->recv.lock);
-	arbel_flush_init(qp);
+	INIT_DELAYED_WORK(&kernel->takeover, arbel_flush_work);
 	arbel_consumer_init(qp, init);
 
 	kernel->wrid = kvcalloc(qp->layout.sq.size + qp->layout.rq.size, sizeof(u64), GFP_KERNEL);
@@ -107,12 +107,12 @@ static int start_qp(struct arbel_qp *qp, const struct ib_qp_init_attr *init)
 		return -ENOMEM;
 	err = arbel_special_alloc(qp);
 	if (err)
-		goto err_free_wrid;
+		goto err_free;
 	qp->hca->family->queues->start_qp(qp);
 
 	err = join_cq(qp, kernel->recv.cq);
 	if (err)
-		goto err_free_special;
+		goto err_free;
 	err = kernel->send.cq == kernel->recv.cq ? 0 : join_cq(qp, kernel->send.cq);
 	if (err)
 		goto err_leave_cq;
@@ -121,9 +121,8 @@ static int start_qp(struct arbel_qp *qp, const struct ib_qp_init_attr *init)
 err_leave_cq:
 	clear_wq(qp, &kernel->recv, true);
 	cancel_delayed_work_sync(&kernel->takeover);
-err_free_special:
+err_free:
 	arbel_special_free(qp);
-err_free_wrid:
 	kvfree(kernel->wrid);
 	return err;
 }
@@ -152,13 +151,6 @@ static void moved_qp(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mas
 	arbel_consumer_moved_qp(qp, qp->state);
 }
 
-/* A dead card has stopped every QP, and the kernel's consumers must be able to drain. */
-static bool excuses(struct arbel_qp *qp, enum ib_qp_state from, enum ib_qp_state to)
-{
-	return arbel_hca_dead(qp->hca) &&
-	       (to == IB_QPS_ERR || to == IB_QPS_RESET || arbel_consumer_restarts_qp(qp, from));
-}
-
 const struct arbel_owner_ops arbel_kernel_ops = {
 	.sched_queue = 1,
 	.get_mem = get_mem,
@@ -169,5 +161,4 @@ const struct arbel_owner_ops arbel_kernel_ops = {
 	.start_qp = start_qp,
 	.stop_qp = stop_qp,
 	.moved_qp = moved_qp,
-	.excuses = excuses,
 };

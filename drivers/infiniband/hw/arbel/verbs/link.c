@@ -68,11 +68,15 @@ void arbel_report_links(struct work_struct *work)
 	}
 }
 
-void arbel_link_changed(struct arbel_dev *dev, u32 port, bool active)
+/* Any context. Returns false if there is no such port. */
+bool arbel_link_changed(struct arbel_dev *dev, u32 port, bool active)
 {
+	if (!rdma_is_port_valid(&dev->ib, port))
+		return false;
 	if (active)
 		atomic_or(IS_ACTIVE, &dev->link_news[port - 1]);
 	else
 		atomic_set(&dev->link_news[port - 1], WENT_DOWN);
 	queue_work(system_long_wq, &dev->link_work);
+	return true;
 }

@@ -59,7 +59,7 @@ static int write_entry(struct arbel_dev *dev, const struct arbel_group *group,
 	u32 i;
 
 	if (group->count)
-		memcpy(arbel_mgm_gid(mgm), &group->gid, sizeof(group->gid));
+		memcpy(arbel_word(mgm, ARBEL_MGM_GID_HIGH), &group->gid, sizeof(group->gid));
 	if (group->next)
 		arbel_set(mgm, ARBEL_MGM_NEXT, group->next->index);
 	for (i = 0; i < group->count; i++)
@@ -67,17 +67,13 @@ static int write_entry(struct arbel_dev *dev, const struct arbel_group *group,
 	return run(dev->hca, &cmd);
 }
 
-static int write_group(struct arbel_dev *dev, const struct arbel_group *group)
-{
-	return write_entry(dev, group, arbel_cmd);
-}
-
 static int start_chain(struct arbel_dev *dev, struct arbel_group *group, u32 hash)
 {
 	int err;
 
 	group->index = hash;
-	err = xa_insert(&dev->mcast.chains, hash, group, GFP_KERNEL) ?: write_group(dev, group);
+	err = xa_insert(&dev->mcast.chains, hash, group, GFP_KERNEL) ?:
+	      write_entry(dev, group, arbel_cmd);
 	if (err)
 		xa_erase(&dev->mcast.chains, hash);
 	return err;
@@ -97,7 +93,7 @@ static int join_chain(struct arbel_dev *dev, struct arbel_group *group, struct a
 	group->prev = first;
 	group->next = first->next;
 	first->next = group;
-	err = write_group(dev, group) ?: write_group(dev, first);
+	err = write_entry(dev, group, arbel_cmd) ?: write_entry(dev, first, arbel_cmd);
 	if (err) {
 		first->next = group->next;
 		ida_free(&dev->mcast.overflow, index);
@@ -184,7 +180,7 @@ static int add_member(struct arbel_dev *dev, struct arbel_group *group, u32 qpn)
 		return -ENOMEM;
 
 	group->member[group->count++] = (struct arbel_member){ qpn, 1 };
-	err = write_group(dev, group);
+	err = write_entry(dev, group, arbel_cmd);
 	if (err)
 		group->count--;
 	return err;
@@ -237,7 +233,6 @@ static int arbel_detach_mcast(struct ib_qp *qp, union ib_gid *gid, u16 lid)
 void arbel_mcast_init(struct arbel_mcast *mcast)
 {
 	mutex_init(&mcast->lock);
-	mcast->groups = RB_ROOT;
 	xa_init(&mcast->chains);
 	ida_init(&mcast->overflow);
 }

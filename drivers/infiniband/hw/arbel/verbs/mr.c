@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Memory regions, among them those that hold users' rings. */
-#include <rdma/arbel-abi.h>
-
 #include "verbs/mr.h"
-#include "verbs/pd.h"
 #include "verbs/ucontext.h"
 
 static struct arbel_hca *hca_of(struct arbel_mr *mr)
@@ -53,35 +50,30 @@ static int withdraw_ring(struct arbel_mr *mr)
 	return err;
 }
 
-struct arbel_mr *arbel_claim_ring(struct arbel_ucontext *ctx, u32 lkey, u32 pdn, size_t bytes,
-				  bool writable)
+int arbel_claim_ring(struct arbel_owner *owner, struct arbel_queue_mem *mem, u32 pdn, size_t bytes,
+		     bool writable)
 {
 	struct arbel_mr *mr;
+	int err = 0;
 
-	xa_lock(&ctx->rings);
-	mr = xa_load(&ctx->rings, arbel_key_index(ctx->owner.hca, lkey));
-	if (mr && is_handed_out(mr) && mr->region.key == lkey && mr->attr.pdn == pdn &&
+	xa_lock(&owner->ctx->rings);
+	mr = xa_load(&owner->ctx->rings, arbel_key_index(owner->hca, mem->key));
+	if (mr && is_handed_out(mr) && mr->region.key == mem->key && mr->attr.pdn == pdn &&
 	    mr->attr.length >= bytes &&
 	    (!writable || arbel_extract(ARBEL_MPT_LOCAL_WRITE, mr->attr.flags)))
 		mr->claims++;
 	else
-		mr = ERR_PTR(-EINVAL);
-	xa_unlock(&ctx->rings);
-	return mr;
+		err = -EINVAL;
+	xa_unlock(&owner->ctx->rings);
+	mem->user = mr;
+	return err;
 }
 
-void arbel_unclaim_ring(struct arbel_mr *ring)
+void arbel_unclaim_ring(struct arbel_owner *owner, struct arbel_queue_mem *mem)
 {
-	struct xarray *rings = &ring->ring_of->rings;
-
-	xa_lock(rings);
-	ring->claims--;
-	xa_unlock(rings);
-}
-
-int arbel_ring_read(struct arbel_mr *ring, size_t offset, void *to, size_t bytes)
-{
-	return ib_umem_copy_from(to, ring->umem, offset, bytes);
+	xa_lock(&owner->ctx->rings);
+	mem->user->claims--;
+	xa_unlock(&owner->ctx->rings);
 }
 
 int arbel_mr_init(struct arbel_mr *mr, struct ib_pd *pd, u32 pages, int access)

@@ -3,13 +3,9 @@
 #ifndef ARBEL_VERBS_MR_H
 #define ARBEL_VERBS_MR_H
 
-#include <rdma/ib_verbs.h>
-
 #include "hca/numbers.h"
-#include "hca/mpt.h"
-
-struct arbel_pd;
-struct arbel_ucontext;
+#include "verbs/owner.h"
+#include "verbs/pd.h"
 
 struct arbel_mr {
 	struct ib_mr ib;
@@ -37,18 +33,15 @@ u32 arbel_mr_flags(struct arbel_hca *hca, int access);
 int arbel_mr_init(struct arbel_mr *mr, struct ib_pd *pd, u32 pages, int access);
 
 /*
- * Checks that @lkey names a region of @ctx, in PD @pdn, that covers @bytes from I/O address 0.
- * Until the claim ends, the region and so its PD cannot be changed or freed. Returns the region,
- * or an ERR_PTR.
+ * &arbel_owner_ops.get_mem for a process. Checks that @mem->key names an MR of its own, in PD @pdn,
+ * that covers @bytes from I/O address 0. Until the claim ends, the MR and so its PD cannot be
+ * changed or freed.
  */
-struct arbel_mr *arbel_claim_ring(struct arbel_ucontext *ctx, u32 lkey, u32 pdn, size_t bytes,
-				  bool writable);
-void arbel_unclaim_ring(struct arbel_mr *ring);
+int arbel_claim_ring(struct arbel_owner *owner, struct arbel_queue_mem *mem, u32 pdn, size_t bytes,
+		     bool writable);
+void arbel_unclaim_ring(struct arbel_owner *owner, struct arbel_queue_mem *mem);
 
 int arbel_dereg_mr(struct ib_mr *ib, struct ib_udata *udata);
-
-/* Any context. What the ring holds is untrusted. */
-int arbel_ring_read(struct arbel_mr *ring, size_t offset, void *to, size_t bytes);
 
 /* Takes every window of @pd from the card, for good. */
 void arbel_revoke_windows(struct arbel_pd *pd);

@@ -2,7 +2,6 @@
 /* Type 1 memory windows. We make an empty MPT entry; the provider binds it with a WQE. */
 #include "verbs/device.h"
 #include "verbs/mr.h"
-#include "verbs/pd.h"
 
 struct arbel_mw {
 	struct ib_mw ib;

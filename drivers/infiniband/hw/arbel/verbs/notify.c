@@ -47,7 +47,7 @@ static bool user_ring_holds(struct arbel_cq *cq, u32 count)
 	u32 slot = (cq->hca->family->queues->user_consumer(cq) + count - 1) & cq->ib.cqe;
 	struct arbel_cqe cqe;
 
-	return arbel_ring_read(cq->mem.user, slot * sizeof(cqe), &cqe, sizeof(cqe)) ||
+	return ib_umem_copy_from(&cqe, cq->mem.user->umem, slot * sizeof(cqe), sizeof(cqe)) ||
 	       !arbel_get(&cqe, ARBEL_CQE_OWNER);
 }
 

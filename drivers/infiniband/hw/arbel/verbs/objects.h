@@ -11,7 +11,6 @@
 
 struct arbel_cq;
 struct arbel_dev;
-struct arbel_hca;
 
 struct arbel_queue_stats {
 	atomic64_t cq_overruns;
@@ -54,8 +53,7 @@ void arbel_objects_cleanup(struct arbel_objects *objects);
 void arbel_cq_completion(void *context, u32 eqn, u32 cqn);
 void arbel_cq_defer(void *context, u32 eqn, u32 cqn);
 u32 arbel_cq_resume(void *context, u32 eqn, u32 budget);
-/* False if the event is not about a queue, or names none that exists. */
-bool arbel_queue_event(struct arbel_dev *dev, const struct arbel_eqe *eqe);
+bool arbel_async_event(void *context, const struct arbel_eqe *eqe);
 /* Once DMA has stopped: completes the kernel's requests in software, from now on. May sleep. */
 void arbel_queues_fail(struct arbel_dev *dev);
 

@@ -35,7 +35,6 @@ struct arbel_owner {
  * @start_qp: as @start_cq; may be NULL, with the next
  * @stop_qp: undoes that, once neither the card nor an event handler has the QP
  * @moved_qp: a QP has been modified, and is now in its new state; under its mutex
- * @excuses: whether a transition that the card has not made should succeed; may be NULL
  *
  * All run in process context, and may sleep.
  */
@@ -51,7 +50,6 @@ struct arbel_owner_ops {
 	int (*start_qp)(struct arbel_qp *qp, const struct ib_qp_init_attr *init);
 	void (*stop_qp)(struct arbel_qp *qp);
 	void (*moved_qp)(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mask);
-	bool (*excuses)(struct arbel_qp *qp, enum ib_qp_state from, enum ib_qp_state to);
 };
 
 extern const struct arbel_owner_ops arbel_kernel_ops, arbel_user_ops;

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Protection domains. To the card a PD is only a number that other objects must agree on. */
-#include <rdma/arbel-abi.h>
-
 #include "hca/numbers.h"
 #include "verbs/device.h"
 #include "verbs/pd.h"

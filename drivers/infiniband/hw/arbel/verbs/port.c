@@ -56,14 +56,15 @@ void arbel_ports_changed(struct arbel_dev *dev)
 int arbel_port_open(struct arbel_dev *dev, u32 port)
 {
 	const struct arbel_caps *caps = &dev->hca->caps;
+	const struct arbel_lim *lim = &dev->hca->fw.lim;
 	struct arbel_port *state = port_of(dev, port);
 	struct arbel_init_ib init = {};
 	struct arbel_cmd cmd = { .op = ARBEL_CMD_INIT_IB, .in_mod = port, ARBEL_IN(&init) };
 	int err = 0;
 
 	arbel_set(&init, ARBEL_INIT_IB_MTU_CAP, caps->max_mtu);
-	arbel_set(&init, ARBEL_INIT_IB_PORT_WIDTH_CAP, caps->port_width);
-	arbel_set(&init, ARBEL_INIT_IB_VL_CAP, caps->max_vl);
+	arbel_set(&init, ARBEL_INIT_IB_PORT_WIDTH_CAP, arbel_get(lim, ARBEL_LIM_PORT_WIDTH));
+	arbel_set(&init, ARBEL_INIT_IB_VL_CAP, arbel_get(lim, ARBEL_LIM_VL));
 	arbel_set(&init, ARBEL_INIT_IB_MAX_GID, caps->gid_table_len);
 	arbel_set(&init, ARBEL_INIT_IB_MAX_PKEY, caps->pkey_table_len);
 
@@ -103,11 +104,6 @@ int arbel_port_info(struct arbel_dev *dev, u32 port, struct ib_port_info *info)
 	lanes = max(ib_width_enum_to_int(info->link_width_active), 0);
 	WRITE_ONCE(port_of(dev, port)->rate, lanes * (info->linkspeedactive_enabled >> 4));
 	return 0;
-}
-
-u8 arbel_port_rate(struct arbel_dev *dev, u32 port)
-{
-	return READ_ONCE(port_of(dev, port)->rate);
 }
 
 static int arbel_query_port(struct ib_device *ib, u32 port, struct ib_port_attr *attr)
@@ -181,16 +177,14 @@ static int arbel_modify_port(struct ib_device *ib, u32 port, int mask,
 }
 
 /* The core reads whole tables an entry at a time. Keeping a block spares most of the commands. */
-static bool block_holds(const struct arbel_table_block *block, u32 number)
-{
-	return block->valid && block->number == number;
-}
-
 static int read_block(struct arbel_dev *dev, u32 port, __be16 attribute, u32 number,
 		      struct arbel_table_block *block)
 {
-	int err = arbel_smp_get(dev, port, attribute, number, block->pkey, sizeof(block->pkey));
+	int err;
 
+	if (block->valid && block->number == number)
+		return 0;
+	err = arbel_smp_get(dev, port, attribute, number, block->pkey, sizeof(block->pkey));
 	block->number = number;
 	block->valid = !err;
 	return err;
@@ -201,14 +195,13 @@ static int arbel_query_pkey(struct ib_device *ib, u32 port, u16 index, u16 *pkey
 	struct arbel_dev *dev = to_arbel_dev(ib);
 	struct arbel_table_block *block = &port_of(dev, port)->pkeys;
 	u32 number = index / ARRAY_SIZE(block->pkey);
-	int err = 0;
+	int err;
 
 	if (index >= dev->hca->caps.pkey_table_len)
 		return -EINVAL;
 
 	mutex_lock(&dev->ports.lock);
-	if (!block_holds(block, number))
-		err = read_block(dev, port, IB_SMP_ATTR_PKEY_TABLE, number, block);
+	err = read_block(dev, port, IB_SMP_ATTR_PKEY_TABLE, number, block);
 	if (!err)
 		*pkey = be16_to_cpu(block->pkey[index % ARRAY_SIZE(block->pkey)]);
 	mutex_unlock(&dev->ports.lock);
@@ -235,14 +228,13 @@ static int arbel_query_gid(struct ib_device *ib, u32 port, int index, union ib_g
 	struct arbel_dev *dev = to_arbel_dev(ib);
 	struct arbel_port *state = port_of(dev, port);
 	u32 number = index / ARRAY_SIZE(state->guids.guid);
-	int err = 0;
+	int err;
 
 	if (index < 0 || index >= dev->hca->caps.gid_table_len)
 		return -EINVAL;
 
 	mutex_lock(&dev->ports.lock);
-	if (!block_holds(&state->guids, number))
-		err = read_guids(dev, port, number);
+	err = read_guids(dev, port, number);
 	if (!err) {
 		gid->global.subnet_prefix = state->gid_prefix;
 		gid->global.interface_id = state->guids.guid[index % ARRAY_SIZE(state->guids.guid)];

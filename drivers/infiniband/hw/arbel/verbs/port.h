@@ -36,6 +36,13 @@ struct arbel_ports {
 	struct arbel_port port[ARBEL_MAX_PORTS];
 };
 
+/* The MAD agents that send the firmware's traps to the subnet manager. */
+struct arbel_agents {
+	struct mutex lock;		/* keeps an agent registered while it sends */
+	struct ib_mad_agent *agent[ARBEL_MAX_PORTS][2];	/* by port and QP number */
+	int err;			/* why they could not be registered */
+};
+
 extern const struct ib_device_ops arbel_port_ops;
 
 /* The link may train while a port is open. Opening or closing twice does nothing. */
@@ -45,9 +52,12 @@ void arbel_port_close(struct arbel_dev *dev, u32 port);
 int arbel_smp_get(struct arbel_dev *dev, u32 port, __be16 attribute, u32 modifier, void *data,
 		  size_t size);
 int arbel_port_info(struct arbel_dev *dev, u32 port, struct ib_port_info *info);
-u8 arbel_port_rate(struct arbel_dev *dev, u32 port);
 
 /* Call after anything that may have changed a P_Key or a GID. */
 void arbel_ports_changed(struct arbel_dev *dev);
+
+/* trap.c. The module registers the client before it adds any device. */
+extern struct ib_client arbel_trap_client;
+void arbel_forward_trap(struct arbel_dev *dev, u32 port, const struct ib_mad *trap);
 
 #endif

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Creating and destroying QPs. The card hears of a QP only when it leaves the reset state. */
-#include <rdma/arbel-abi.h>
-
 #include "hca/interrupts.h"
 #include "hca/numbers.h"
 #include "verbs/pd.h"
@@ -59,11 +57,6 @@ static int get_number(struct arbel_qp *qp)
 	return err;
 }
 
-static u32 index_of(const struct arbel_qp *qp)
-{
-	return arbel_number_index(qp->hca, ARBEL_QP, qp->qpn);
-}
-
 static int publish(struct arbel_qp *qp)
 {
 	struct arbel_objects *objects = &to_arbel_dev(qp->ib.device)->objects;
@@ -72,7 +65,8 @@ static int publish(struct arbel_qp *qp)
 	/* Either arbel_queues_fail() finds the QP, or we find the card dead. */
 	mutex_lock(&objects->qps_mutex);
 	if (!arbel_hca_dead(qp->hca))
-		err = xa_insert(&objects->qps, index_of(qp), qp, GFP_KERNEL);
+		err = xa_insert(&objects->qps, arbel_number_index(qp->hca, ARBEL_QP, qp->qpn), qp,
+				GFP_KERNEL);
 	mutex_unlock(&objects->qps_mutex);
 	return err;
 }
@@ -164,7 +158,7 @@ int arbel_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	mutex_unlock(&qp->mutex);
 
 	mutex_lock(&objects->qps_mutex);
-	xa_erase(&objects->qps, index_of(qp));
+	xa_erase(&objects->qps, arbel_number_index(qp->hca, ARBEL_QP, qp->qpn));
 	mutex_unlock(&objects->qps_mutex);
 	arbel_sync_events(qp->hca);
 	if (owner->ops->stop_qp)

@@ -3,9 +3,6 @@
 #ifndef ARBEL_VERBS_QP_H
 #define ARBEL_VERBS_QP_H
 
-#include <linux/workqueue.h>
-#include <rdma/ib_verbs.h>
-
 #include <arbel/path/wq.h>
 
 #include "hca/contexts.h"
@@ -89,6 +86,14 @@ static inline struct arbel_wqe_limits arbel_wqe_limits(const struct arbel_hca *h
 /* qp.c */
 int arbel_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata);
 int arbel_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
+
+/* qp_context.c */
+/* Checks the attributes in @mask, and fills the zeroed @mailbox for the move to state @to. */
+int arbel_qpc_build(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mask,
+		    enum ib_qp_state from, enum ib_qp_state to, struct arbel_qp_mailbox *mailbox);
+/* A state that the card has no business to report reads as the error state. */
+enum ib_qp_state arbel_qpc_state(const struct arbel_qpc *qpc);
+void arbel_qpc_decode(struct arbel_qp *qp, struct arbel_qpc *qpc, struct ib_qp_attr *attr);
 
 /* qp_state.c */
 void arbel_qp_caps(const struct arbel_qp *qp, struct ib_qp_cap *cap);

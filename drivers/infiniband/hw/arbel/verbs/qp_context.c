@@ -6,7 +6,7 @@
 #include "verbs/ah.h"
 #include "verbs/device.h"
 #include "verbs/pd.h"
-#include "verbs/qp_context.h"
+#include "verbs/qp.h"
 #include "verbs/srq.h"
 
 #define ARBEL_LOG_MAX_MESSAGE	31

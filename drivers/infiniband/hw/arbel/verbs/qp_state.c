@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Moving a QP from state to state, and asking the card where it is. */
 #include "verbs/device.h"
-#include "verbs/qp_context.h"
+#include "verbs/qp.h"
 
 /* RTS2SQD: raise an event once the send queue has drained. */
 #define ARBEL_SQD_EVENT		BIT(31)
@@ -57,9 +57,11 @@ static enum arbel_command transition(enum ib_qp_state from, enum ib_qp_state to)
 	}
 }
 
+/* A dead card has stopped every QP, and the kernel's consumers must be able to drain. */
 static bool is_excused(struct arbel_qp *qp, enum ib_qp_state from, enum ib_qp_state to)
 {
-	return qp->owner->ops->excuses && qp->owner->ops->excuses(qp, from, to);
+	return !qp->owner->ctx && arbel_hca_dead(qp->hca) &&
+	       (to == IB_QPS_ERR || to == IB_QPS_RESET || arbel_consumer_restarts_qp(qp, from));
 }
 
 static int tell_card(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mask,
@@ -215,15 +217,14 @@ int arbel_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			arbel_qpc_decode(qp, &mailbox.qpc, attr);
 	}
 	attr->qp_state = qp->state;
-	attr->cur_qp_state = qp->state;
 	mutex_unlock(&qp->mutex);
 
 	/* That is the state which its consumer sees: all its requests are flushed. */
 	if (err && is_excused(qp, attr->qp_state, IB_QPS_ERR)) {
 		attr->qp_state = IB_QPS_ERR;
-		attr->cur_qp_state = IB_QPS_ERR;
 		err = 0;
 	}
+	attr->cur_qp_state = attr->qp_state;
 
 	arbel_qp_caps(qp, &attr->cap);
 	*init = (struct ib_qp_init_attr){

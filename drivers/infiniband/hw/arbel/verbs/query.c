@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What the device says of itself: its limits, its description and its sysfs attributes. */
+#include "hca/interrupts.h"
 #include "hca/numbers.h"
 #include "verbs/device.h"
 
@@ -68,7 +69,7 @@ int arbel_query_device(struct ib_device *ib, struct ib_device_attr *attr, struct
 	attr->hw_ver = be32_to_cpu(dev->node.revision);
 	attr->device_cap_flags = capabilities(caps);
 	attr->atomic_cap = caps->flags & ARBEL_CAP_ATOMIC ? IB_ATOMIC_HCA : IB_ATOMIC_NONE;
-	attr->local_ca_ack_delay = caps->ack_delay;
+	attr->local_ca_ack_delay = arbel_get(&dev->hca->fw.lim, ARBEL_LIM_ACK_DELAY);
 	attr->max_pkeys = caps->pkey_table_len;
 
 	attr->max_pd = arbel_table_room(dev->hca, ARBEL_PD);
@@ -107,6 +108,11 @@ static void arbel_firmware_version(struct ib_device *ib, char *text)
 
 	snprintf(text, IB_FW_VERSION_NAME_MAX, "%u.%u.%u", (u16)(version >> 32),
 		 (u16)(version >> 16), (u16)version);
+}
+
+static const struct cpumask *arbel_vector_affinity(struct ib_device *ib, int vector)
+{
+	return arbel_comp_eq(to_arbel_dev(ib)->hca, vector)->affinity;
 }
 
 static struct arbel_dev *sysfs_dev(struct device *device)
@@ -149,4 +155,5 @@ const struct ib_device_ops arbel_query_ops = {
 	.get_dev_fw_str = arbel_firmware_version,
 	.modify_device = arbel_modify_device,
 	.query_device = arbel_query_device,
+	ARBEL_VECTOR_AFFINITY_OP(arbel_vector_affinity),
 };

@@ -10,7 +10,6 @@
 #include "verbs/mr.h"
 #include "verbs/objects.h"
 #include "verbs/qp.h"
-#include "verbs/res.h"
 
 static const struct arbel_shown_field cq_fields[] = {
 	{ "cqn", ARBEL_BITS(ARBEL_CQC_CQN) },
@@ -117,7 +116,7 @@ static int fill_qp(struct sk_buff *msg, struct ib_qp *ibqp)
 	table = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
 	return end_table(msg, table,
 			 arbel_put_fields(msg, &mailbox.qpc, qp_fields) ||
-			 qp->hca->family->queues->show_qp(msg, &mailbox.qpc));
+			 arbel_put_fields(msg, &mailbox.qpc, qp->hca->family->queues->qp_fields));
 }
 
 static int fill_mr(struct sk_buff *msg, struct ib_mr *ibmr)

@@ -12,11 +12,11 @@
 #define ARBEL_QKEY_USE_OWN	BIT(31)
 #define ARBEL_MANAGEMENT_VL	15
 
+/* Even after a failure, the caller ends with arbel_special_free(). */
 int arbel_special_alloc(struct arbel_qp *qp)
 {
 	struct arbel_special *special = &qp->kernel.special;
 	u32 slots = max(qp->layout.sq.size, 1U);
-	int err;
 
 	if (qp->service != ARBEL_SERVICE_MLX)
 		return 0;
@@ -24,16 +24,11 @@ int arbel_special_alloc(struct arbel_qp *qp)
 	special->status_if_dead = kzalloc(slots, GFP_KERNEL);
 	if (!special->status_if_dead)
 		return -ENOMEM;
-	err = arbel_buf_alloc(qp->hca, &special->headers, slots * ARBEL_HEADER_STRIDE);
-	if (err)
-		kfree(special->status_if_dead);
-	return err;
+	return arbel_buf_alloc(qp->hca, &special->headers, slots * ARBEL_HEADER_STRIDE);
 }
 
 void arbel_special_free(struct arbel_qp *qp)
 {
-	if (qp->service != ARBEL_SERVICE_MLX)
-		return;
 	arbel_buf_free(qp->hca, &qp->kernel.special.headers);
 	kfree(qp->kernel.special.status_if_dead);
 }

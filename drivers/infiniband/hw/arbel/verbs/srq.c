@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Shared receive queues. */
-#include <rdma/arbel-abi.h>
-
 #include "hca/interrupts.h"
 #include "hca/numbers.h"
 #include "verbs/pd.h"

@@ -3,8 +3,6 @@
 #ifndef ARBEL_VERBS_SRQ_H
 #define ARBEL_VERBS_SRQ_H
 
-#include <rdma/ib_verbs.h>
-
 #include <arbel/path/srq.h>
 
 #include "verbs/owner.h"

@@ -174,11 +174,6 @@ int arbel_counters_init(struct arbel_dev *dev)
 	return 0;
 }
 
-void arbel_counters_cleanup(struct arbel_dev *dev)
-{
-	kfree(dev->counters.descs);
-}
-
 static struct rdma_hw_stats *arbel_alloc_port_stats(struct ib_device *ib, u32 port)
 {
 	struct arbel_counters *counters = &to_arbel_dev(ib)->counters;

@@ -111,18 +111,8 @@ static int add_agents(struct ib_device *ib)
 	return 0;
 }
 
-static struct ib_client trap_client = {
+struct ib_client arbel_trap_client = {
 	.name = KBUILD_MODNAME,
 	.add = add_agents,
 	.remove = remove_agents,
 };
-
-int __init arbel_verbs_init(void)
-{
-	return ib_register_client(&trap_client);
-}
-
-void arbel_verbs_exit(void)
-{
-	ib_unregister_client(&trap_client);
-}

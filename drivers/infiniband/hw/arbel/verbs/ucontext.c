@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A process's context: its doorbell page, and the page on which it learns of failures. */
 #include "hca/numbers.h"
-#include "hca/uar.h"
 #include "verbs/ucontext.h"
 
 static int arbel_alloc_ucontext(struct ib_ucontext *ib, struct ib_udata *udata)

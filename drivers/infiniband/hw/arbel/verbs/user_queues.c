@@ -6,18 +6,6 @@
 #include "verbs/srq.h"
 #include "verbs/ucontext.h"
 
-static int get_mem(struct arbel_owner *owner, struct arbel_queue_mem *mem, u32 pdn, size_t bytes,
-		   bool writable)
-{
-	mem->user = arbel_claim_ring(owner->ctx, mem->key, pdn, bytes, writable);
-	return PTR_ERR_OR_ZERO(mem->user);
-}
-
-static void put_mem(struct arbel_owner *owner, struct arbel_queue_mem *mem)
-{
-	arbel_unclaim_ring(mem->user);
-}
-
 static int start_cq(struct arbel_cq *cq, struct ib_udata *udata)
 {
 	struct arbel_status_page *status = cq->owner->ctx->status;
@@ -68,8 +56,8 @@ static void moved_qp(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mas
 
 const struct arbel_owner_ops arbel_user_ops = {
 	.sched_queue = 2,
-	.get_mem = get_mem,
-	.put_mem = put_mem,
+	.get_mem = arbel_claim_ring,
+	.put_mem = arbel_unclaim_ring,
 	.start_cq = start_cq,
 	.resize_cq = resize_cq,
 	.start_srq = start_srq,

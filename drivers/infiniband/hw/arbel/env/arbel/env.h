@@ -11,7 +11,6 @@
 #include <linux/mm.h>
 #include <linux/spinlock.h>
 #include <linux/string.h>
-#include <linux/types.h>
 #include <rdma/ib_verbs.h>
 
 #define arbel_noinline		noinline
@@ -60,46 +59,16 @@ static __always_inline u32 arbel_mem_span(u32 offset, u32 shift, u32 count)
 }
 
 /* Between CPUs. */
-static __always_inline u32 arbel_load_relaxed(const u32 *p)
-{
-	return READ_ONCE(*p);
-}
+#define arbel_load_relaxed(p)		READ_ONCE(*(p))
+#define arbel_store_relaxed(p, value)	WRITE_ONCE(*(p), value)
+/* These two pair, to hand slots between posters and pollers. */
+#define arbel_load_acquire	smp_load_acquire
+#define arbel_store_release	smp_store_release
 
-static __always_inline void arbel_store_relaxed(u32 *p, u32 value)
-{
-	WRITE_ONCE(*p, value);
-}
-
-static __always_inline u32 arbel_load_acquire(const u32 *p)
-{
-	/* Pairs with arbel_store_release(), to hand slots between posters and pollers. */
-	return smp_load_acquire(p);
-}
-
-static __always_inline void arbel_store_release(u32 *p, u32 value)
-{
-	/* Pairs with arbel_load_acquire(). */
-	smp_store_release(p, value);
-}
-
-/* Earlier reads of memory that the card writes, before later ones. */
-static __always_inline void arbel_dma_acquire(void)
-{
-	dma_rmb();
-}
-
+/* Earlier reads of memory that the card writes, before later reads and writes. */
+#define arbel_dma_acquire	dma_rmb
 /* Earlier writes to memory that the card reads, before later ones. */
-static __always_inline void arbel_dma_release(void)
-{
-	dma_wmb();
-}
-
-/* Earlier reads and writes before later writes. Every dma_rmb() holds back later writes too. */
-static __always_inline void arbel_dma_retire(void)
-{
-	dma_rmb();
-	dma_wmb();
-}
+#define arbel_dma_release	dma_wmb
 
 static __always_inline void arbel_dma_store32(__be32 *word, u32 value)
 {
