@@ -67,7 +67,7 @@ int arbel_fastreg_create(struct arbel_hca *hca, struct arbel_extension **result)
 	fr->batch = 1;
 	INIT_WORK(&fr->work, sync_work);
 	init_waitqueue_head(&fr->wait);
-	xa_init(&fr->regions);
+	xa_init(&fr->mrs);
 	spin_lock_init(&fr->lock);
 	INIT_LIST_HEAD(&fr->deferred);
 	INIT_LIST_HEAD(&fr->gated);

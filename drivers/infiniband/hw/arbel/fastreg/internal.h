@@ -2,7 +2,7 @@
 /*
  * Fast registration, which the card lacks, done by the driver for the kernel's RC QPs.
  *
- * A region's MPT entry is in host memory, so a request can edit it in atomic context. But the card
+ * An MR's MPT entry is in host memory, so a WR can edit it in atomic context. But the card
  * may have cached the entry, and only a command that sleeps, SYNC_TPT, makes it forget. So an
  * invalidation, and all that follows it on its queue, waits for the next such sync. Syncs are
  * numbered, and one serves every invalidation made before it began.
@@ -21,14 +21,14 @@ struct arbel_fastreg {
 	struct work_struct work;
 	wait_queue_head_t wait;
 	u64 sync_ns;			/* a sync's usual duration; the work's own */
-	struct xarray regions;		/* by MPT index; look up under the lock */
+	struct xarray mrs;		/* by MPT index; look up under the lock */
 
-	/* Guards all below and each region's state. Nests inside a send queue's lock. */
+	/* Guards all below and each MR's state. Nests inside a send queue's lock. */
 	spinlock_t lock;
 	u64 begun, done;		/* the numbers of the latest syncs */
 	u32 pending;			/* invalidations that the next sync will serve */
 	u32 batch;			/* how many it is worth waiting for */
-	struct list_head deferred;	/* regions to install once their old key is dead */
+	struct list_head deferred;	/* MRs to install once their old key is dead */
 	struct list_head gated;		/* send queues that hold work back */
 
 	atomic64_t fast_registrations, invalidations, key_flushes;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Fast registration: the regions. Their entries are edited in the way that mthca's FMRs were. The
+ * Fast registration: the MRs. Their MPT entries are edited in the way that mthca's FMRs were. The
  * status says software while an entry is invalid or being written, and hardware once it is whole.
  */
 #include "fastreg/internal.h"
@@ -17,7 +17,7 @@ struct arbel_fast_mr {
 	u32 page_size, offset;
 	u64 length;
 
-	/* As of the requests posted so far. */
+	/* As of the WRs posted so far. */
 	bool valid;
 	u64 sync;			/* after this one, the card has none of the old keys */
 	struct list_head deferred;
@@ -52,15 +52,15 @@ static void install(struct arbel_fast_mr *fmr)
 	u32 i;
 
 	for (i = 0; i < fmr->num_pages; i++)
-		arbel_mtt_write(hca, &mr->region.mtt, i, fmr->pages[i]);
+		arbel_mtt_write(hca, &mr->mkey.mtt, i, fmr->pages[i]);
 
 	/* Firmware keeps state of its own in the words after these. */
-	arbel_region_describe(hca, &mr->region, &mr->attr, &mpt);
+	arbel_mkey_describe(hca, &mr->mkey, &mr->attr, &mpt);
 	memcpy(&fmr->entry->word[1], &mpt.word[1],
 	       (arbel_word(&mpt, ARBEL_MPT_LKEY) - &mpt.word[1]) * sizeof(__be32));
-	arbel_set(fmr->entry, ARBEL_MPT_LKEY, arbel_key_to_hw(mr->region.key));
+	arbel_set(fmr->entry, ARBEL_MPT_LKEY, arbel_key_to_hw(mr->mkey.key));
 
-	/* Translations and bounds before the status, or the card could use a mix of two lives. */
+	/* Translations and bounds before the status, or the card could mix two mappings. */
 	dma_wmb();
 	set_status(fmr, ARBEL_MPT_STATUS_HW);
 }
@@ -80,10 +80,10 @@ void arbel_fast_mr_install_deferred(struct arbel_fastreg *fr)
 /* A consumer owns the low byte of a key. */
 static bool is_key_of(struct arbel_fast_mr *fmr, u32 key)
 {
-	return (key ^ fmr->mr.region.key) <= U8_MAX;
+	return (key ^ fmr->mr.mkey.key) <= U8_MAX;
 }
 
-/* Consumers may move a mapped region or shorten it, but not out of the bytes that they mapped. */
+/* Consumers may move a mapped MR or shorten it, but not out of the bytes that they mapped. */
 static bool within_mapping(struct arbel_fast_mr *fmr)
 {
 	const struct ib_mr *ib = &fmr->mr.ib;
@@ -106,7 +106,7 @@ bool arbel_fast_mr_register(struct ib_pd *pd, const struct ib_reg_wr *wr, u64 *s
 		return false;
 
 	mr = &fmr->mr;
-	mr->region.key = wr->key;
+	mr->mkey.key = wr->key;
 	mr->attr.flags = arbel_mr_flags(fr->hca, wr->access & ~IB_ACCESS_MW_BIND);
 	mr->attr.iova = mr->ib.iova;
 	mr->attr.length = mr->ib.length;
@@ -136,14 +136,14 @@ static bool withdraw(struct arbel_fast_mr *fmr)
 	return installed;
 }
 
-/* As in hardware that has the operation, a region that is invalid already is no error. */
+/* As in hardware that has the operation, an MR that is invalid already is no error. */
 bool arbel_fast_mr_invalidate(struct ib_pd *pd, u32 key, u64 *sync)
 {
 	struct arbel_fastreg *fr = arbel_fastreg_of(pd->device);
-	struct arbel_fast_mr *fmr = xa_load(&fr->regions, arbel_key_index(fr->hca, key));
+	struct arbel_fast_mr *fmr = xa_load(&fr->mrs, arbel_key_index(fr->hca, key));
 
 	if (!fmr || fmr->mr.attr.pdn != to_arbel_pd(pd)->pdn || !is_key_of(fmr, key) ||
-	    (fmr->valid && key != fmr->mr.region.key))
+	    (fmr->valid && key != fmr->mr.mkey.key))
 		return false;
 
 	if (withdraw(fmr))
@@ -162,7 +162,7 @@ int arbel_fastreg_dereg_mr(struct ib_mr *ib, struct ib_udata *udata)
 		struct arbel_fast_mr *fmr = to_fast_mr(ib);
 		bool cached;
 
-		xa_erase(&fr->regions, arbel_key_index(fr->hca, fmr->mr.region.key));
+		xa_erase(&fr->mrs, arbel_key_index(fr->hca, fmr->mr.mkey.key));
 		spin_lock_irq(&fr->lock);
 		cached = withdraw(fmr) || fmr->sync > fr->done;
 		spin_unlock_irq(&fr->lock);
@@ -182,12 +182,12 @@ static int introduce(struct arbel_fast_mr *fmr)
 	int err;
 
 	mr->attr.page_shift = ilog2(fr->hca->caps.min_page_size);
-	err = arbel_region_enable(fr->hca, &mr->region, &mr->attr);
+	err = arbel_mkey_enable(fr->hca, &mr->mkey, &mr->attr);
 	if (err)
 		return err;
 
 	fmr->entry = arbel_icm_entry(fr->hca, ARBEL_TABLE_MPT,
-				     arbel_key_index(fr->hca, mr->region.key));
+				     arbel_key_index(fr->hca, mr->mkey.key));
 	hide(fmr);
 	arbel_fastreg_sync_now(fr);
 	return 0;
@@ -216,15 +216,15 @@ struct ib_mr *arbel_fastreg_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32
 	err = arbel_mr_init(&fmr->mr, pd, max_pages, 0);
 	if (err)
 		goto err_free;
-	err = introduce(fmr) ?: xa_insert(&fr->regions,
-					  arbel_key_index(fr->hca, fmr->mr.region.key), fmr,
+	err = introduce(fmr) ?: xa_insert(&fr->mrs,
+					  arbel_key_index(fr->hca, fmr->mr.mkey.key), fmr,
 					  GFP_KERNEL);
 	if (err)
-		goto err_free_region;
+		goto err_free_mkey;
 	return &fmr->mr.ib;
 
-err_free_region:
-	arbel_region_free(fr->hca, &fmr->mr.region);
+err_free_mkey:
+	arbel_mkey_free(fr->hca, &fmr->mr.mkey);
 err_free:
 	kfree(fmr->pages);
 	kfree(fmr);
@@ -235,13 +235,13 @@ static int add_page(struct ib_mr *ib, u64 address)
 {
 	struct arbel_fast_mr *fmr = to_fast_mr(ib);
 
-	if (fmr->num_pages == fmr->mr.region.mtt.count)
+	if (fmr->num_pages == fmr->mr.mkey.mtt.count)
 		return -ENOMEM;
 	fmr->pages[fmr->num_pages++] = address;
 	return 0;
 }
 
-/* Only notes the pages. The region may still be valid, with its invalidation yet to be posted. */
+/* Only notes the pages. The MR may still be valid, with its invalidation yet to be posted. */
 int arbel_fastreg_map_mr_sg(struct ib_mr *ib, struct scatterlist *sg, int count,
 			    unsigned int *offset)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Fast registration: the send queue. Each emulated request is a NOP WQE, so the card itself gives
- * it a slot, its place in the order, its event, and its flush on error. A request that waits for a
+ * Fast registration: the send queue. Each emulated WR is a NOP WQE, so the card itself gives
+ * it a slot, its place in the order, its event, and its flush on error. A WR that waits for a
  * sync is a gate: the card is told of nothing from there on until that sync is done.
  */
 #include "fastreg/internal.h"
@@ -106,8 +106,8 @@ static int emulate(struct arbel_qp *qp, struct arbel_sq_batch *batch, const stru
 	state_of(qp)->step[arbel_sq_index(batch)] = step;
 	seg = arbel_put_ctrl(wqe, wr->send_flags & IB_SEND_SIGNALED, 0);
 	/*
-	 * A bad request must fail in its turn and take the QP with it. The card does just that for
-	 * a send from outside a region, here the queue's own ring, and no packet leaves.
+	 * A bad WR must fail in its turn and take the QP with it. The card does just that for
+	 * a send from outside an MR, here the queue's own ring, and no packet leaves.
 	 */
 	if (step == ARBEL_STEP_FAIL || step == ARBEL_STEP_UNSUPPORTED) {
 		seg = arbel_put_data(seg, BIT_ULL(32), 1, qp->mem.key);
@@ -221,7 +221,7 @@ static bool amend_completion(struct arbel_qp *qp, u32 slot, struct ib_wc *wc)
 	else if (wc->status == IB_WC_LOC_PROT_ERR && step == ARBEL_STEP_UNSUPPORTED)
 		wc->status = IB_WC_LOC_QP_OP_ERR;
 
-	/* The request succeeded; only its NOP was flushed. ib_srp may have freed its wr_cqe. */
+	/* The WR succeeded; only its NOP was flushed. ib_srp may have freed its wr_cqe. */
 	return wc->status != IB_WC_WR_FLUSH_ERR || step != ARBEL_STEP_SILENT;
 }
 

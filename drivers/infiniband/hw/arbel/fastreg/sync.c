@@ -53,6 +53,6 @@ void arbel_fastreg_sync_batch(struct arbel_fastreg *fr) __acquires(&fr->lock)
 
 	spin_lock_irq(&fr->lock);
 	fr->done = fr->begun;
-	/* Wait only for as many as have just been in flight together: a lone I/O never waits. */
+	/* Wait only for as many as have just been in flight together: a single I/O never waits. */
 	fr->batch = min(served + fr->pending, MAX_BATCH);
 }

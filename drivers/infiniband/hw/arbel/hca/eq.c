@@ -253,7 +253,7 @@ int arbel_eq_create(struct arbel_hca *hca, struct arbel_eq *eq, u32 eqn, u32 ent
 	arbel_set(&eqc, ARBEL_EQC_LOG_SIZE, ilog2(entries));
 	arbel_set(&eqc, ARBEL_EQC_INTR, interrupt);
 	hca->family->fill_eqc(eq, &eqc);
-	arbel_set(&eqc, ARBEL_EQC_L_KEY, eq->ring.region.key);
+	arbel_set(&eqc, ARBEL_EQC_L_KEY, eq->ring.mkey.key);
 	err = arbel_cmd(hca, &cmd);
 	if (err)
 		arbel_ring_free(hca, &eq->ring);

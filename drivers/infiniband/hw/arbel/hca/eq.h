@@ -29,7 +29,7 @@ struct arbel_eq {
 	u8 looks;		/* rescues since one found EQEs; an interrupt clears it */
 	u64 events;
 	u64 backlog_start;	/* @events when the backlog began */
-	u32 mask;		/* entries - 1 */
+	u32 mask;		/* the EQEs in the ring, less one */
 	u32 eqn;
 	struct arbel_hca *hca;
 	struct arbel_ring ring;

@@ -71,7 +71,7 @@ static __always_inline u32 arbel_eq_drain(struct arbel_eq *eq, u32 budget, const
 	if (done) {
 		eq->consumer += done;
 		eq->events += done;
-		/* Follows the owner bits, or one of them could land on a new entry. */
+		/* Follows the owner bits, or one of them could land on a new EQE. */
 		set_consumer(eq);
 	}
 	return done;
@@ -79,7 +79,7 @@ static __always_inline u32 arbel_eq_drain(struct arbel_eq *eq, u32 budget, const
 
 /* Handles the EQEs of an EQ with no backlog, and starts one if they are too many. */
 static __always_inline u32 arbel_eq_handle(struct arbel_eq *eq,
-						void (*set_consumer)(const struct arbel_eq *eq))
+					   void (*set_consumer)(const struct arbel_eq *eq))
 {
 	u32 done = arbel_eq_drain(eq, ARBEL_EQ_BUDGET, false, set_consumer);
 

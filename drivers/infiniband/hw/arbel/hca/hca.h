@@ -137,7 +137,7 @@ int arbel_hca_start(struct arbel_hca *hca, const char **stage);
 void arbel_hca_close(struct arbel_hca *hca);
 void arbel_hca_free(struct arbel_hca *hca);
 
-/* Stages, and their parts, that every family has. */
+/* hca.c: stages, and their parts, that every family has. */
 u64 arbel_table_ram(const struct arbel_hca *hca);
 void arbel_close_hca(struct arbel_hca *hca);
 int arbel_name_special_qps(struct arbel_hca *hca);

@@ -36,7 +36,7 @@ static u32 first_eqn(const struct arbel_hca *hca)
 
 static u32 entries_for(const struct arbel_hca *hca, u32 i)
 {
-	/* An event for each CQ, and for the entries handled but not yet counted to the card. */
+	/* An event for each CQ, and for the EQEs handled but not yet counted to the card. */
 	u32 all_cqs = roundup_pow_of_two(arbel_table_room(hca, ARBEL_CQ) + 128);
 
 	if (i == ARBEL_EQ_COMMANDS)

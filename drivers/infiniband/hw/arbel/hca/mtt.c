@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Runs of translation entries. A run takes a power of two of segments, aligned to its size, as
+ * Runs of MTT entries. A run takes a power of two of segments, aligned to its size, as
  * those that mthca gives real cards do. Only the entries in use are backed.
  */
 #include <linux/bitmap.h>

@@ -15,16 +15,16 @@
 
 /* The MR starts at @start, and ends with the CQ's ring. */
 static int complete_through(struct arbel_proof_qp *qp, struct arbel_proof_route *route,
-			    const struct arbel_region *region, u32 start, u32 page_shift)
+			    const struct arbel_mkey *mkey, u32 start, u32 page_shift)
 {
-	struct arbel_region_attr attr = arbel_ring_attr(qp->hca->pdn, route->iova - start +
+	struct arbel_mkey_attr attr = arbel_ring_attr(qp->hca->pdn, route->iova - start +
 							ARBEL_PROOF_CQ_BYTES, page_shift, true);
 	int err;
 
 	attr.iova = start;
-	route->key = region->key;
-	err = arbel_region_enable(qp->hca, region, &attr) ?: qp->complete(qp, route) ?:
-	      arbel_region_disable(qp->hca, region);
+	route->key = mkey->key;
+	err = arbel_mkey_enable(qp->hca, mkey, &attr) ?: qp->complete(qp, route) ?:
+	      arbel_mkey_disable(qp->hca, mkey);
 	if (err)
 		arbel_hca_stop(qp->hca, NULL);
 	return err;
@@ -38,7 +38,7 @@ static int prove_tables(struct arbel_proof_qp *qp)
 {
 	struct arbel_hca *hca = qp->hca;
 	u32 mpt = arbel_table_size(hca, ARBEL_MPT) - 1;
-	const struct arbel_region region = {
+	const struct arbel_mkey mkey = {
 		.key = hca->family->key_of(hca, mpt),
 		.mtt.first = hca->tables[ARBEL_TABLE_MTT].entries - ARBEL_MTT_SEGMENT,
 		.mtt.count = 1,
@@ -53,14 +53,14 @@ static int prove_tables(struct arbel_proof_qp *qp)
 	err = arbel_number_back(hca, ARBEL_MPT, mpt);
 	if (err)
 		goto out_qp;
-	err = hca->family->get_entries(hca, ARBEL_TABLE_MTT, region.mtt.first, 1);
+	err = hca->family->get_entries(hca, ARBEL_TABLE_MTT, mkey.mtt.first, 1);
 	if (err)
 		goto out_mpt;
 
-	arbel_mtt_write(hca, &region.mtt, 0, arbel_buf_dma(&qp->cqes.buf, 0));
-	err = complete_through(qp, &route, &region, 0, PAGE_SHIFT);
+	arbel_mtt_write(hca, &mkey.mtt, 0, arbel_buf_dma(&qp->cqes.buf, 0));
+	err = complete_through(qp, &route, &mkey, 0, PAGE_SHIFT);
 
-	hca->family->put_entries(hca, ARBEL_TABLE_MTT, region.mtt.first, 1);
+	hca->family->put_entries(hca, ARBEL_TABLE_MTT, mkey.mtt.first, 1);
 out_mpt:
 	arbel_number_unback(hca, ARBEL_MPT, mpt);
 out_qp:
@@ -95,20 +95,20 @@ static int prove_page_size(struct arbel_proof_qp *qp, const struct block *block,
 	u32 last_page = size < block->bytes / 2 ? block->bytes / 2 : 0;
 	struct arbel_proof_route route = qp->usual;
 	struct arbel_hca *hca = qp->hca;
-	struct arbel_region region;
+	struct arbel_mkey mkey;
 	int err;
 
-	err = arbel_region_alloc(hca, &region, block->bytes / ARBEL_PAGE_SIZE);
+	err = arbel_mkey_alloc(hca, &mkey, block->bytes / ARBEL_PAGE_SIZE);
 	if (err)
 		return err;
 	route.iova = block->bytes - ARBEL_PROOF_CQ_BYTES;
 	route.ring = block->cpu + last_page + size - ARBEL_PROOF_CQ_BYTES;
-	for (u32 i = 0; i < region.mtt.count; i++)
-		arbel_mtt_write(hca, &region.mtt, i,
+	for (u32 i = 0; i < mkey.mtt.count; i++)
+		arbel_mtt_write(hca, &mkey.mtt, i,
 				block->dma + (i == block->bytes / size - 1 ? last_page : 0));
 
-	err = complete_through(qp, &route, &region, size / 2, ilog2(size));
-	arbel_region_free(hca, &region);
+	err = complete_through(qp, &route, &mkey, size / 2, ilog2(size));
+	arbel_mkey_free(hca, &mkey);
 	return err;
 }
 
@@ -153,7 +153,7 @@ static int prove_query_eq(struct arbel_proof_qp *qp)
 						      ARBEL_OUT(&eqc) });
 	if (!err && (arbel_get(&eqc, ARBEL_EQC_STATUS) ||
 		     arbel_get(&eqc, ARBEL_EQC_LOG_SIZE) != ilog2(eq->mask + 1) ||
-		     arbel_get(&eqc, ARBEL_EQC_L_KEY) != eq->ring.region.key))
+		     arbel_get(&eqc, ARBEL_EQC_L_KEY) != eq->ring.mkey.key))
 		err = -EIO;
 	return err;
 }

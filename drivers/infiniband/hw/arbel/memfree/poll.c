@@ -38,7 +38,7 @@ static void unlock_srq(struct arbel_srq_ring *queue) __releases(srq)
 	spin_unlock(&container_of(queue, struct arbel_kernel_srq, ring)->lock);
 }
 
-/* Skipped, because ib_core's pollers would stop at an error and strand the entries behind it. */
+/* Skipped, because ib_core's pollers would stop at an error and strand the CQEs behind it. */
 static noinline int stray(struct arbel_cq_ring *ring, const struct arbel_cqe *cqe)
 {
 	struct arbel_cq *cq = cq_of(ring);

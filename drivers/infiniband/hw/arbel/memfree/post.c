@@ -134,7 +134,7 @@ static noinline int post_receives(struct arbel_qp *qp, const struct ib_recv_wr *
 	return unlikely(err) && qp->ib.srq ? -EINVAL : err;
 }
 
-/* What most consumers post: one request with one buffer. False posts nothing. */
+/* What most consumers post: one WR with one SGE. False posts nothing. */
 static __always_inline bool post_one_receive(struct arbel_qp *qp, const struct ib_recv_wr *wr)
 {
 	struct arbel_wq *rq = &qp->kernel.queues.rq;

@@ -16,7 +16,7 @@
 #define LOG_MTTS	23
 #define LOG_MAX_MTTS	29	/* 4 GiB of them */
 
-/* QPs and regions double with each doubling of memory past this, but not for ever. */
+/* QPs and MRs double with each doubling of memory past this, but not for ever. */
 #define LOG_BASE_RAM	35
 #define MAX_DOUBLINGS	4
 

@@ -86,7 +86,7 @@ static int move_qp(struct proof_queues *qp, u32 qpn, enum arbel_qp_state state)
 		.service = ARBEL_SERVICE_UD,
 		.pdn = qp->common.hca->pdn,
 		.uar = qp->common.hca->uar_index,
-		.key = qp->wqes.region.key,
+		.key = qp->wqes.mkey.key,
 		.send_cqn = qp->cqn,
 		.recv_cqn = qp->cqn,
 	};
@@ -220,7 +220,7 @@ int arbel_memfree_with_proof_qp(struct arbel_hca *hca, int (*prove)(struct arbel
 	if (err)
 		goto out_cqn;
 
-	qp.common.usual.key = qp.common.cqes.region.key;
+	qp.common.usual.key = qp.common.cqes.mkey.key;
 	qp.common.usual.ring = arbel_buf_cpu(&qp.common.cqes.buf, 0);
 	arbel_set_handlers(hca, &handlers, &qp);
 	err = prove(&qp.common);

@@ -145,7 +145,7 @@ static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	/* The ring itself can go, once its key is dead and stays so. */
 	if (leak) {
 		arbel_number_leak(hca, ARBEL_CQ, cq->cqn);
-		arbel_region_leak_key(hca, cq->mem.key);
+		arbel_mkey_leak_key(hca, cq->mem.key);
 	}
 	arbel_number_free(hca, ARBEL_CQ, cq->cqn);
 	hca->family->queues->cleanup_cq(cq, leak ? ARBEL_LEAKED : ARBEL_DESTROYED);

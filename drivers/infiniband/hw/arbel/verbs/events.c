@@ -36,7 +36,7 @@ static bool cq_error(struct arbel_dev *dev, u32 cqn, u32 syndrome)
 		cq = arbel_find_cq(dev, eqn, cqn);
 	if (!cq)
 		return false;
-	/* A CQ fails once, though the card may say so for each entry that it loses. */
+	/* A CQ fails once, though the card may say so for each CQE that it loses. */
 	if (cq->failed)
 		return true;
 	WRITE_ONCE(cq->failed, true);

@@ -13,7 +13,7 @@ struct arbel_qp;
 struct arbel_srq;
 struct arbel_ucontext;
 
-/* How a queue's life ends. If it leaks, the card still has it and may read what it was given. */
+/* Why a queue goes. If it leaks, the card still has it and may read what it was given. */
 enum arbel_end { ARBEL_NEVER_USED, ARBEL_DESTROYED, ARBEL_LEAKED };
 
 /* A field of a context, in "rdma -dd resource show". A list of them ends with an empty one. */
@@ -46,16 +46,17 @@ bool arbel_put_fields(struct sk_buff *msg, const void *context,
  * @cleanup_srq: undoes that
  * @enable_srq: hands it to the card
  * @query_srq: reads its limit from the card
- * @start_cq: prepares the ring of a kernel CQ; so do the next two for their queues
- * @start_qp: see @start_cq
- * @start_srq: see @start_cq
+ * @start_cq: prepares the ring of a kernel CQ
+ * @start_qp: prepares the rings of a kernel QP
+ * @start_srq: prepares the ring of a kernel SRQ
  * @end_resize: moves what is left of the old ring, and says if the new one is now in use
  * @clean_cq: removes a QP's CQEs
  * @reset_wq: starts a work queue again at its first slot
  * @abandon_wq: tells the card of no further WR on a work queue
  *
  * The last four are for the kernel's queues and run under the CQ's lock; the last two also under
- * the work queue's. The others may sleep, unless said otherwise. A request is zeros for the kernel.
+ * the work queue's. The others may sleep, unless said otherwise. The init_ operations get what the
+ * process passed to the verb, which is not trusted, or zeros for the kernel.
  */
 struct arbel_queue_ops {
 	const struct ib_device_ops *device_ops;

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Flushing in software. Kernel consumers wait without limit for every request to complete, and
+ * Flushing in software. Kernel consumers wait without limit for every WR to complete, and
  * there are three cases in which the card will not do it:
  *
  * - It is dead.
- * - The request's CQ has failed.
- * - The request is a receive, posted after its QP failed. Nothing rings for receives, and it is not
+ * - The WR's CQ has failed.
+ * - The WR is a receive, posted after its QP failed. Nothing rings for receives, and it is not
  *   known whether firmware goes on watching their record.
  *
- * The driver then takes the work queue over. The card hears of no further request, and polling
+ * The driver then takes the work queue over. The card hears of no further WR, and polling
  * returns all that are outstanding as flushed, after whatever the ring still holds.
  */
 #include "verbs/device.h"

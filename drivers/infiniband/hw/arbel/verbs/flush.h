@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Flushing in software, for the kernel's requests that the card will never complete. */
+/* Flushing in software, for the kernel's WRs that the card will never complete. */
 #ifndef ARBEL_VERBS_FLUSH_H
 #define ARBEL_VERBS_FLUSH_H
 

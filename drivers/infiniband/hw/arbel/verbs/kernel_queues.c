@@ -9,7 +9,7 @@ static int get_mem(struct arbel_owner *owner, struct arbel_queue_mem *mem, u32 p
 {
 	int err = arbel_ring_alloc(owner->hca, &mem->kernel, bytes ?: 1, pdn, writable);
 
-	mem->key = mem->kernel.region.key;
+	mem->key = mem->kernel.mkey.key;
 	return err;
 }
 

@@ -22,7 +22,7 @@ u32 arbel_mr_flags(struct arbel_hca *hca, int access)
 
 /*
  * Until the core has given a user the handle, it may still undo the registration, and then it takes
- * no refusal. So no ring or window may hold on to the region, though its key can be guessed.
+ * no refusal. So no ring or window may hold on to the MR, though its key can be guessed.
  * The uobject has only its creator's reference until then.
  */
 static bool is_handed_out(struct arbel_mr *mr)
@@ -42,7 +42,7 @@ static int withdraw_ring(struct arbel_mr *mr)
 
 	xa_lock(&ctx->rings);
 	if (!mr->claims) {
-		__xa_erase(&ctx->rings, arbel_key_index(hca_of(mr), mr->region.key));
+		__xa_erase(&ctx->rings, arbel_key_index(hca_of(mr), mr->mkey.key));
 		mr->ring_of = NULL;
 		err = 0;
 	}
@@ -58,7 +58,7 @@ int arbel_claim_ring(struct arbel_owner *owner, struct arbel_queue_mem *mem, u32
 
 	xa_lock(&owner->ctx->rings);
 	mr = xa_load(&owner->ctx->rings, arbel_key_index(owner->hca, mem->key));
-	if (mr && is_handed_out(mr) && mr->region.key == mem->key && mr->attr.pdn == pdn &&
+	if (mr && is_handed_out(mr) && mr->mkey.key == mem->key && mr->attr.pdn == pdn &&
 	    mr->attr.length >= bytes &&
 	    (!writable || arbel_extract(ARBEL_MPT_LOCAL_WRITE, mr->attr.flags)))
 		mr->claims++;
@@ -85,9 +85,9 @@ int arbel_mr_init(struct arbel_mr *mr, struct ib_pd *pd, u32 pages, int access)
 	mr->attr.pdn = to_arbel_pd(pd)->pdn;
 	mr->attr.flags = arbel_mr_flags(hca_of(mr), access);
 
-	err = arbel_region_alloc(hca_of(mr), &mr->region, pages);
-	mr->ib.lkey = mr->region.key;
-	mr->ib.rkey = mr->region.key;
+	err = arbel_mkey_alloc(hca_of(mr), &mr->mkey, pages);
+	mr->ib.lkey = mr->mkey.key;
+	mr->ib.rkey = mr->mkey.key;
 	return err;
 }
 
@@ -109,7 +109,7 @@ static struct arbel_mr *new_mr(struct ib_pd *pd, int access)
 
 static void free_mr(struct arbel_mr *mr)
 {
-	arbel_region_free(hca_of(mr), &mr->region);
+	arbel_mkey_free(hca_of(mr), &mr->mkey);
 	ib_umem_release(mr->umem);
 	kfree(mr);
 }
@@ -133,7 +133,7 @@ static void leak_mr(struct arbel_mr *mr)
 
 static int enable(struct arbel_mr *mr)
 {
-	int err = arbel_region_enable(hca_of(mr), &mr->region, &mr->attr);
+	int err = arbel_mkey_enable(hca_of(mr), &mr->mkey, &mr->attr);
 
 	mr->enabled = !err;
 	return err;
@@ -141,7 +141,7 @@ static int enable(struct arbel_mr *mr)
 
 static int enable_ring(struct arbel_mr *mr, struct arbel_ucontext *ctx)
 {
-	u32 index = arbel_key_index(hca_of(mr), mr->region.key);
+	u32 index = arbel_key_index(hca_of(mr), mr->mkey.key);
 	int err;
 
 	err = xa_reserve(&ctx->rings, index, GFP_KERNEL) ?: enable(mr);
@@ -156,7 +156,7 @@ static int enable_ring(struct arbel_mr *mr, struct arbel_ucontext *ctx)
 
 static int take_from_card(struct arbel_mr *mr, struct arbel_pd *pd)
 {
-	int err = arbel_region_disable(hca_of(mr), &mr->region);
+	int err = arbel_mkey_disable(hca_of(mr), &mr->mkey);
 
 	lockdep_assert_held(&pd->window_lock);
 	/* If we believed the card here, the caller would wait for ever. */
@@ -166,7 +166,7 @@ static int take_from_card(struct arbel_mr *mr, struct arbel_pd *pd)
 	return err;
 }
 
-/* -EBUSY while windows are bound to a region that its user knows of; -EIO if the card refuses. */
+/* -EBUSY while windows are bound to an MR that its user knows of; -EIO if the card refuses. */
 static int disable(struct arbel_mr *mr, struct arbel_pd *pd)
 {
 	int err;
@@ -206,11 +206,11 @@ static struct ib_mr *arbel_get_dma_mr(struct ib_pd *pd, int access)
 }
 
 /*
- * Pins the memory at @start that @attr describes, and translates it into new entries, with the
+ * Pins the memory at @start that @attr describes, and translates it into MTT entries, with the
  * largest page size that it allows.
  */
 static struct ib_umem *pin(struct arbel_mr *mr, u64 start, int access,
-			   struct arbel_region_attr *attr, struct arbel_mtt *mtt)
+			   struct arbel_mkey_attr *attr, struct arbel_mtt *mtt)
 {
 	struct arbel_hca *hca = hca_of(mr);
 	unsigned long page_size = PAGE_SIZE;
@@ -229,7 +229,7 @@ static struct ib_umem *pin(struct arbel_mr *mr, u64 start, int access,
 	if (IS_ERR(umem))
 		return umem;
 
-	/* An empty region has the one page that its address lies within, as under mthca. */
+	/* An empty MR has the one page that its address lies within, as under mthca. */
 	if (attr->length)
 		page_size = ib_umem_find_best_pgsz(umem, hca->caps.page_sizes, attr->iova);
 	if (page_size)
@@ -279,14 +279,14 @@ static struct ib_mr *arbel_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, 
 
 	mr->attr.iova = access & IB_ZERO_BASED ? 0 : iova;
 	mr->attr.length = length;
-	umem = pin(mr, start, access, &mr->attr, &mr->region.mtt);
+	umem = pin(mr, start, access, &mr->attr, &mr->mkey.mtt);
 	if (IS_ERR(umem)) {
 		err = PTR_ERR(umem);
 		goto err_free;
 	}
 	mr->umem = umem;
 
-	/* The user ABI passes a ring as the key of a region at I/O address 0. */
+	/* The user ABI passes a ring as the key of an MR at I/O address 0. */
 	if (udata && !mr->attr.iova)
 		err = enable_ring(mr, arbel_owner_of(pd->device, udata)->ctx);
 	else
@@ -300,22 +300,22 @@ err_free:
 	return ERR_PTR(err);
 }
 
-/* Gives the card @attr and @mtt in place of the region's, which they hold afterwards. */
-static int replace(struct arbel_mr *mr, struct arbel_region_attr *attr, struct arbel_mtt *mtt)
+/* Gives the card @attr and @mtt in place of the MR's, which they hold afterwards. */
+static int replace(struct arbel_mr *mr, struct arbel_mkey_attr *attr, struct arbel_mtt *mtt)
 {
 	swap(mr->attr, *attr);
 	if (mtt)
-		swap(mr->region.mtt, *mtt);
+		swap(mr->mkey.mtt, *mtt);
 	return enable(mr);
 }
 
-/* The key stays the same. On failure the region is as it was, unless the card refuses that too. */
+/* The key stays the same. On failure the MR is as it was, unless the card refuses that too. */
 static struct ib_mr *arbel_rereg_user_mr(struct ib_mr *ib, int what, u64 start, u64 length,
 					 u64 iova, int access, struct ib_pd *pd,
 					 struct ib_udata *udata)
 {
 	struct arbel_mr *mr = to_arbel_mr(ib);
-	struct arbel_region_attr attr = mr->attr;
+	struct arbel_mkey_attr attr = mr->attr;
 	struct ib_umem *umem = NULL;
 	struct arbel_mtt mtt = {};
 	int err;
@@ -335,7 +335,7 @@ static struct ib_mr *arbel_rereg_user_mr(struct ib_mr *ib, int what, u64 start, 
 
 	/*
 	 * Pages pinned for reading may be shared with others, so they must be pinned anew for
-	 * writing. And the page size that a region can use depends on its I/O address.
+	 * writing. And the page size that an MR can use depends on its I/O address.
 	 */
 	if (what & IB_MR_REREG_TRANS || (ib_access_writable(access) && !mr->umem->writable) ||
 	    attr.iova != mr->attr.iova) {
@@ -362,7 +362,7 @@ static struct ib_mr *arbel_rereg_user_mr(struct ib_mr *ib, int what, u64 start, 
 	return err ? ERR_PTR(err) : NULL;
 }
 
-/* Refuses only while a window or a queue of the same context lives in the region. */
+/* Refuses only while a window or a queue of the same context lives in the MR. */
 int arbel_dereg_mr(struct ib_mr *ib, struct ib_udata *udata)
 {
 	struct arbel_mr *mr = to_arbel_mr(ib);

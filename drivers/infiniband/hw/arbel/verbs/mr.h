@@ -9,13 +9,13 @@
 
 struct arbel_mr {
 	struct ib_mr ib;
-	struct arbel_region region;
-	struct arbel_region_attr attr;
+	struct arbel_mkey mkey;
+	struct arbel_mkey_attr attr;
 	int access;			/* the IB_ACCESS_ flags that it was last given */
-	bool enabled;			/* the card owns the entry */
-	bool fast;			/* fastreg/mr.c looks after the entry */
+	bool enabled;			/* the card owns the MPT entry */
+	bool fast;			/* fastreg/mr.c looks after the MPT entry */
 	struct ib_umem *umem;
-	struct arbel_ucontext *ring_of;	/* set while the region may serve as a ring */
+	struct arbel_ucontext *ring_of;	/* set while the MR may serve as a ring */
 	u32 claims;			/* queues in it; under the lock of ring_of->rings */
 };
 
@@ -26,10 +26,10 @@ static inline struct arbel_mr *to_arbel_mr(struct ib_mr *ib)
 	return container_of(ib, struct arbel_mr, ib);
 }
 
-/* The flags of an MPT entry for a region with these IB_ACCESS_ rights. */
+/* The flags of an MPT entry for an MR with these IB_ACCESS_ rights. */
 u32 arbel_mr_flags(struct arbel_hca *hca, int access);
 
-/* Gives a zeroed @mr a key and @pages translation entries. The card does not know of it yet. */
+/* Gives a zeroed @mr a key and @pages MTT entries. The card does not know of it yet. */
 int arbel_mr_init(struct arbel_mr *mr, struct ib_pd *pd, u32 pages, int access);
 
 /*

@@ -5,7 +5,7 @@
 
 struct arbel_mw {
 	struct ib_mw ib;
-	struct arbel_region region;
+	struct arbel_mkey mkey;
 	struct list_head link;		/* in the PD's windows */
 };
 
@@ -18,8 +18,8 @@ static void revoke(struct arbel_mw *mw)
 {
 	struct arbel_hca *hca = to_arbel_dev(mw->ib.device)->hca;
 
-	if (arbel_region_disable(hca, &mw->region)) {
-		arbel_region_leak_key(hca, mw->region.key);
+	if (arbel_mkey_disable(hca, &mw->mkey)) {
+		arbel_mkey_leak_key(hca, mw->mkey.key);
 		arbel_number_leak(hca, ARBEL_PD, to_arbel_pd(mw->ib.pd)->pdn);
 	}
 	list_del_init(&mw->link);
@@ -38,28 +38,28 @@ static int arbel_alloc_mw(struct ib_mw *ib, struct ib_udata *udata)
 {
 	struct arbel_hca *hca = to_arbel_dev(ib->device)->hca;
 	struct arbel_pd *pd = to_arbel_pd(ib->pd);
-	struct arbel_region_attr attr = { .pdn = pd->pdn };
+	struct arbel_mkey_attr attr = { .pdn = pd->pdn };
 	struct arbel_mw *mw = to_arbel_mw(ib);
 	int err;
 
 	if (ib->type != IB_MW_TYPE_1)
 		return -EOPNOTSUPP;
 
-	err = arbel_region_alloc(hca, &mw->region, 0);
+	err = arbel_mkey_alloc(hca, &mw->mkey, 0);
 	if (err)
 		return err;
 
 	/* The window can be bound as soon as the card has it. */
 	down_write(&pd->window_lock);
-	err = arbel_region_enable(hca, &mw->region, &attr);
+	err = arbel_mkey_enable(hca, &mw->mkey, &attr);
 	if (!err)
 		list_add(&mw->link, &pd->windows);
 	up_write(&pd->window_lock);
 	if (err) {
-		arbel_region_free(hca, &mw->region);
+		arbel_mkey_free(hca, &mw->mkey);
 		return err;
 	}
-	ib->rkey = mw->region.key;
+	ib->rkey = mw->mkey.key;
 	return 0;
 }
 
@@ -72,7 +72,7 @@ static int arbel_dealloc_mw(struct ib_mw *ib)
 	if (!list_empty(&mw->link))
 		revoke(mw);
 	up_write(&pd->window_lock);
-	arbel_region_free(to_arbel_dev(ib->device)->hca, &mw->region);
+	arbel_mkey_free(to_arbel_dev(ib->device)->hca, &mw->mkey);
 	return 0;
 }
 

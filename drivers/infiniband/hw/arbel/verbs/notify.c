@@ -9,7 +9,7 @@
 #include "verbs/flush.h"
 #include "verbs/mr.h"
 
-/* A held event's entries are counted at 1/8, 1/4 and 1/2 of the period, but no sooner than this. */
+/* A held event's CQEs are counted at 1/8, 1/4 and 1/2 of the period, but no sooner than this. */
 #define ARBEL_FIRST_LOOK_DIVISOR	8
 #define ARBEL_SOONEST_LOOK_US		32
 
@@ -51,7 +51,7 @@ static bool user_ring_holds(struct arbel_cq *cq, u32 count)
 	       !arbel_get(&cqe, ARBEL_CQE_OWNER);
 }
 
-/* Looks at one slot. During a resize it may miss entries, which leaves the period in charge. */
+/* Looks at one slot. During a resize it may miss CQEs, which leaves the period in charge. */
 static bool count_reached(struct arbel_cq *cq)
 {
 	const struct arbel_cq_ring *ring = &cq->kernel.ring;

@@ -18,7 +18,7 @@ struct arbel_queue_stats {
 	atomic64_t qp_errors;
 	atomic64_t srq_errors;
 	atomic64_t error_completions;	/* of kernel CQs, flushes included */
-	atomic64_t stray_completions;	/* of kernel CQs: entries that named no request */
+	atomic64_t stray_completions;	/* of kernel CQs: CQEs that named no WR */
 	atomic64_t moderated_events;
 };
 
@@ -54,7 +54,7 @@ void arbel_cq_completion(void *context, u32 eqn, u32 cqn);
 void arbel_cq_defer(void *context, u32 eqn, u32 cqn);
 u32 arbel_cq_resume(void *context, u32 eqn, u32 budget);
 bool arbel_async_event(void *context, const struct arbel_eqe *eqe);
-/* Once DMA has stopped: completes the kernel's requests in software, from now on. May sleep. */
+/* Once DMA has stopped: completes the kernel's WRs in software, from now on. May sleep. */
 void arbel_queues_fail(struct arbel_dev *dev);
 
 #endif

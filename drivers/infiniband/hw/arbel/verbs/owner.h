@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Whose a queue is: a process's, or the kernel's. The life cycles of queues do not ask which. */
+/* Whose a queue is: a process's, or the kernel's. Creating and destroying do not ask which. */
 #ifndef ARBEL_VERBS_OWNER_H
 #define ARBEL_VERBS_OWNER_H
 
@@ -17,15 +17,22 @@ struct arbel_queue_mem {
 	};
 };
 
+/**
+ * struct arbel_owner - a process's context or the kernel, as the owner of queues
+ * @ops: what its queues do in a way of their own
+ * @hca: the card
+ * @ctx: the process's context, or NULL for the kernel
+ * @uar: the UAR through which its doorbells are rung
+ */
 struct arbel_owner {
 	const struct arbel_owner_ops *ops;
 	struct arbel_hca *hca;
-	struct arbel_ucontext *ctx;	/* NULL for the kernel */
+	struct arbel_ucontext *ctx;
 	u32 uar;
 };
 
 /**
- * struct arbel_owner_ops - the steps in a queue's life that depend on its owner
+ * struct arbel_owner_ops - the steps of creating, changing and destroying that differ by owner
  * @sched_queue: on which the card runs this owner's RC QPs
  * @get_mem: claims the process's MR @mem->key, or allocates a ring and sets that key
  * @put_mem: undoes that

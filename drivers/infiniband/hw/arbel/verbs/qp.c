@@ -143,7 +143,7 @@ static void leak_numbers(struct arbel_qp *qp)
 	arbel_number_leak(hca, ARBEL_CQ, to_arbel_cq(qp->ib.recv_cq)->cqn);
 	if (qp->ib.srq)
 		arbel_number_leak(hca, ARBEL_SRQ, to_arbel_srq(qp->ib.srq)->srqn);
-	arbel_region_leak_key(hca, qp->mem.key);
+	arbel_mkey_leak_key(hca, qp->mem.key);
 }
 
 int arbel_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)

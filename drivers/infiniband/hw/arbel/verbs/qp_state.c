@@ -219,7 +219,7 @@ int arbel_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	attr->qp_state = qp->state;
 	mutex_unlock(&qp->mutex);
 
-	/* That is the state which its consumer sees: all its requests are flushed. */
+	/* That is the state which its consumer sees: all its WRs are flushed. */
 	if (err && is_excused(qp, attr->qp_state, IB_QPS_ERR)) {
 		attr->qp_state = IB_QPS_ERR;
 		err = 0;

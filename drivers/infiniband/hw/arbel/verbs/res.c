@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * What "rdma -dd resource show" adds for CQs, QPs and regions. Context fields bear the names that
+ * What "rdma -dd resource show" adds for CQs, QPs and MRs. Context fields bear the names that
  * Mellanox gave them. Any user may read this, so it holds no address, and a key only for an
- * administrator: the keys of other regions can be guessed from one.
+ * administrator: the keys of other MRs can be guessed from one.
  */
 #include <net/netlink.h>
 #include <rdma/rdma_netlink.h>
@@ -137,7 +137,7 @@ static int fill_mr(struct sk_buff *msg, struct ib_mr *ibmr)
 			 rdma_nl_put_driver_u32(msg, "pd", mr->attr.pdn) ||
 			 rdma_nl_put_driver_string(msg, "rights", rights) ||
 			 rdma_nl_put_driver_u32(msg, "page_shift", mr->attr.page_shift) ||
-			 rdma_nl_put_driver_u32(msg, "mtt_entries", mr->region.mtt.count));
+			 rdma_nl_put_driver_u32(msg, "mtt_entries", mr->mkey.mtt.count));
 }
 
 const struct ib_device_ops arbel_res_ops = {

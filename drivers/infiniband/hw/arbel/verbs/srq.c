@@ -89,7 +89,7 @@ static int destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	if (leak) {
 		arbel_number_leak(hca, ARBEL_SRQ, srq->srqn);
 		arbel_number_leak(hca, ARBEL_PD, to_arbel_pd(ibsrq->pd)->pdn);
-		arbel_region_leak_key(hca, srq->mem.key);
+		arbel_mkey_leak_key(hca, srq->mem.key);
 	}
 	release(srq, leak ? ARBEL_LEAKED : ARBEL_DESTROYED);
 	return 0;

@@ -130,7 +130,7 @@ static int read_report(struct arbel_hca *hca, struct arbel_diag *report)
 	bool was_alive = !arbel_hca_dead(hca);
 	int err = arbel_cmd(hca, &cmd);
 
-	/* Or the card's next life would end in the same way. */
+	/* Or the card would fail in the same way after its reset. */
 	if (err && was_alive && arbel_hca_dead(hca)) {
 		WRITE_ONCE(firmware_stats, false);
 		pci_err(hca->pdev,
@@ -139,7 +139,7 @@ static int read_report(struct arbel_hca *hca, struct arbel_diag *report)
 	return err;
 }
 
-/* Returns -EAGAIN if asking for the firmware's counters cost the card its life. */
+/* Returns -EAGAIN if the card failed when asked for the firmware's counters. */
 int arbel_counters_init(struct arbel_dev *dev)
 {
 	struct arbel_counters *counters = &dev->counters;

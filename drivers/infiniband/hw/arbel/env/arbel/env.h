@@ -42,7 +42,7 @@ static __always_inline void arbel_wc_set_pkey_index(struct ib_wc *wc, u16 pkey_i
 	wc->pkey_index = pkey_index;
 }
 
-/* The memory of a ring, by the CPU address of each page. No entry or WQE crosses a page. */
+/* The memory of a ring, by the CPU address of each page. No CQE or WQE crosses a page. */
 struct arbel_mem {
 	void **pages;
 };
