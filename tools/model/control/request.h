@@ -23,7 +23,7 @@ struct subcommand {
 
 /* These return false, or NULL, once they have written the reason to the reply. */
 bool refuse(struct request *request, const char *fmt, ...) __printf(2, 3);
-/* Runs the one of @table, which end with a NULL name, that the next word names. */
+/* Runs the entry of @table, which ends with a NULL name, that the next word names. */
 bool run_subcommand(struct request *request, const struct subcommand *table);
 /* Decimal, or hexadecimal after 0x. With no word left, *@value keeps its default. */
 bool take_number(struct request *request, u64 max, u64 *value);

@@ -29,7 +29,7 @@ u8 unproven_mishandle(struct card *card, enum departure what)
 	return manner == SILENT ? STATUS_OK : STATUS_BAD_PARAM;
 }
 
-bool unproven_accepts(struct card *card, bool shown, enum departure what, u8 *status)
+bool mishandles(struct card *card, bool shown, enum departure what, u8 *status)
 {
 	if (!shown || !card->sw.only_proven || *status)
 		return false;

@@ -37,7 +37,7 @@ enum departure {
  */
 u8 unproven_mishandle(struct card *card, enum departure what);
 /* True if the card is shown this departure and goes on with it. *@status keeps a refusal. */
-bool unproven_accepts(struct card *card, bool shown, enum departure what, u8 *status);
+bool mishandles(struct card *card, bool shown, enum departure what, u8 *status);
 
 /* Writes " mishandled=COUNT", and the count of each departure. */
 void unproven_report(const struct card *card, FILE *reply);

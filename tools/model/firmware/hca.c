@@ -100,7 +100,7 @@ static void extend_table(struct card *card, enum icm_table table)
 		if (card->icm->table[other].base > base)
 			end = MIN(end, card->icm->table[other].base);
 	card->icm->table[table].entries = MIN((end - base) / icm_kinds[table].entry_size,
-					     BIT(icm_kinds[table].log_max));
+					      BIT(icm_kinds[table].log_max));
 }
 
 static bool check_table(struct card *card, enum icm_table table)

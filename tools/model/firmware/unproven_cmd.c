@@ -48,7 +48,7 @@ static bool maps_wrongly(struct card *card, const struct cmd *cmd, u8 *status)
 
 	if (!eq)
 		return false;
-	if (unproven_accepts(card, cmd->in & ~STOCK_EVENT_TYPES, DEPARTURE_event_type, status) || *status)
+	if (mishandles(card, cmd->in & ~STOCK_EVENT_TYPES, DEPARTURE_event_type, status) || *status)
 		return true;
 	for (u64 types = cmd->in; types; types &= types - 1) {
 		unsigned int type = __builtin_ctzll(types);
@@ -56,7 +56,7 @@ static bool maps_wrongly(struct card *card, const struct cmd *cmd, u8 *status)
 		first[type] = first[type] ?: eq;
 		moved |= first[type] != eq;
 	}
-	unproven_accepts(card, moved, DEPARTURE_moved_event, status);
+	mishandles(card, moved, DEPARTURE_moved_event, status);
 	return *status;
 }
 
@@ -106,9 +106,9 @@ u8 unproven_tables(struct card *card)
 {
 	u8 status = STATUS_OK;
 
-	unproven_accepts(card, has_large_tables(card->icm), DEPARTURE_large_tables, &status);
-	unproven_accepts(card, icm_table_end(card, ICM_RDB) > BIT(32), DEPARTURE_high_rdb, &status);
-	if (unproven_accepts(card, !icm_table_is_backed(card, ICM_MGM), DEPARTURE_unbacked_mgm, &status))
+	mishandles(card, has_large_tables(card->icm), DEPARTURE_large_tables, &status);
+	mishandles(card, icm_table_end(card, ICM_RDB) > BIT(32), DEPARTURE_high_rdb, &status);
+	if (mishandles(card, !icm_table_is_backed(card, ICM_MGM), DEPARTURE_unbacked_mgm, &status))
 		card_die(card, ERROR_INTERNAL);
 	return status;
 }

@@ -10,7 +10,7 @@
 #include "memory/mpt.h"
 #include "memory/unproven_mpt.h"
 
-/* Returns whether the entry is live. A zeroed one is not, as its key lacks its index. */
+/* A zeroed entry is not live, as its key lacks its index. */
 bool mpt_decode(const struct card *card, u32 index, const u8 *raw, struct mpt *mpt)
 {
 	u32 status = get(raw, MPT_STATUS);

@@ -194,7 +194,7 @@ static bool may_bind(struct card *card, u32 key, u32 pd, u64 start, u64 len, uns
 }
 
 bool mw_bind(struct card *card, u32 pd, u32 new_rkey, u32 region_lkey, u64 start, u64 len,
-	      unsigned int rights)
+	     unsigned int rights)
 {
 	u32 key = table_key(new_rkey), region_key = table_key(region_lkey);
 	struct mpt window;

@@ -17,6 +17,6 @@ u8 mpt_cmd_sync(struct card *card, struct cmd *cmd);
 
 /* Runs a bind WQE of a QP in @pd. @rights are the remote ones. False is a window bind error. */
 bool mw_bind(struct card *card, u32 pd, u32 new_rkey, u32 region_lkey, u64 start, u64 len,
-	      unsigned int rights);
+	     unsigned int rights);
 
 #endif

@@ -165,8 +165,8 @@ u8 pages_cmd_run_firmware(struct card *card, struct cmd *cmd)
 		return STATUS_BAD_SYS_STATE;
 	}
 	if (card->icm->firmware.count < FIRMWARE_PAGES) {
-		violation(card, icm_mapping, "RUN_FW with %u of %u pages", card->icm->firmware.count,
-			  FIRMWARE_PAGES);
+		violation(card, icm_mapping, "RUN_FW with %u of %u pages",
+			  card->icm->firmware.count, FIRMWARE_PAGES);
 		return STATUS_BAD_SYS_STATE;
 	}
 	card->state = CARD_FW_RUNNING;

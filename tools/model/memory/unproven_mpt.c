@@ -28,9 +28,9 @@ u8 unproven_mpt(struct card *card, const struct mpt *mpt, const u8 *raw)
 
 	for (size_t i = 0; i < ARRAY_SIZE(stock_mpt_bits); i++)
 		flags |= get32(raw, 4 * i) & ~stock_mpt_bits[i];
-	unproven_accepts(card, flags, DEPARTURE_mpt_flags, &status);
-	unproven_accepts(card, !(mpt->flags & MPT_MEMORY_CYCLES), DEPARTURE_io_cycles, &status);
-	unproven_accepts(card, has_large_pages(card, mpt), DEPARTURE_large_pages, &status);
+	mishandles(card, flags, DEPARTURE_mpt_flags, &status);
+	mishandles(card, !(mpt->flags & MPT_MEMORY_CYCLES), DEPARTURE_io_cycles, &status);
+	mishandles(card, has_large_pages(card, mpt), DEPARTURE_large_pages, &status);
 	return status;
 }
 

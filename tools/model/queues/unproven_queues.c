@@ -23,13 +23,13 @@ u8 unproven_eq(struct card *card, struct eq *eq)
 
 	for (unsigned int i = 0; i < MAX_EQS; i++)
 		live += !!card->events->eqs[i];
-	if (unproven_accepts(card, !eq->translated || eq->state != EQ_ARMED || eq->ring.ignore_overrun,
+	if (mishandles(card, !eq->translated || eq->state != EQ_ARMED || eq->ring.ignore_overrun,
 		       DEPARTURE_eq_flags, &status)) {
 		eq->state = EQ_ARMED;
 		eq->ring.ignore_overrun = false;
 	}
 	card->events->extra_eqs &= ~BIT(eq->number);
-	if (unproven_accepts(card, live >= STOCK_EQS || eq->intr >= EQ_INTR_MESSAGE + STOCK_EQS,
+	if (mishandles(card, live >= STOCK_EQS || eq->intr >= EQ_INTR_MESSAGE + STOCK_EQS,
 		       DEPARTURE_extra_eq, &status))
 		card->events->extra_eqs |= BIT(eq->number);
 	return status;
@@ -65,10 +65,10 @@ u8 unproven_cq(struct card *card, struct cq *cq)
 {
 	u8 status = STATUS_OK;
 
-	unproven_accepts(card, !cq->translated, DEPARTURE_untranslated_cq, &status);
-	if (unproven_accepts(card, !cq_names_error_eq(cq), DEPARTURE_cq_error_eq, &status))
+	mishandles(card, !cq->translated, DEPARTURE_untranslated_cq, &status);
+	if (mishandles(card, !cq_names_error_eq(cq), DEPARTURE_cq_error_eq, &status))
 		card->events->lost_types |= BIT(EVENT_CQ_ERROR);
-	if (unproven_accepts(card, cq->ring.ignore_overrun || cq->eqn >= MAX_EQS, DEPARTURE_cq_flags,
+	if (mishandles(card, cq->ring.ignore_overrun || cq->eqn >= MAX_EQS, DEPARTURE_cq_flags,
 		       &status))
 		cq->ring.ignore_overrun = false;
 	return status;

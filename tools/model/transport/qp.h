@@ -82,7 +82,7 @@ struct send_queue {
 	u32 posted;
 	u8 fault;		/* the cursor's WQE fails so, once those before it are done */
 	struct send_wqe sending;
-	struct send_wqe answered;	/* the read or atomic whose response is arriving */
+	struct send_wqe completing;	/* the read or atomic whose response is arriving */
 };
 
 /* A QP's own receive queue, or an SRQ's. */
@@ -116,7 +116,7 @@ struct requester {
 };
 
 /* A read or atomic that the responder has accepted. It is kept, to answer duplicates. */
-struct answer {
+struct response {
 	u32 psn;
 	u32 packets;
 	u32 sent;
@@ -143,14 +143,14 @@ struct responder {
 	bool failing;		/* the due NAK is the last thing that this QP sends */
 	u8 ack_syndrome;
 	u32 ack_psn;
-	/* Free-running. Answers from @answering up to @answer_end are due. */
+	/* Free-running. Responses from @responding up to @response_end are due. */
 	u32 accepted;
-	u32 answering;
-	u32 answer_end;
-	struct answer *answers;	/* RC only */
+	u32 responding;
+	u32 response_end;
+	struct response *responses;	/* RC only */
 };
 
-#define ANSWERS		BIT(LOG_MAX_RESPONDER_READS)
+#define MAX_RESPONSES	BIT(LOG_MAX_RESPONDER_READS)
 
 /* What the transport needs of the context, decoded whenever that changes. */
 struct qp_attr {

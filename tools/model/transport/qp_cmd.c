@@ -197,18 +197,18 @@ static struct qp *qp_alloc(struct card *card, u32 qpn, const u8 *c)
 	qp->migration = PATH_MIGRATED;
 	qp->sq.cqn = get(c, QPC_SEND_CQN);
 	qp->sq.ring = decode_wq(c, get32(c, QPC_SQ_BASE), get(c, QPC_LOG_SQ_SIZE),
-				  get(c, QPC_LOG_SQ_STRIDE), get32(c, QPC_SQ_RECORD));
+				get(c, QPC_LOG_SQ_STRIDE), get32(c, QPC_SQ_RECORD));
 	qp->recv_cqn = get(c, QPC_RECV_CQN);
 	qp->rq.ring = decode_wq(c, get32(c, QPC_RQ_BASE), get(c, QPC_LOG_RQ_SIZE),
-				  get(c, QPC_LOG_RQ_STRIDE), get32(c, QPC_RQ_RECORD));
+				get(c, QPC_LOG_RQ_STRIDE), get32(c, QPC_RQ_RECORD));
 	qp->rq.next = qp->rq.ring.base;
 	qp_start(qp);
 	qp_decode(qp);
 
 	qp->sq.slots = calloc(qp->sq.ring.size, sizeof(*qp->sq.slots));
 	if (qp->type == QP_RC)
-		qp->resp.answers = calloc(ANSWERS, sizeof(*qp->resp.answers));
-	if (qp->sq.slots && (qp->type != QP_RC || qp->resp.answers))
+		qp->resp.responses = calloc(MAX_RESPONSES, sizeof(*qp->resp.responses));
+	if (qp->sq.slots && (qp->type != QP_RC || qp->resp.responses))
 		return qp;
 	qp_free(qp);
 	return NULL;

@@ -45,7 +45,7 @@ void qp_free(void *item)
 	struct qp *qp = item;
 
 	qp_stop(qp);
-	free(qp->resp.answers);
+	free(qp->resp.responses);
 	free(qp->sq.slots);
 	free(qp);
 }

@@ -167,7 +167,7 @@ static bool bind_window(struct qp *qp, const u8 *raw)
 			      (get(raw, BIND_ATOMIC) ? MEM_ATOMIC : 0);
 
 	return mw_bind(qp->card, qp->pd, get32(raw, BIND_RKEY), get32(raw, BIND_LKEY),
-			get64(raw, BIND_START), get64(raw, BIND_LENGTH), rights);
+		       get64(raw, BIND_START), get64(raw, BIND_LENGTH), rights);
 }
 
 static bool may_send(const struct qp *qp)
@@ -295,7 +295,7 @@ static u8 store_response(struct qp *qp, const struct headers *h)
 	u32 offset = (qp->req.unacked - slot->psn) * qp->attr.mtu;
 	u64 original = host_order(qp->card, h->original);
 	u32 len = MIN(slot->length - offset, qp->attr.mtu);
-	struct send_wqe *wqe = &qp->sq.answered;
+	struct send_wqe *wqe = &qp->sq.completing;
 	u8 syndrome = sq_load(qp, qp->sq.done, wqe);
 	bool atomic = h->traits & PKT_ATOMIC;
 
@@ -306,7 +306,7 @@ static u8 store_response(struct qp *qp, const struct headers *h)
 	    !!(h->traits & PKT_LAST) != (offset + len == slot->length))
 		return SYNDROME_BAD_RESPONSE;
 	if (!sg_scatter(qp->card, qp->pd, &wqe->data, offset,
-			  atomic ? (const u8 *)&original : h->payload, len))
+			atomic ? (const u8 *)&original : h->payload, len))
 		return SYNDROME_LOCAL_PROT;
 	return SYNDROME_NONE;
 }
@@ -322,7 +322,7 @@ static void not_ready(struct qp *qp, unsigned int timer_code)
 		return;
 	}
 	req->rnr_retries -= qp->attr.rnr_retries != RNR_FOREVER;
-	/* The responder is alive, so losses before this answer no longer count. */
+	/* The responder is alive, so losses before this response no longer count. */
 	req->retries = qp->attr.retries;
 	go_back(qp);
 	req->rnr_wait = true;
@@ -358,7 +358,7 @@ void requester_receive(struct qp *qp, const struct headers *h)
 	u64 psn = qp->req.unacked + ((h->psn - qp->req.unacked) & PSN_MASK);
 	u8 syndrome;
 
-	/* A duplicate, or the answer to nothing. */
+	/* A duplicate, or the response to nothing. */
 	if (psn >= qp->req.highest || !acknowledge(qp, psn))
 		return;
 

@@ -6,7 +6,7 @@
 #include "transport/qp.h"
 
 #define PSN_HALF		0x800000
-#define ANSWER_ICM_BYTES	32
+#define RDB_ENTRY_BYTES		32
 
 /* How a request ended: with one of these, or with the syndrome of a NAK. */
 enum {
@@ -14,16 +14,16 @@ enum {
 	NOT_READY = AETH_RNR,
 };
 
-static struct answer *answer_at(struct qp *qp, u32 counter)
+static struct response *response_at(struct qp *qp, u32 counter)
 {
-	return &qp->resp.answers[counter % ANSWERS];
+	return &qp->resp.responses[counter % MAX_RESPONSES];
 }
 
 bool responder_busy(const struct qp *qp)
 {
 	const struct responder *resp = &qp->resp;
 
-	return qp->state != QP_ERROR && (resp->ack_due || resp->answering != resp->answer_end);
+	return qp->state != QP_ERROR && (resp->ack_due || resp->responding != resp->response_end);
 }
 
 static void queue_ack(struct qp *qp, u8 syndrome, u32 psn)
@@ -67,48 +67,48 @@ static bool send_ack(struct qp *qp, struct headers *h)
 	return true;
 }
 
-static u8 answer_op(const struct answer *answer)
+static u8 response_op(const struct response *response)
 {
-	bool first = answer->sent == answer->resumed;
+	bool first = response->sent == response->resumed;
 
-	if (answer->atomic)
+	if (response->atomic)
 		return OP_ATOMIC_ACK;
-	if (answer->sent + 1 == answer->packets)
+	if (response->sent + 1 == response->packets)
 		return first ? OP_READ_ONLY : OP_READ_LAST;
 	return first ? OP_READ_FIRST : OP_READ_MIDDLE;
 }
 
-static bool send_answer(struct qp *qp, struct headers *h)
+static bool send_response(struct qp *qp, struct headers *h)
 {
 	struct responder *resp = &qp->resp;
-	struct answer *answer = answer_at(qp, resp->answering);
+	struct response *response = response_at(qp, resp->responding);
 	struct packet *packet;
 
-	/* Among the repeated answers may lie some that were not asked for again. */
-	while (answer->sent == answer->packets)
-		answer = answer_at(qp, ++resp->answering);
+	/* Among the repeated responses may lie some that were not asked for again. */
+	while (response->sent == response->packets)
+		response = response_at(qp, ++resp->responding);
 	packet = qp_reserve(qp, h->dlid, false);
 	if (!packet)
 		return false;
-	h->opcode = answer_op(answer);
-	h->psn = answer->psn + answer->sent;
+	h->opcode = response_op(response);
+	h->psn = response->psn + response->sent;
 	h->syndrome = AETH_ACK | AETH_NO_CREDITS;
-	h->msn = answer->msn;
-	h->original = answer->value;
-	h->payload_length = MIN(answer->left, qp->attr.mtu);
-	if (!mem_read(qp->card, answer->rkey, qp->pd, MEM_REMOTE_READ, answer->value,
+	h->msn = response->msn;
+	h->original = response->value;
+	h->payload_length = MIN(response->left, qp->attr.mtu);
+	if (!mem_read(qp->card, response->rkey, qp->pd, MEM_REMOTE_READ, response->value,
 		      packet_build(packet, h), h->payload_length)) {
-		resp->answer_end = resp->answering;
+		resp->response_end = resp->responding;
 		queue_fatal_nak(qp, AETH_NAK_ACCESS, h->psn);
 		return true;
 	}
 	port_tx_commit(qp->attr.port, packet);
 
-	answer->value += h->payload_length;
-	answer->left -= h->payload_length;
-	if (++answer->sent == answer->packets) {
-		answer->finished = true;
-		resp->answering++;
+	response->value += h->payload_length;
+	response->left -= h->payload_length;
+	if (++response->sent == response->packets) {
+		response->finished = true;
+		resp->responding++;
 	}
 	return true;
 }
@@ -121,7 +121,9 @@ bool responder_step(struct qp *qp)
 	if (!responder_busy(qp))
 		return false;
 	qp_address(qp, qp->attr.path, &h, grh);
-	return qp->resp.answering != qp->resp.answer_end ? send_answer(qp, &h) : send_ack(qp, &h);
+	if (qp->resp.responding != qp->resp.response_end)
+		return send_response(qp, &h);
+	return send_ack(qp, &h);
 }
 
 static u8 fail_receive(struct qp *qp, u8 syndrome, u8 nak)
@@ -173,7 +175,7 @@ static u8 execute_write(struct qp *qp, const struct headers *h)
 	return AETH_NAK_ACCESS;
 }
 
-static u8 execute_atomic(struct qp *qp, const struct headers *h, struct answer *answer)
+static u8 execute_atomic(struct qp *qp, const struct headers *h, struct response *response)
 {
 	size_t len = sizeof(u64);
 	u64 *target, seen, wanted;
@@ -190,57 +192,57 @@ static u8 execute_atomic(struct qp *qp, const struct headers *h, struct answer *
 
 	seen = __atomic_load_n(target, __ATOMIC_ACQUIRE);
 	do {
-		answer->value = host_order(qp->card, seen);
-		if (h->opcode == OP_COMPARE_SWAP && answer->value != h->compare)
+		response->value = host_order(qp->card, seen);
+		if (h->opcode == OP_COMPARE_SWAP && response->value != h->compare)
 			break;
-		wanted = h->swap_add + (h->opcode == OP_FETCH_ADD ? answer->value : 0);
+		wanted = h->swap_add + (h->opcode == OP_FETCH_ADD ? response->value : 0);
 	} while (!__atomic_compare_exchange_n(target, &seen, host_order(qp->card, wanted), false,
 					      __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
 	return EXECUTED;
 }
 
-static void aim_read(struct answer *answer, const struct headers *h)
+static void aim_read(struct response *response, const struct headers *h)
 {
-	answer->value = h->va;
-	answer->rkey = h->rkey;
-	answer->left = h->dma_length;
+	response->value = h->va;
+	response->rkey = h->rkey;
+	response->left = h->dma_length;
 }
 
 static u8 accept_read_or_atomic(struct qp *qp, const struct headers *h)
 {
 	struct responder *resp = &qp->resp;
 	u32 depth = qp->attr.responder_depth;
-	struct answer answer = {
+	struct response response = {
 		.psn = h->psn,
 		.packets = qp_packets(qp, h->dma_length),
 		.msn = resp->msn + 1,
 		.atomic = h->traits & PKT_ATOMIC,
 	};
-	const struct answer *oldest = answer_at(qp, resp->accepted - depth);
-	u8 entry[ANSWER_ICM_BYTES], result = EXECUTED;
+	const struct response *oldest = response_at(qp, resp->accepted - depth);
+	u8 entry[RDB_ENTRY_BYTES], result = EXECUTED;
 
 	if (h->payload_length || h->dma_length > MAX_MESSAGE ||
 	    (oldest->packets && !oldest->finished))
 		return AETH_NAK_INVALID;
-	/* The card keeps its answers in ICM, so the entry must be there. */
+	/* The card keeps its responses in ICM, so the entry must be there. */
 	if (!icm_read(qp->card, qp->attr.rdb_base + resp->accepted % depth * sizeof(entry),
 		      entry, sizeof(entry)))
 		return AETH_NAK_OPERATION;
 
-	if (answer.atomic)
-		result = execute_atomic(qp, h, &answer);
+	if (response.atomic)
+		result = execute_atomic(qp, h, &response);
 	else if (mem_check(qp->card, h->rkey, qp->pd, MEM_REMOTE_READ, h->va, h->dma_length))
-		aim_read(&answer, h);
+		aim_read(&response, h);
 	else
 		result = AETH_NAK_ACCESS;
 	if (result != EXECUTED)
 		return result;
 
-	/* The requester has had the oldest answer, even if a repeat of it is still due. */
-	if (resp->accepted - resp->answering >= depth)
-		resp->answering = resp->accepted - depth + 1;
-	*answer_at(qp, resp->accepted++) = answer;
-	resp->answer_end = resp->accepted;
+	/* The requester has had the oldest response, even if a repeat of it is still due. */
+	if (resp->accepted - resp->responding >= depth)
+		resp->responding = resp->accepted - depth + 1;
+	*response_at(qp, resp->accepted++) = response;
+	resp->response_end = resp->accepted;
 	return EXECUTED;
 }
 
@@ -291,28 +293,29 @@ static u8 execute(struct qp *qp, const struct headers *h)
 }
 
 /* A read runs again from where it is asked to; an atomic only repeats its result. */
-static void answer_again(struct qp *qp, const struct headers *h)
+static void respond_again(struct qp *qp, const struct headers *h)
 {
 	struct responder *resp = &qp->resp;
 
 	for (u32 age = 1; age <= qp->attr.responder_depth; age++) {
 		u32 counter = resp->accepted - age;
-		struct answer *answer = answer_at(qp, counter);
-		u32 skip = (h->psn - answer->psn) & PSN_MASK;
+		struct response *response = response_at(qp, counter);
+		u32 skip = (h->psn - response->psn) & PSN_MASK;
 
-		if (skip >= answer->packets)
+		if (skip >= response->packets)
 			continue;
-		if (answer->atomic != !!(h->traits & PKT_ATOMIC) ||
-		    skip + qp_packets(qp, h->dma_length) != answer->packets)
+		if (response->atomic != !!(h->traits & PKT_ATOMIC) ||
+		    skip + qp_packets(qp, h->dma_length) != response->packets)
 			return;
-		if (!answer->atomic)
-			aim_read(answer, h);
-		answer->sent = skip;
-		answer->resumed = skip;
+		if (!response->atomic)
+			aim_read(response, h);
+		response->sent = skip;
+		response->resumed = skip;
 		/* The requester has gone back, and will ask again for those that follow. */
-		if (resp->answering == resp->answer_end || resp->accepted - resp->answering < age)
-			resp->answering = counter;
-		resp->answer_end = counter + 1;
+		if (resp->responding == resp->response_end ||
+		    resp->accepted - resp->responding < age)
+			resp->responding = counter;
+		resp->response_end = counter + 1;
 		return;
 	}
 }
@@ -326,7 +329,7 @@ static void receive_reliable(struct qp *qp, const struct headers *h)
 
 	if (ahead >= PSN_HALF) {
 		if (fetches)
-			answer_again(qp, h);
+			respond_again(qp, h);
 		else if (h->ack_request && !resp->ack_due)
 			queue_ack(qp, AETH_ACK | AETH_NO_CREDITS, h->psn);
 		return;
@@ -341,7 +344,7 @@ static void receive_reliable(struct qp *qp, const struct headers *h)
 	}
 
 	result = execute(qp, h);
-	/* A NAK that has not left yet is out of date, and an answer acknowledges by itself. */
+	/* A NAK that has not left yet is out of date, and a response acknowledges by itself. */
 	if (resp->nak_sent || fetches)
 		resp->ack_due = false;
 	resp->nak_sent = result != EXECUTED;
@@ -384,7 +387,7 @@ void responder_receive(struct qp *qp, const struct headers *h)
 	}
 	receive_reliable(qp, h);
 	/* A bare ACK does not wait for the scheduler. */
-	if (resp->answering == resp->answer_end)
+	if (resp->responding == resp->response_end)
 		responder_step(qp);
 	else
 		qp_kick(qp);

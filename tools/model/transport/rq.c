@@ -48,7 +48,7 @@ static bool fetch(struct qp *qp, const struct recv_queue *queue)
 		return false;
 	TRACE(qp->card, recv_wqe, qp, wqe->raw, MIN(ring->stride, MAX_WQE_BYTES));
 	if (!sg_parse_recv(qp->card, &wqe->data, wqe->raw + WQE_UNIT,
-			     wqe->raw + MIN(ring->stride, MAX_WQE_BYTES)))
+			   wqe->raw + MIN(ring->stride, MAX_WQE_BYTES)))
 		return false;
 	wqe->units = (wqe->data.end - wqe->raw) / WQE_UNIT;
 	return true;

@@ -75,7 +75,7 @@ static u8 parse(struct qp *qp, struct wqe_link link, struct send_wqe *wqe)
 	}
 	wqe->traits = op->traits;
 	if (!sg_parse_send(card, &wqe->data, wqe->raw + header,
-			     wqe->raw + (op->traits ? size : header)))
+			   wqe->raw + (op->traits ? size : header)))
 		return SYNDROME_LOCAL_QP_OP;
 	if (wqe->data.has_inline && wqe_fetches(link.opcode)) {
 		violation(card, wqe_inline, "QP %#x: opcode %#x", qp->qpn, link.opcode);

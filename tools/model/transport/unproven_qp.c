@@ -14,7 +14,7 @@ u8 unproven_srq(struct card *card, u8 eq_byte)
 {
 	u8 status = STATUS_OK;
 
-	if (unproven_accepts(card, eq_byte != SRQ_EQ_BYTE, DEPARTURE_srq_eq, &status))
+	if (mishandles(card, eq_byte != SRQ_EQ_BYTE, DEPARTURE_srq_eq, &status))
 		card->events->lost_types |= BIT(EVENT_SRQ_LIMIT);
 	return status;
 }
@@ -23,7 +23,7 @@ u8 unproven_qp_fields(struct card *card, u32 unasked, u32 *options)
 {
 	u8 status = STATUS_OK;
 
-	if (unproven_accepts(card, unasked, DEPARTURE_qp_fields, &status))
+	if (mishandles(card, unasked, DEPARTURE_qp_fields, &status))
 		*options |= unasked;
 	return status;
 }
@@ -32,7 +32,7 @@ u8 unproven_wqe(struct card *card, u8 opcode, u8 *flags)
 {
 	u8 status = STATUS_OK;
 
-	if (unproven_accepts(card, opcode == WQE_NOP || opcode == WQE_BIND || *flags & ~STOCK_WQE_FLAGS,
+	if (mishandles(card, opcode == WQE_NOP || opcode == WQE_BIND || *flags & ~STOCK_WQE_FLAGS,
 		       DEPARTURE_wqe, &status))
 		*flags &= ~(WQE_SIGNALLED | WQE_EVENT);
 	return status ? SYNDROME_LOCAL_QP_OP : SYNDROME_NONE;

@@ -101,13 +101,13 @@ static bool data_copy(struct card *card, u32 pd, const struct sg_list *list, u64
 }
 
 bool sg_gather(struct card *card, u32 pd, const struct sg_list *list, u64 offset, void *to,
-		 u32 len)
+	       u32 len)
 {
 	return data_copy(card, pd, list, offset, to, NULL, len);
 }
 
 bool sg_scatter(struct card *card, u32 pd, const struct sg_list *list, u64 offset,
-		  const void *from, u32 len)
+		const void *from, u32 len)
 {
 	return data_copy(card, pd, list, offset, NULL, from, len);
 }

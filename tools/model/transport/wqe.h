@@ -88,8 +88,8 @@ bool sg_parse_recv(struct card *card, struct sg_list *list, const u8 *start, con
 
 /* The range must lie within the list. False is a protection error. */
 bool sg_gather(struct card *card, u32 pd, const struct sg_list *list, u64 offset, void *to,
-		 u32 len);
+	       u32 len);
 bool sg_scatter(struct card *card, u32 pd, const struct sg_list *list, u64 offset,
-		  const void *from, u32 len);
+		const void *from, u32 len);
 
 #endif
