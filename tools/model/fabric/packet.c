@@ -54,8 +54,7 @@ static const u16 op_traits[32] = {
 	[OP_FETCH_ADD]		= PKT_ATOMIC | PKT_ONLY | PKT_ATOMIC_ETH,
 };
 
-/* The traits of a BTH opcode, or 0 if this card does not know it. */
-static unsigned int packet_traits(u8 opcode)
+unsigned int packet_traits(u8 opcode)
 {
 	unsigned int op = opcode & ~PACKET_SERVICE;
 

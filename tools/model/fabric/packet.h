@@ -142,6 +142,8 @@ struct headers {
 #define GRH_SGID		8
 #define GRH_DGID		24
 
+/* The traits of a BTH opcode, or 0 if this card does not know it. */
+unsigned int packet_traits(uint8_t opcode);
 /* Writes the headers and padding, and returns the place for up to PACKET_MTU bytes of payload. */
 uint8_t *packet_build(struct packet *packet, const struct headers *h);
 /* Sets the two fields of the LRH that the sending port decides. */
