@@ -22,6 +22,12 @@ static const struct verbs_match_ent cards[] = {
 	{}
 };
 
+/* What ARBEL_PROVIDER may say. */
+static const char *const ours[] = { "", "on", "1", "yes", "true", "arbel", "libarbel", NULL };
+static const char *const stock[] = {
+	"off", "0", "no", "false", "mthca", "libmthca", "stock", NULL
+};
+
 static bool is_one_of(const char *word, const char *const *words)
 {
 	while (*words && strcasecmp(word, *words))
@@ -31,18 +37,12 @@ static bool is_one_of(const char *word, const char *const *words)
 
 static bool is_wanted(void)
 {
-	static const char *const ours[] = {
-		"", "on", "1", "yes", "true", "arbel", "libarbel", NULL
-	};
-	static const char *const stock[] = {
-		"off", "0", "no", "false", "mthca", "libmthca", "stock", NULL
-	};
 	const char *choice = secure_getenv("ARBEL_PROVIDER") ?: "";
-	static atomic_flag warned;
+	static atomic_bool warned;
 
 	if (is_one_of(choice, stock))
 		return false;
-	if (!is_one_of(choice, ours) && !atomic_flag_test_and_set(&warned))
+	if (!is_one_of(choice, ours) && !atomic_exchange(&warned, true))
 		fprintf(stderr, "libarbel: ignoring ARBEL_PROVIDER=\"%s\": %s\n", choice,
 			"use \"on\", or \"off\" for libmthca");
 	return true;
@@ -73,9 +73,9 @@ const char *arbel_provider_mismatch(void)
 static bool fits_libibverbs(void)
 {
 	const char *reason = arbel_provider_mismatch();
-	static atomic_flag warned;
+	static atomic_bool warned;
 
-	if (reason && !atomic_flag_test_and_set(&warned))
+	if (reason && !atomic_exchange(&warned, true))
 		fprintf(stderr, "libarbel: leaving the card to libmthca until rebuilt: %s\n",
 			reason);
 	return !reason;

@@ -36,19 +36,21 @@ struct arbel_poll_ops {
 	void (*decode)(struct arbel_wc *wc, const struct arbel_cqe *cqe, size_t kind);
 };
 
-/* The queue that a CQE names, if it completes on @cq. No branch depends on @send. */
-static __always_inline struct arbel_wq *arbel_cqe_queue(struct arbel_cq_ring *cq,
+/* The queue that a CQE seems to name, or NULL. It is not read, and no branch depends on @send. */
+static __always_inline struct arbel_wq *arbel_cqe_guess(struct arbel_cq_ring *cq,
 							const struct arbel_cqe *cqe, bool send,
 							const struct arbel_poll_ops *ops)
 {
-	u32 qpn = arbel_get(cqe, ARBEL_CQE_QPN);
-	struct arbel_queues *queues = ops->find(cq, qpn);
-	struct arbel_wq *wq;
+	struct arbel_queues *queues = ops->find(cq, arbel_get(cqe, ARBEL_CQE_QPN));
 
-	if (unlikely(!queues))
-		return NULL;
-	wq = queues->wq + send;
-	return likely(wq->qpn == qpn) && likely(wq->cq == cq) ? wq : NULL;
+	return likely(queues) ? queues->wq + send : NULL;
+}
+
+/* Checks that guess: all of the QP's number, and that the queue completes on @cq. */
+static __always_inline bool arbel_cqe_names(const struct arbel_cq_ring *cq,
+					    const struct arbel_cqe *cqe, const struct arbel_wq *wq)
+{
+	return likely(wq->qpn == arbel_get(cqe, ARBEL_CQE_QPN)) && likely(wq->cq == cq);
 }
 
 /* As arbel_wq_find(), but refuses a receive that is out of order, unless @ops allow it. */
@@ -82,13 +84,13 @@ static inline enum arbel_outcome arbel_complete(struct arbel_cq_ring *cq,
 						const struct arbel_poll_ops *ops)
 {
 	u64 footer = arbel_cqe_footer(cqe);
-	struct arbel_wq *wq = arbel_cqe_queue(cq, cqe, arbel_footer_is_send(footer), ops);
+	struct arbel_wq *wq = arbel_cqe_guess(cq, cqe, arbel_footer_is_send(footer), ops);
 	enum arbel_outcome outcome = ARBEL_STRAY;
 	struct arbel_srq_ring *srq;
 	u32 slot, older = 0;
 	bool found;
 
-	if (!wq)
+	if (!wq || !arbel_cqe_names(cq, cqe, wq))
 		return ARBEL_STRAY;
 	srq = wq->srq;
 	if (srq) {

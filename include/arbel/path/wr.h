@@ -105,7 +105,6 @@ static __always_inline bool arbel_opcode_is_rdma(unsigned int opcode)
 		1 << ARBEL_VERBS(WR_RDMA_READ)) >> opcode & 1;
 }
 
-
 /**
  * arbel_put_connected() - write all that follows the control segment, on an RC or UC QP
  * @seg: where it goes

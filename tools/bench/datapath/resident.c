@@ -40,7 +40,7 @@ static long anonymous_kib(void)
 	return kib;
 }
 
-static void destroy(int i)
+static void drop_qp(int i)
 {
 	if (qps[i] && ibv_destroy_qp(qps[i]))
 		errx(1, "cannot destroy a QP");
@@ -62,16 +62,16 @@ static long growth(const struct churn *churn, unsigned int flags)
 		if (!qps[i])
 			err(1, "cannot create a QP");
 		if (!churn->all_at_once && i % churn->keep_every)
-			destroy(i);
+			drop_qp(i);
 	}
 	for (int i = 0; i < churn->made; i++)
 		if (i % churn->keep_every)
-			destroy(i);
+			drop_qp(i);
 	/* What malloc() could give back is no provider's doing. */
 	malloc_trim(0);
 	after = anonymous_kib();
 	for (int i = 0; i < churn->made; i++)
-		destroy(i);
+		drop_qp(i);
 	if (!cq || !pd || ibv_destroy_cq(cq) || ibv_dealloc_pd(pd) || ibv_close_device(context))
 		errx(1, "cannot create or destroy a CQ and a PD");
 	return after - before;

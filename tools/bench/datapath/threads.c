@@ -9,7 +9,7 @@ enum { STARTING, READY, GO, POLLING, STOP };
 
 static cpu_set_t others;
 
-static pthread_t start(void *(*function)(void *), void *argument)
+static pthread_t spawn(void *(*function)(void *), void *argument)
 {
 	pthread_attr_t attr;
 	pthread_t thread;
@@ -24,7 +24,7 @@ static pthread_t start(void *(*function)(void *), void *argument)
 
 void run_on_another_core(void *(*function)(void *), void *argument)
 {
-	pthread_join(start(function, argument), NULL);
+	pthread_join(spawn(function, argument), NULL);
 }
 
 static void *do_nothing(void *unused)
@@ -69,7 +69,7 @@ static void *poll_until_stopped(void *argument)
 void rival_start(struct rival_poller *rival)
 {
 	rival->state = STARTING;
-	rival->thread = start(poll_until_stopped, rival);
+	rival->thread = spawn(poll_until_stopped, rival);
 	while (rival->state != READY)
 		sched_yield();
 }

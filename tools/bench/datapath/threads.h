@@ -18,6 +18,7 @@ struct rival_poller {
 	struct ibv_wc *wc;
 	int polled;		/* into wc, or negative after an error */
 	pthread_t thread;
+
 	atomic_int state __attribute__((aligned(64)));
 };
 

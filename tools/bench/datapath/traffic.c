@@ -420,6 +420,8 @@ static TIMED int poll_all(struct ibv_cq *cq, int batch, struct ibv_wc *wc)
 	return polled;
 }
 
+#define WHOLE_CQE uint32_t __attribute__((vector_size(32)))
+
 /*
  * Here this thread plays the card. It writes a CQE in one store where it can, because a wide load
  * would wait for several narrow stores, as it does not for DMA.
@@ -433,10 +435,10 @@ static int poll_one_by_one(struct ibv_cq *cq, int batch, struct ibv_wc *wc,
 	int polled = 0;
 
 	for (int i = 0; i < ROUND_COMPLETIONS; i++, cqe++) {
-		uint32_t words __attribute__((vector_size(32)));
+		WHOLE_CQE words;
 
 		memcpy(&words, cqe->words, sizeof(words));
-		*(typeof(words) *)cqe->place = words;
+		*(WHOLE_CQE *)cqe->place = words;
 		polled += ibv_poll_cq(cq, batch, wc + i);
 	}
 	return polled;

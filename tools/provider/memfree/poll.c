@@ -101,8 +101,13 @@ static arbel_noinline int poll_contended(struct arbel_cq *cq, int budget, struct
 	return poll_and_unlock(cq, budget, wc);
 }
 
-static arbel_noinline int poll_waiting(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
+/* Every call from here is a jump, so that each route saves only the registers that it needs. */
+static int poll_cq(struct ibv_cq *ibv, int budget, struct ibv_wc *wc)
 {
+	struct arbel_cq *cq = to_cq(ibv);
+
+	if (is_idle(cq))
+		return 0;
 	if (unlikely(!arbel_trylock(&cq->lock)))
 		return poll_contended(cq, budget, wc);
 	/* As in arbel_cq_lock(). */
@@ -111,12 +116,6 @@ static arbel_noinline int poll_waiting(struct arbel_cq *cq, int budget, struct i
 		return poll_and_unlock(cq, budget, wc);
 	arbel_unlock(&cq->lock);
 	return 1;
-}
-
-/* Every call from here on is a jump, so that each step saves only the registers that it needs. */
-static int poll_cq(struct ibv_cq *ibv, int budget, struct ibv_wc *wc)
-{
-	return is_idle(to_cq(ibv)) ? 0 : poll_waiting(to_cq(ibv), budget, wc);
 }
 
 static __always_inline int show_current(struct arbel_cq *cq)

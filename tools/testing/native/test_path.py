@@ -77,7 +77,7 @@ FAULTS = {
     "entries are counted without a barrier": (
         "cq.h", "arbel_dma_acquire();\n\treturn count;", "return count;"),
     "events do not move the arm sequence": (
-        "memfree/cq.h", "arbel_load_relaxed(&cq->sequence) + 1",
+        "cq.h", "arbel_load_relaxed(&cq->sequence) + 1",
         "arbel_load_relaxed(&cq->sequence)"),
     "a resize copies to the start of the new ring": (
         "memfree/cq.h", "*arbel_cq_entry(&cq->next, counter) =",

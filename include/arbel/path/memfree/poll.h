@@ -68,16 +68,17 @@ static __always_inline int arbel_cq_poll(struct arbel_cq_ring *cq, int budget, s
 	int done = 0;
 
 	while (done < budget) {
-		u32 taken = 0;
+		struct arbel_cqe *cqe = arbel_cq_next(cq);
+		u32 most = arbel_cq_span(cq, budget - done), taken = 0;
+		u64 footer = arbel_cqe_footer(cqe);
 
-		if (!arbel_cqe_ready(arbel_cq_next(cq))) {
-			if (likely(!cq->resizing))
-				break;
-		} else {
-			if (arbel_run_is_next(cq))
-				taken = arbel_poll_run(cq, budget - done, wc + done, ops);
+		if (arbel_footer_ready(footer)) {
+			if (likely(most > 1) && arbel_starts_run(cqe, footer))
+				taken = arbel_poll_run(cq, cqe, footer, most, wc + done, ops);
 			if (!taken)
-				taken = arbel_poll_mixed(cq, budget - done, wc + done, ops);
+				taken = arbel_poll_mixed(cq, cqe, most, wc + done, ops);
+		} else if (likely(!cq->resizing)) {
+			break;
 		}
 		if (unlikely(!taken))
 			return arbel_poll_any(cq, done, budget, wc, ops);
@@ -101,10 +102,14 @@ static __always_inline int arbel_cq_poll(struct arbel_cq_ring *cq, int budget, s
 static __always_inline bool arbel_cq_poll_one(struct arbel_cq_ring *cq, int budget,
 					      struct arbel_wc *wc, const struct arbel_poll_ops *ops)
 {
-	if (budget != 1 && (arbel_cqe_ready(arbel_cq_entry(&cq->buf, cq->consumed + 1)) ||
+	const struct arbel_cq_buf buf = cq->buf;
+	const u32 consumed = cq->consumed;
+	struct arbel_cqe *cqe = arbel_cq_entry(&buf, consumed);
+
+	if (budget != 1 && (arbel_cqe_ready(arbel_cq_entry(&buf, consumed + 1)) ||
 			    unlikely(budget < 1) || unlikely(cq->resizing)))
 		return false;
-	if (unlikely(!arbel_poll_single(cq, wc, ops)))
+	if (unlikely(!arbel_poll_single(cq, cqe, wc, ops)))
 		return false;
 	arbel_cq_publish(cq, cq->consumed + 1);
 	return true;

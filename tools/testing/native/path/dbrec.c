@@ -46,8 +46,10 @@ static void each_group_fills_from_its_end_and_a_page_stays_between(void **state)
 	assert_int_equal(take(ARBEL_DBREC_SQ), -ENOMEM);
 	assert_int_equal(take(ARBEL_DBREC_SRQ), -ENOMEM);
 
-	for (u32 i = 0; i < 4; i++)
-		arbel_dbrec_free(&table, (u32[]){ 600, 33, 2000, 1536 }[i]);
+	arbel_dbrec_free(&table, 600);
+	arbel_dbrec_free(&table, 33);
+	arbel_dbrec_free(&table, 2000);
+	arbel_dbrec_free(&table, 1536);
 	assert_int_equal(take(ARBEL_DBREC_SQ), 33);
 	assert_int_equal(take(ARBEL_DBREC_SQ), 600);
 	assert_int_equal(take(ARBEL_DBREC_SRQ), 2000);

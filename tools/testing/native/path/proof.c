@@ -58,6 +58,7 @@ struct bare_wc {
 #define arbel_decode_any(...)		((void)0)
 #define arbel_decode_checksum(...)	((void)0)
 #define arbel_decode_send(...)		((void)0)
+#define __builtin_prefetch(...)		((void)0)
 
 /* All CQEs have one opcode, because a queue chosen by opcode is more than the solver can bear. */
 static struct arbel_cqe_kind the_kind;
@@ -72,7 +73,7 @@ static void look_up_kind(void)
 #define arbel_footer_kind(...)		(&the_kind)
 #define arbel_footer_is_send(...)		all_sends
 #include <arbel/path/complete.h>
-#define arbel_cqe_queue(cq, cqe, ...)	arbel_cqe_queue(cq, cqe, all_sends, ops)
+#define arbel_cqe_guess(cq, cqe, ...)	arbel_cqe_guess(cq, cqe, all_sends, ops)
 #include <arbel/path/memfree/poll.h>
 
 #define DEPTH		2
