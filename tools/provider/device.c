@@ -37,8 +37,8 @@ static bool is_one_of(const char *word, const char *const *words)
 
 static bool is_wanted(void)
 {
-	const char *choice = secure_getenv("ARBEL_PROVIDER") ?: "";
 	static atomic_bool warned;
+	const char *choice = secure_getenv("ARBEL_PROVIDER") ?: "";
 
 	if (is_one_of(choice, stock))
 		return false;
@@ -72,8 +72,8 @@ const char *arbel_provider_mismatch(void)
 
 static bool fits_libibverbs(void)
 {
-	const char *reason = arbel_provider_mismatch();
 	static atomic_bool warned;
+	const char *reason = arbel_provider_mismatch();
 
 	if (reason && !atomic_exchange(&warned, true))
 		fprintf(stderr, "libarbel: leaving the card to libmthca until rebuilt: %s\n",
