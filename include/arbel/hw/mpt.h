@@ -35,7 +35,6 @@ struct arbel_mpt {
 /* The PRM layouts call it an offset; mthca gives an ICM address, on real cards. */
 #define ARBEL_MPT_MTT_ADDRESS		ARBEL_FIELD64(struct arbel_mpt, 0x2c)
 
-
 enum arbel_mpt_status {
 	ARBEL_MPT_STATUS_HW	= 0x0,
 	ARBEL_MPT_STATUS_SW	= 0xf,

@@ -32,7 +32,8 @@ static void stop_card(struct arbel_binding *bound)
 		arbel_hca_stop(bound->card.hca, "it no longer answers on the bus");
 	if (bound->dev)
 		arbel_verbs_remove(bound->dev);
-	arbel_fastreg_destroy(bound->fastreg);
+	if (IS_ENABLED(CONFIG_INFINIBAND_ARBEL_FAST_REG) && bound->fastreg)
+		arbel_fastreg_destroy(bound->fastreg);
 	bound->dev = NULL;
 	bound->fastreg = NULL;
 	arbel_hca_close(bound->card.hca);
@@ -74,9 +75,10 @@ static int try_start(struct arbel_binding *bound)
 
 	if (err)
 		return err;
-	err = arbel_hca_start(card->hca, &stage) ?:
-	      arbel_fastreg_create(card->hca, &bound->fastreg) ?:
-	      arbel_verbs_add(card->hca, bound->fastreg, &bound->dev);
+	err = arbel_hca_start(card->hca, &stage);
+	if (IS_ENABLED(CONFIG_INFINIBAND_ARBEL_FAST_REG) && !err)
+		err = arbel_fastreg_create(card->hca, &bound->fastreg);
+	err = err ?: arbel_verbs_add(card->hca, bound->fastreg, &bound->dev);
 	if (!err)
 		return 0;
 

@@ -79,8 +79,6 @@ void arbel_fastreg_destroy(struct arbel_extension *extension)
 {
 	struct arbel_fastreg *fr = container_of(extension, struct arbel_fastreg, extension);
 
-	if (extension) {
-		destroy_workqueue(fr->wq);
-		kfree(fr);
-	}
+	destroy_workqueue(fr->wq);
+	kfree(fr);
 }

@@ -6,13 +6,8 @@
 struct arbel_extension;
 struct arbel_hca;
 
-#if IS_ENABLED(CONFIG_INFINIBAND_ARBEL_FAST_REG)
 /* Sets *@result only if the owner has asked for the emulation. */
 int arbel_fastreg_create(struct arbel_hca *hca, struct arbel_extension **result);
 void arbel_fastreg_destroy(struct arbel_extension *extension);
-#else
-#define arbel_fastreg_create(hca, result)	0
-#define arbel_fastreg_destroy(extension)	do { } while (0)
-#endif
 
 #endif

@@ -14,8 +14,10 @@
 
 void arbel_fastreg_sync_now(struct arbel_fastreg *fr)
 {
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_SYNC_TPT };
+
 	/* Consumers are about to be told that their keys are dead. */
-	if (arbel_cmd(fr->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_SYNC_TPT }))
+	if (arbel_cmd(fr->hca, &cmd))
 		arbel_hca_stop(fr->hca, "its firmware would not drop invalidated keys");
 	atomic64_inc(&fr->key_flushes);
 }

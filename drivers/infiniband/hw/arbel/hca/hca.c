@@ -22,7 +22,9 @@ u64 arbel_table_ram(const struct arbel_hca *hca)
 /* An HCA that stays open must not lose its tables. */
 void arbel_close_hca(struct arbel_hca *hca)
 {
-	if (arbel_cmd_release(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_CLOSE_HCA }))
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_CLOSE_HCA };
+
+	if (arbel_cmd_release(hca, &cmd))
 		arbel_hca_stop(hca, NULL);
 }
 

@@ -43,7 +43,7 @@ struct arbel_card {
 	bool needs_reset;
 	struct arbel_trial trial;
 	struct work_struct recovery;
-	struct mutex reset_lock;
+	struct mutex reset_lock;	/* nests inside the lock for starting and stopping */
 	struct arbel_hca *hca;
 };
 

@@ -157,6 +157,8 @@ static void unroute(struct arbel_hca *hca, u64 events, u32 i)
 /* These hosts are known for losing messages, so the first command by event is a test. */
 static int start_events(struct arbel_hca *hca)
 {
+	struct arbel_cmd nop = { .op = ARBEL_CMD_NOP, .in_mod = NOP_IN_MOD,
+				 .timeout_ms = NOP_TIMEOUT_MS };
 	int err = route(hca, async_events(hca), ARBEL_EQ_ASYNC) ?:
 		  route(hca, COMMAND_EVENTS, ARBEL_EQ_COMMANDS);
 	struct arbel_trial *trial = &hca->card->trial;
@@ -169,8 +171,7 @@ static int start_events(struct arbel_hca *hca)
 	if (!uses_intx(hca))
 		arbel_suspect(trial, ARBEL_MSI_X);
 	hca->commands.use_events = true;
-	err = arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_NOP, .in_mod = NOP_IN_MOD,
-						  .timeout_ms = NOP_TIMEOUT_MS });
+	err = arbel_cmd(hca, &nop);
 	if (!err && !uses_intx(hca))
 		arbel_acquit(trial, ARBEL_MSI_X);
 	return err;

@@ -15,7 +15,7 @@ struct arbel_hca;
 #define ARBEL_NO_MEMORY_TO_LEAK	"the host has no memory to note what the firmware still holds"
 
 struct arbel_leaks {
-	struct mutex lock;
+	struct mutex lock;	/* guards the list; no release function runs under it */
 	struct list_head list;
 };
 

@@ -147,10 +147,9 @@ static int prove_query_eq(struct arbel_proof_qp *qp)
 {
 	const struct arbel_eq *eq = &qp->hca->eq[ARBEL_EQ_ASYNC];
 	struct arbel_eqc eqc;
-	int err;
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_QUERY_EQ, .in_mod = eq->eqn, ARBEL_OUT(&eqc) };
+	int err = arbel_cmd(qp->hca, &cmd);
 
-	err = arbel_cmd(qp->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_QUERY_EQ, .in_mod = eq->eqn,
-						      ARBEL_OUT(&eqc) });
 	if (!err && (arbel_get(&eqc, ARBEL_EQC_STATUS) ||
 		     arbel_get(&eqc, ARBEL_EQC_LOG_SIZE) != ilog2(eq->mask + 1) ||
 		     arbel_get(&eqc, ARBEL_EQC_L_KEY) != eq->ring.mkey.key))

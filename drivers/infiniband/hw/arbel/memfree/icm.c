@@ -76,7 +76,9 @@ int arbel_map_area(struct arbel_hca *hca, enum arbel_command op, struct arbel_bu
 /* The last steps of closing a card. One that refuses is reset instead. */
 void arbel_unmap_area(struct arbel_hca *hca, enum arbel_command op, struct arbel_buf *buf)
 {
-	if (arbel_cmd_release(hca, &(struct arbel_cmd){ .op = op }))
+	struct arbel_cmd cmd = { .op = op };
+
+	if (arbel_cmd_release(hca, &cmd))
 		arbel_hca_stop(hca, NULL);
 	arbel_buf_free(hca, buf);
 }

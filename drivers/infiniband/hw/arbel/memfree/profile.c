@@ -36,14 +36,17 @@ static void size_table(struct arbel_hca *hca, enum arbel_table_kind kind, u32 en
 }
 
 /* mthca reads none of these limits, so one that leaves no entry for the host is not believed. */
-static u32 log_limit(u32 log_most, u32 log_reserved, u32 log_default)
+static u32 log_limit(const struct arbel_lim *lim, struct arbel_bits most,
+		     struct arbel_bits reserved, u32 log_default)
 {
-	return log_most > log_reserved ? log_most : log_default;
+	u32 log_most = arbel_bits_get(lim, most);
+
+	return log_most > arbel_bits_get(lim, reserved) ? log_most : log_default;
 }
 
-#define limit_of(lim, WHAT) \
-	log_limit(arbel_get(lim, ARBEL_LIM_LOG_##WHAT), arbel_get(lim, ARBEL_LIM_LOG_RSVD_##WHAT), \
-		  LOG_##WHAT)
+#define limit_of(hca, WHAT) \
+	log_limit(&(hca)->fw.lim, (struct arbel_bits)ARBEL_BITS(ARBEL_LIM_LOG_##WHAT), \
+		  (struct arbel_bits)ARBEL_BITS(ARBEL_LIM_LOG_RSVD_##WHAT), LOG_##WHAT)
 
 /* Returns whether any table is larger than mthca's. */
 static bool size_tables(struct arbel_hca *hca, u64 ram_bytes, u32 log_uars)
@@ -52,9 +55,9 @@ static bool size_tables(struct arbel_hca *hca, u64 ram_bytes, u32 log_uars)
 	int log_ram = order_base_2(ram_bytes >> PAGE_SHIFT) + PAGE_SHIFT;
 	u32 doublings = clamp(log_ram - LOG_BASE_RAM, 0, MAX_DOUBLINGS);
 	u32 reads = max_t(u32, hca->caps.max_responder_depth, ARBEL_RESPONDER_DEPTH);
-	u32 log_qps = min3(LOG_QPS + doublings, limit_of(lim, QPS),
+	u32 log_qps = min3(LOG_QPS + doublings, limit_of(hca, QPS),
 			   (u32)ilog2(MAX_RDB_BYTES / (RDB_ENTRY_SIZE * reads)));
-	u32 log_mpts = min(LOG_MPTS + doublings, limit_of(lim, MPTS));
+	u32 log_mpts = min(LOG_MPTS + doublings, limit_of(hca, MPTS));
 	u32 log_eqs = min_t(u32, ilog2(ARBEL_MAX_EQS),
 			    arbel_get(lim, ARBEL_LIM_LOG_EQS) ?: U32_MAX);
 	u32 log_mtts, own_qps;
@@ -74,10 +77,10 @@ static bool size_tables(struct arbel_hca *hca, u64 ram_bytes, u32 log_uars)
 	size_table(hca, ARBEL_TABLE_EQPC, arbel_get(lim, ARBEL_LIM_EQPC_SIZE), log_qps, own_qps);
 	size_table(hca, ARBEL_TABLE_RDB, RDB_ENTRY_SIZE * reads, log_qps, own_qps);
 	size_table(hca, ARBEL_TABLE_SRQC, arbel_get(lim, ARBEL_LIM_SRQC_SIZE),
-		   min_t(u32, LOG_SRQS, limit_of(lim, SRQS)),
+		   min_t(u32, LOG_SRQS, limit_of(hca, SRQS)),
 		   1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_SRQS));
 	size_table(hca, ARBEL_TABLE_CQC, arbel_get(lim, ARBEL_LIM_CQC_SIZE),
-		   min_t(u32, LOG_CQS, limit_of(lim, CQS)),
+		   min_t(u32, LOG_CQS, limit_of(hca, CQS)),
 		   1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_CQS));
 	size_table(hca, ARBEL_TABLE_EQC, arbel_get(lim, ARBEL_LIM_EQC_SIZE), log_eqs,
 		   1U << log_eqs);

@@ -170,6 +170,7 @@ static int complete_by(struct arbel_proof_qp *common, const struct arbel_proof_r
 					.out_size = sizeof(struct arbel_cqc) };
 	struct arbel_hca *hca = qp->common.hca;
 	struct arbel_cqc cqc = {};
+	struct arbel_cmd give_cq = { .op = ARBEL_CMD_SW2HW_CQ, .in_mod = qp->cqn, ARBEL_IN(&cqc) };
 	void *page = route->ring;
 	struct arbel_cq_ring ring;
 	struct arbel_cq_buf buf;
@@ -181,8 +182,7 @@ static int complete_by(struct arbel_proof_qp *common, const struct arbel_proof_r
 	describe_cq(qp, route, &cqc);
 	reinit_completion(&qp->event);
 
-	err = arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_SW2HW_CQ, .in_mod = qp->cqn,
-						  ARBEL_IN(&cqc) });
+	err = arbel_cmd(hca, &give_cq);
 	if (!err) {
 		arbel_cq_arm(&ring, &hca->uar, false);
 		err = flush_receive(qp, route->qpn) ?: await_cqe(qp, route);
