@@ -77,6 +77,7 @@ def test_twice_the_hosts_memory_registers(lab):
     run(lab, "modern", "--timeout 1200", "twice_the_hosts_memory_registers_in_small_pages")
 
 
+@pytest.mark.long
 @pytest.mark.lab(cpus=4, switches=("windows=off",))
 def test_four_cpus_and_firmware_without_windows(lab):
     run(lab, "modern", "each_vector_interrupts_a_cpu_of_its_own",

@@ -20,14 +20,15 @@ reboot
 """
 
 
-def server(driver, chip, *marks):
-    return pytest.param(id=f"{driver}-{chip}", marks=[*marks, pytest.mark.lab(
+def server(driver, chip):
+    return pytest.param(id=f"{driver}-{chip}", marks=[pytest.mark.lab(
         driver=driver, provider=driver, chip=chip, nodes=2, peer_driver="absent", connect=False)])
 
 
+@pytest.mark.long
 @pytest.mark.fresh
-@pytest.mark.parametrize((), [server("arbel", "arbel"), server("arbel", "sinai", pytest.mark.long),
-                              server("mthca", "arbel", pytest.mark.long)])
+@pytest.mark.parametrize((), [server("arbel", "arbel"), server("arbel", "sinai"),
+                              server("mthca", "arbel")])
 def test_ipxe_fetches_a_file_over_ipoib(lab, tmp_path):
     # Debian's iPXE has no digest command, so the file is a script that speaks every 4 KiB.
     lab.run("mkdir /tmp/www && cd /tmp/www && { echo '#!ipxe'; for i in $(seq 200); do"
