@@ -14,7 +14,7 @@
 #define ARBEL_CMD_SLOTS	8
 
 /*
- * @in and @out are copied through mailboxes that live as long as the card does, so they may be
+ * @in and @out are copied through mailboxes that live as long as the HCA does, so they may be
  * on the stack, and a command that ends late can harm nothing. With @out_size and no @out, the
  * output is dropped.
  */

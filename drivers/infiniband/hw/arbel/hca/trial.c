@@ -15,7 +15,7 @@ MODULE_PARM_DESC(msi_x, "Use MSI-X where it works (default 1)");
 
 static bool stock_behaviour;
 module_param(stock_behaviour, bool, 0644);
-MODULE_PARM_DESC(stock_behaviour, "Ask nothing of the card that ib_mthca does not (default 0)");
+MODULE_PARM_DESC(stock_behaviour, "Turn off the features that ib_mthca never uses (default 0)");
 
 static const struct {
 	const char *name;

@@ -47,7 +47,7 @@ static int start_srq(struct arbel_srq *srq, struct ib_udata *udata)
 	return ib_respond_udata(udata, (struct mthca_create_srq_resp){ .srqn = srq->srqn });
 }
 
-/* A flush may raise an event for each WQE. Its cause handles them before it adds more. */
+/* A flush may raise an event for each WQE: the process waits for them before it can cause more. */
 static void moved_qp(struct arbel_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
 	if (qp->state == IB_QPS_ERR)
