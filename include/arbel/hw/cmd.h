@@ -69,7 +69,7 @@ enum arbel_command {
 	ARBEL_CMD_SQD2SQD		= 0x038,
 	ARBEL_CMD_ARM_SRQ		= 0x040,
 	ARBEL_CMD_RUN_FW		= 0xff6,
-	/* Its number is 0xff7, but cards have only ever had this one, Tavor's SYS_DIS, from mthca. */
+	/* Its number is 0xff7, but mthca has only ever sent cards this one, Tavor's SYS_DIS. */
 	ARBEL_CMD_DISABLE_LAM		= 0x002,
 	ARBEL_CMD_ENABLE_LAM		= 0xff8,
 	ARBEL_CMD_UNMAP_ICM		= 0xff9,

@@ -180,7 +180,7 @@ void arbel_eq_sync(struct arbel_eq *eq)
 }
 
 /* Whether the card owes an interrupt for EQEs that wait. One that comes meanwhile clears looks. */
-static bool is_interrupt_due(struct arbel_eq *eq)
+static bool is_interrupt_due(struct arbel_eq *eq) __must_hold(&eq->lock)
 {
 	if (eq->backlog || !arbel_eqe_ready(arbel_eqe_at(eq, eq->consumer)))
 		return false;
