@@ -42,6 +42,12 @@ struct arbel_cqc {
 
 #define ARBEL_CQ_MAX_LOG_SIZE	17
 
+/* Each family has its own codes for the two armed states. */
+enum arbel_cq_state {
+	ARBEL_CQ_STATE_DISARMED		= 0x0,
+	ARBEL_CQ_STATE_FIRED		= 0xa,
+};
+
 enum arbel_cq_status {
 	ARBEL_CQ_STATUS_OK		= 0x0,
 	ARBEL_CQ_STATUS_OVERFLOW	= 0x9,

@@ -121,7 +121,6 @@ struct arbel_init {
 #define ARBEL_INIT_LOG_MPTS			ARBEL_FIELD(struct arbel_init, 0xf8, 5, 0)
 #define ARBEL_INIT_MTT_BASE			ARBEL_FIELD64(struct arbel_init, 0x100)
 #define ARBEL_INIT_LOG_UAR_PAGES		ARBEL_FIELD(struct arbel_init, 0x128, 7, 0)
-#define ARBEL_INIT_LOG_UARS			ARBEL_FIELD(struct arbel_init, 0x128, 11, 8)
 #define ARBEL_INIT_SCRATCH_BASE			ARBEL_FIELD64(struct arbel_init, 0x130)
 
 #endif

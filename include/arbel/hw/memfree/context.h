@@ -12,12 +12,9 @@
 #define ARBEL_CQC_CI_DB_RECORD		ARBEL_FIELD(struct arbel_cqc, 0x34, 31, 0)
 #define ARBEL_CQC_STATE_DB_RECORD	ARBEL_FIELD(struct arbel_cqc, 0x38, 31, 0)
 
-enum arbel_cq_state {
-	ARBEL_CQ_STATE_DISARMED		= 0x0,
-	ARBEL_CQ_STATE_ARMED_SOLICITED	= 0x6,
-	ARBEL_CQ_STATE_ARMED		= 0x9,
-	ARBEL_CQ_STATE_FIRED		= 0xa,
-};
+/* More of enum arbel_cq_state. */
+#define ARBEL_CQ_STATE_ARMED_SOLICITED	0x6
+#define ARBEL_CQ_STATE_ARMED		0x9
 
 #define ARBEL_QPC_SCHED_QUEUE		ARBEL_FIELD(struct arbel_qpc, 0x08, 3, 0)
 /* Strides are log2 of the bytes, less ARBEL_LOG_STRIDE_BASE. */

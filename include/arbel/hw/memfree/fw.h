@@ -26,6 +26,7 @@ struct arbel_map {
 
 #define ARBEL_INIT_SINAI_KEYS			ARBEL_FIELD(struct arbel_init, 0x0c, 0, 0)
 #define ARBEL_INIT_CHECKSUMS			ARBEL_FIELD(struct arbel_init, 0x14, 5, 3)
+#define ARBEL_INIT_LOG_UARS			ARBEL_FIELD(struct arbel_init, 0x128, 11, 8)
 #define ARBEL_INIT_LOG_UARC_PAGES		ARBEL_FIELD(struct arbel_init, 0x128, 21, 16)
 #define ARBEL_INIT_UARC_BASE			ARBEL_FIELD64(struct arbel_init, 0x138)
 

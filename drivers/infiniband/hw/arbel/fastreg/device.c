@@ -52,6 +52,11 @@ int arbel_fastreg_create(struct arbel_hca *hca, struct arbel_extension **result)
 
 	if (!fast_reg || hca->card->trial.as_stock)
 		return 0;
+	/* Consumers change a key's low byte, which would then name another MPT entry. */
+	if (!hca->caps.low_key_tags) {
+		pci_warn(hca->pdev, "fast_reg has no effect here: it needs mem-free firmware\n");
+		return 0;
+	}
 	fr = kzalloc(sizeof(*fr), GFP_KERNEL);
 	if (!fr)
 		return -ENOMEM;

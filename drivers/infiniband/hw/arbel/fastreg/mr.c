@@ -12,7 +12,7 @@ struct arbel_fast_mr {
 	struct arbel_mpt *entry;
 
 	/* What the consumer last mapped. */
-	u64 *pages;
+	dma_addr_t *pages;
 	u32 num_pages;
 	u32 page_size, offset;
 	u64 length;
@@ -49,10 +49,9 @@ static void install(struct arbel_fast_mr *fmr)
 	struct arbel_hca *hca = to_arbel_dev(fmr->mr.ib.device)->hca;
 	struct arbel_mr *mr = &fmr->mr;
 	struct arbel_mpt mpt;
-	u32 i;
 
-	for (i = 0; i < fmr->num_pages; i++)
-		arbel_mtt_write(hca, &mr->mkey.mtt, i, fmr->pages[i]);
+	/* The table is in host memory, so this neither sleeps nor fails. */
+	arbel_mtt_write(hca, &mr->mkey.mtt, 0, fmr->pages, fmr->num_pages);
 
 	/* Firmware keeps state of its own in the words after these. */
 	arbel_mkey_describe(hca, &mr->mkey, &mr->attr, &mpt);

@@ -156,7 +156,7 @@ int arbel_fastreg_post_send(struct ib_qp *ib, const struct ib_send_wr *wr,
 	int err = 0;
 
 	if (!state_of(qp))
-		return arbel_post_send(ib, wr, bad);
+		return arbel_memfree_post_send(ib, wr, bad);
 
 	spin_lock_irqsave(&qp->kernel.send.lock, flags);
 	arbel_sq_begin(&batch, &qp->kernel.queues.sq);

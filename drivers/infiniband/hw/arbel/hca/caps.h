@@ -21,6 +21,7 @@ struct arbel_caps {
 	char board_id[64];
 	u32 flags;		/* enum arbel_cap */
 	u8 key_bits;		/* of an MPT entry's number: its index, and a generation */
+	bool low_key_tags;	/* a key's low byte is no part of the index */
 	u8 inta_pin;
 	u8 num_ports;
 	u8 max_mtu;		/* coded as in PortInfo */

@@ -52,7 +52,7 @@ void arbel_qpc_init(const struct arbel_hca *hca, struct arbel_qpc *qpc,
 
 	arbel_set(qpc, ARBEL_QPC_CQN_RCV, queues->recv_cqn);
 	arbel_set(qpc, ARBEL_QPC_RSC, 1);
-	/* The field has 32 bits, so every family keeps this table below 4 GiB. */
+	/* The low 32 bits of an address. The table is aligned, so the others are its base's. */
 	arbel_set(qpc, ARBEL_QPC_RA_BUFF_ADDRESS,
 		  rdb->base + arbel_number_index(hca, ARBEL_QP, queues->qpn) * rdb->entry_size);
 }

@@ -62,12 +62,12 @@ bool arbel_eq_dispatch_rare(struct arbel_eq *eq, const struct arbel_handlers *ha
 
 static u32 poll_some(struct arbel_eq *eq, u32 budget)
 {
-	return arbel_eq_drain(eq, budget, true, eq->hca->family->set_eq_consumer);
+	return arbel_eq_drain(eq, budget, true, eq->hca->family->eq);
 }
 
 static u32 take_some(struct arbel_eq *eq)
 {
-	return arbel_eq_handle(eq, eq->hca->family->set_eq_consumer);
+	return arbel_eq_handle(eq, eq->hca->family->eq);
 }
 
 /*
@@ -101,7 +101,7 @@ static void end_backlog(struct arbel_eq *eq)
 		queue_work(system_long_wq, &eq->work);
 	/* Otherwise arbel_eq_rescue() is still waiting for the last interrupt, and will arm. */
 	if (!eq->looks)
-		eq->hca->family->arm_eq(eq);
+		eq->hca->family->eq->arm(eq);
 }
 
 /* At least the number of EQEs that wait, and at most twice that. */
@@ -216,7 +216,7 @@ bool arbel_eq_rescue(struct arbel_eq *eq)
 	if (lost) {
 		eq->looks = 0;
 		if (!eq->backlog)
-			eq->hca->family->arm_eq(eq);
+			eq->hca->family->eq->arm(eq);
 	}
 	waiting = eq->looks;
 	unlock_from_task(eq);
@@ -252,7 +252,7 @@ int arbel_eq_create(struct arbel_hca *hca, struct arbel_eq *eq, u32 eqn, u32 ent
 	arbel_set(&eqc, ARBEL_EQC_TR, 1);
 	arbel_set(&eqc, ARBEL_EQC_LOG_SIZE, ilog2(entries));
 	arbel_set(&eqc, ARBEL_EQC_INTR, interrupt);
-	hca->family->fill_eqc(eq, &eqc);
+	hca->family->eq->fill_eqc(eq, &eqc);
 	arbel_set(&eqc, ARBEL_EQC_L_KEY, eq->ring.mkey.key);
 	err = arbel_cmd(hca, &cmd);
 	if (err)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * Draining an EQ. It is inline so that each family's interrupt handlers get a copy with no indirect
- * call to the family: @set_consumer is &arbel_family.set_eq_consumer.
+ * call to the family: they pass its &struct arbel_eq_ops as a constant.
  */
 #ifndef ARBEL_HCA_EQ_DRAIN_H
 #define ARBEL_HCA_EQ_DRAIN_H
@@ -35,7 +35,7 @@ static inline const struct arbel_handlers *arbel_eq_handlers(const struct arbel_
 
 /* Takes at most @budget EQEs, and returns how many there were. */
 static __always_inline u32 arbel_eq_drain(struct arbel_eq *eq, u32 budget, const bool polling,
-					  void (*set_consumer)(const struct arbel_eq *eq))
+					  const struct arbel_eq_ops *ops)
 {
 	const struct arbel_handlers *handlers = arbel_eq_handlers(eq);
 	u32 done, failed_cqn = U32_MAX;
@@ -54,6 +54,8 @@ static __always_inline u32 arbel_eq_drain(struct arbel_eq *eq, u32 budget, const
 		type = arbel_get(eqe, ARBEL_EQE_TYPE);
 		cqn = arbel_get(eqe, ARBEL_EQE_CQN);
 
+		if (ops->disarm_cq && type == ARBEL_EVENT_COMPLETION)
+			ops->disarm_cq(eq, cqn);
 		if (likely(handlers && type == ARBEL_EVENT_COMPLETION)) {
 			if (polling && handlers->defer)
 				handlers->defer(hca->handlers_data, eq->eqn, cqn);
@@ -72,16 +74,15 @@ static __always_inline u32 arbel_eq_drain(struct arbel_eq *eq, u32 budget, const
 		eq->consumer += done;
 		eq->events += done;
 		/* Follows the owner bits, or one of them could land on a new EQE. */
-		set_consumer(eq);
+		ops->set_consumer(eq);
 	}
 	return done;
 }
 
 /* Handles the EQEs of an EQ with no backlog, and starts one if they are too many. */
-static __always_inline u32 arbel_eq_handle(struct arbel_eq *eq,
-					   void (*set_consumer)(const struct arbel_eq *eq))
+static __always_inline u32 arbel_eq_handle(struct arbel_eq *eq, const struct arbel_eq_ops *ops)
 {
-	u32 done = arbel_eq_drain(eq, ARBEL_EQ_BUDGET, false, set_consumer);
+	u32 done = arbel_eq_drain(eq, ARBEL_EQ_BUDGET, false, ops);
 
 	if (unlikely(done == ARBEL_EQ_BUDGET))
 		arbel_eq_start_backlog(eq);
@@ -90,7 +91,7 @@ static __always_inline u32 arbel_eq_handle(struct arbel_eq *eq,
 
 /* An interrupt's share of the work. Returns whether the caller must arm the EQ. */
 static __always_inline bool arbel_eq_serve(struct arbel_eq *eq, bool *found,
-					   void (*set_consumer)(const struct arbel_eq *eq))
+					   const struct arbel_eq_ops *ops)
 {
 	bool arm = false;
 
@@ -99,13 +100,32 @@ static __always_inline bool arbel_eq_serve(struct arbel_eq *eq, bool *found,
 	*found |= eq->looks;
 	eq->looks = 0;
 	if (likely(!eq->backlog)) {
-		u32 done = arbel_eq_handle(eq, set_consumer);
+		u32 done = arbel_eq_handle(eq, ops);
 
 		*found |= done;
 		arm = done < ARBEL_EQ_BUDGET;
 	}
 	spin_unlock(&eq->lock);
 	return arm;
+}
+
+/* All that the handler of an EQ's own vector has to do. */
+static __always_inline irqreturn_t arbel_eq_interrupt(struct arbel_eq *eq,
+						      const struct arbel_eq_ops *ops)
+{
+	bool found = false;
+
+	if (likely(arbel_eq_serve(eq, &found, ops)))
+		ops->arm(eq);
+	return IRQ_HANDLED;
+}
+
+/* @clear is the register that clears interrupts: two words, with a bit for each pin. */
+static inline void arbel_lower_intx(const struct arbel_hca *hca, void __iomem *clear)
+{
+	u8 pin = hca->caps.inta_pin;
+
+	arbel_write(clear + (pin < 32 ? sizeof(u32) : 0), BIT(pin % 32));
 }
 
 #endif

@@ -4,11 +4,12 @@
 #define ARBEL_HCA_FAMILY_H
 
 #include <arbel/hw/eq.h>
+#include <arbel/hw/fw.h>
 #include <linux/interrupt.h>
 
 struct arbel_eq;
 struct arbel_hca;
-struct arbel_proof_qp;
+struct arbel_proof_ops;
 struct arbel_queue_ops;
 
 /* The card's tables. Where two have the same size, they lie in this order, as under mthca. */
@@ -43,39 +44,54 @@ struct arbel_stage {
 };
 
 /**
- * struct arbel_family - all that the common code needs of a family of cards
- * @hca_size: of the family's structure, which starts with a &struct arbel_hca
- * @stages: bring-up, from a reset to readiness for verbs; ends with an empty stage
- * @get_entries: puts memory behind entries of a table; may sleep and run commands
- * @put_entries: undoes that, and cannot fail
- * @write_mtt: writes one MTT entry, which the card sees by the next command; any context
- * @key_of: gives the key, as verbs have it, of the MPT entry with a number
- * @hw_key: gives a key as the card has it, with the entry's index in its low bits
+ * struct arbel_eq_ops - a family's EQ registers and interrupt handlers
  * @fill_eqc: fills in the fields of an EQ context that only this family has there
- * @set_eq_consumer: tells the card how far an EQ has been read; under the EQ's lock
- * @arm_eq: asks for an EQ's next interrupt; any context
+ * @set_consumer: tells the card how far an EQ has been read; under the EQ's lock
+ * @disarm_cq: answers a CQ's completion event, before its handler runs; likewise, and may be NULL
+ * @arm: asks for an EQ's next interrupt; any context
  * @msix: handles the vector of the &struct arbel_eq that it is given
  * @intx: handles the shared line of the &struct arbel_hca that it is given
- * @with_proof_qp: lends a function the queues of proof.h, which take the card's events meanwhile
+ */
+struct arbel_eq_ops {
+	void (*fill_eqc)(const struct arbel_eq *eq, struct arbel_eqc *eqc);
+	void (*set_consumer)(const struct arbel_eq *eq);
+	void (*disarm_cq)(const struct arbel_eq *eq, u32 cqn);
+	void (*arm)(const struct arbel_eq *eq);
+	irq_handler_t msix, intx;
+};
+
+/**
+ * struct arbel_family - all that the common code needs of a family of cards
+ * @hca_size: of the family's structure, which starts with a &struct arbel_hca
+ * @stages: bring-up, from a reset until the HCA can be opened; hca.c has the rest
+ * @num_stages: how many
+ * @fill_init: adds the family's own fields to INIT_HCA's mailbox; may be NULL
+ * @read_adapter: takes them from QUERY_ADAPTER's; may be NULL
+ * @get_entries: puts memory behind entries of a table; may sleep and run commands
+ * @put_entries: undoes that, and cannot fail
+ * @write_mtts: does arbel_mtt_write(), given the index of the first entry in the whole table
+ * @key_of: gives the key, as verbs have it, of the MPT entry with a number
+ * @hw_key: gives a key as the card has it, with the entry's index in its low bits
+ * @eq: for event queues
+ * @proof: for the proofs at probe; see proof.h
  * @queues: for the verbs layer, which alone knows this type; see verbs/family.h
  */
 struct arbel_family {
 	size_t hca_size;
 	const struct arbel_stage *stages;
+	u32 num_stages;
+	void (*fill_init)(const struct arbel_hca *hca, struct arbel_init *init);
+	void (*read_adapter)(struct arbel_hca *hca, const struct arbel_adapter *adapter);
 
 	int (*get_entries)(struct arbel_hca *hca, enum arbel_table_kind kind, u32 first, u32 count);
 	void (*put_entries)(struct arbel_hca *hca, enum arbel_table_kind kind, u32 first,
 			    u32 count);
-	void (*write_mtt)(struct arbel_hca *hca, u32 index, dma_addr_t dma);
+	int (*write_mtts)(struct arbel_hca *hca, u32 first, const dma_addr_t *pages, u32 count);
 	u32 (*key_of)(const struct arbel_hca *hca, u32 number);
 	u32 (*hw_key)(u32 key);
 
-	void (*fill_eqc)(const struct arbel_eq *eq, struct arbel_eqc *eqc);
-	void (*set_eq_consumer)(const struct arbel_eq *eq);
-	void (*arm_eq)(const struct arbel_eq *eq);
-	irq_handler_t msix, intx;
-
-	int (*with_proof_qp)(struct arbel_hca *hca, int (*prove)(struct arbel_proof_qp *qp));
+	const struct arbel_eq_ops *eq;
+	const struct arbel_proof_ops *proof;
 	const struct arbel_queue_ops *queues;
 };
 

@@ -128,6 +128,8 @@ int arbel_query_adapter(struct arbel_hca *hca)
 	if (err)
 		return err;
 
+	if (hca->family->read_adapter)
+		hca->family->read_adapter(hca, &out);
 	hca->caps.inta_pin = arbel_get(&out, ARBEL_ADAPTER_INTA_PIN);
 	if (arbel_get(&out, ARBEL_ADAPTER_VSD_HEAD) == ARBEL_VSD_TOPSPIN &&
 	    arbel_get(&out, ARBEL_ADAPTER_VSD_TAIL) == ARBEL_VSD_TOPSPIN) {

@@ -1,26 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Running a family's stages, which take a card from its reset to readiness for verbs, and back. */
-#include <linux/moduleparam.h>
-#include <linux/sizes.h>
+/* The stages that take a card from its reset to readiness for verbs, and back. */
 #include <linux/slab.h>
 
-#include "hca/hca.h"
+#include "hca/interrupts.h"
+#include "hca/numbers.h"
+#include "hca/proof.h"
+#include "hca/tables.h"
 
-static unsigned int table_ram_gib;
-module_param(table_ram_gib, uint, 0644);
-MODULE_PARM_DESC(table_ram_gib,
-		 "Size the card's tables for a host with so many GiB (default 0: this host's)");
-
-/* The bytes of host memory that the tables are to suit, or 0 for mthca's sizes. */
-u64 arbel_table_ram(const struct arbel_hca *hca)
+static int open_hca(struct arbel_hca *hca)
 {
-	if (!arbel_may_try(&hca->card->trial, ARBEL_LARGE_TABLES))
-		return 0;
-	return (u64)READ_ONCE(table_ram_gib) * SZ_1G ?: (u64)totalram_pages() << PAGE_SHIFT;
+	struct arbel_init init = {};
+
+	arbel_set(&init, ARBEL_INIT_CHECK_UD_PORT, 1);
+	arbel_set(&init, ARBEL_INIT_BIG_ENDIAN, IS_ENABLED(CONFIG_CPU_BIG_ENDIAN));
+	arbel_set(&init, ARBEL_INIT_LOG_UAR_PAGES, PAGE_SHIFT - ARBEL_PAGE_SHIFT);
+	arbel_tables_describe(hca, &init);
+	if (hca->family->fill_init)
+		hca->family->fill_init(hca, &init);
+	return arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_INIT_HCA, ARBEL_IN(&init) });
 }
 
 /* An HCA that stays open must not lose its tables. */
-void arbel_close_hca(struct arbel_hca *hca)
+static void close_hca(struct arbel_hca *hca)
 {
 	struct arbel_cmd cmd = { .op = ARBEL_CMD_CLOSE_HCA };
 
@@ -29,7 +30,7 @@ void arbel_close_hca(struct arbel_hca *hca)
 }
 
 /* The opcode modifier picks QP0 or QP1. The number is port 1's, and 0 undoes it. */
-int arbel_name_special_qps(struct arbel_hca *hca)
+static int name_special_qps(struct arbel_hca *hca)
 {
 	struct arbel_cmd qp0 = { .op = ARBEL_CMD_CONF_SPECIAL_QP, .in_mod = hca->special_qpn };
 	struct arbel_cmd qp1 = { .op = ARBEL_CMD_CONF_SPECIAL_QP, .op_mod = 1,
@@ -38,13 +39,34 @@ int arbel_name_special_qps(struct arbel_hca *hca)
 	return arbel_cmd(hca, &qp0) ?: arbel_cmd(hca, &qp1);
 }
 
-void arbel_unname_special_qps(struct arbel_hca *hca)
+static void unname_special_qps(struct arbel_hca *hca)
 {
 	for (u8 which = 0; which < 2; which++) {
 		struct arbel_cmd cmd = { .op = ARBEL_CMD_CONF_SPECIAL_QP, .op_mod = which };
 
 		arbel_cmd_release(hca, &cmd);
 	}
+}
+
+/* These follow the family's own. */
+static const struct arbel_stage common_stages[] = {
+	{ "open the HCA", open_hca, close_hca },
+	{ "query the adapter", arbel_query_adapter },
+	{ "set up object numbers", arbel_numbers_init, arbel_numbers_cleanup },
+	{ "set up translations", arbel_mtt_init, arbel_mtt_cleanup },
+	{ "map the kernel's UAR", arbel_kernel_uar_init, arbel_kernel_uar_cleanup },
+	{ "set up interrupts", arbel_interrupts_init, arbel_interrupts_cleanup },
+	{ "follow CPU hotplug", arbel_affinity_init, arbel_affinity_cleanup },
+	{ "name the special QPs", name_special_qps, unname_special_qps },
+	{ "pass its proof", arbel_prove_options },
+	{ "watch the card", arbel_health_watch, arbel_health_unwatch },
+};
+
+static const struct arbel_stage *stage_at(const struct arbel_hca *hca, u32 number)
+{
+	u32 own = hca->family->num_stages;
+
+	return number < own ? &hca->family->stages[number] : &common_stages[number - own];
 }
 
 struct arbel_hca *arbel_hca_alloc(struct arbel_card *card)
@@ -57,7 +79,6 @@ struct arbel_hca *arbel_hca_alloc(struct arbel_card *card)
 	hca->card = card;
 	hca->pdev = card->pdev;
 	hca->family = family;
-	hca->next_stage = family->stages;
 	init_waitqueue_head(&hca->commands.wait);
 	arbel_health_init(hca);
 	mutex_init(&hca->leaks.lock);
@@ -68,11 +89,13 @@ struct arbel_hca *arbel_hca_alloc(struct arbel_card *card)
 /* The card is fresh from a reset. After a failure, @stage ends the sentence "cannot ...". */
 int arbel_hca_start(struct arbel_hca *hca, const char **stage)
 {
-	for (; hca->next_stage->init; hca->next_stage++) {
-		int err = hca->next_stage->init(hca);
+	for (; hca->stages_done < hca->family->num_stages + ARRAY_SIZE(common_stages);
+	     hca->stages_done++) {
+		const struct arbel_stage *next = stage_at(hca, hca->stages_done);
+		int err = next->init(hca);
 
 		if (err) {
-			*stage = hca->next_stage->what;
+			*stage = next->what;
 			/* Firmware that has refused a step is not trusted to undo the others. */
 			if (atomic64_read(&hca->stats.command_failures))
 				arbel_hca_stop(hca, NULL);
@@ -86,9 +109,11 @@ int arbel_hca_start(struct arbel_hca *hca, const char **stage)
 void arbel_hca_close(struct arbel_hca *hca)
 {
 	arbel_leaks_release(hca);
-	while (hca->next_stage > hca->family->stages) {
-		if ((--hca->next_stage)->cleanup)
-			hca->next_stage->cleanup(hca);
+	while (hca->stages_done) {
+		const struct arbel_stage *last = stage_at(hca, --hca->stages_done);
+
+		if (last->cleanup)
+			last->cleanup(hca);
 		arbel_leaks_release(hca);
 	}
 	/* As with mthca, MSI-X stays on for as long as the firmware runs. */

@@ -129,19 +129,13 @@ struct arbel_hca {
 	const struct arbel_handlers *handlers;
 	void *handlers_data;
 
-	const struct arbel_stage *next_stage;
+	u32 stages_done;
 };
 
 struct arbel_hca *arbel_hca_alloc(struct arbel_card *card);
 int arbel_hca_start(struct arbel_hca *hca, const char **stage);
 void arbel_hca_close(struct arbel_hca *hca);
 void arbel_hca_free(struct arbel_hca *hca);
-
-/* hca.c: stages, and their parts, that every family has. */
-u64 arbel_table_ram(const struct arbel_hca *hca);
-void arbel_close_hca(struct arbel_hca *hca);
-int arbel_name_special_qps(struct arbel_hca *hca);
-void arbel_unname_special_qps(struct arbel_hca *hca);
 
 /* fw.c */
 void __iomem *arbel_fw_register(struct arbel_hca *hca, u64 address, u32 bytes);

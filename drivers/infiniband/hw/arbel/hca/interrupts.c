@@ -93,7 +93,7 @@ static int request_vector(struct arbel_hca *hca, u32 i)
 	else
 		snprintf(eq->name, sizeof(eq->name), "arbel-comp%u@pci:%s", vector,
 			 pci_name(hca->pdev));
-	err = request_irq(irq, hca->family->msix, 0, eq->name, eq);
+	err = request_irq(irq, hca->family->eq->msix, 0, eq->name, eq);
 	if (err)
 		return err;
 	eq->irq = irq;
@@ -118,7 +118,7 @@ static void free_vectors(struct arbel_hca *hca, u32 count)
 static int request_interrupts(struct arbel_hca *hca)
 {
 	if (uses_intx(hca))
-		return request_irq(pci_irq_vector(hca->pdev, 0), hca->family->intx, IRQF_SHARED,
+		return request_irq(pci_irq_vector(hca->pdev, 0), hca->family->eq->intx, IRQF_SHARED,
 				   KBUILD_MODNAME, hca);
 
 	for (u32 i = 0; i < hca->num_eqs; i++) {
@@ -167,7 +167,7 @@ static int start_events(struct arbel_hca *hca)
 		return err;
 	/* Their contexts say "armed" already, but mthca does not rely on that. */
 	for (u32 i = 0; i < hca->num_eqs; i++)
-		hca->family->arm_eq(&hca->eq[i]);
+		hca->family->eq->arm(&hca->eq[i]);
 	if (!uses_intx(hca))
 		arbel_suspect(trial, ARBEL_MSI_X);
 	hca->commands.use_events = true;

@@ -87,9 +87,8 @@ int arbel_ring_alloc(struct arbel_hca *hca, struct arbel_ring *ring, size_t byte
 	err = arbel_mkey_alloc(hca, &ring->mkey, ring->buf.num_pages);
 	if (err)
 		goto err_free_buf;
-	for (u32 i = 0; i < ring->buf.num_pages; i++)
-		arbel_mtt_write(hca, &ring->mkey.mtt, i, ring->buf.dma[i]);
-	err = arbel_mkey_enable(hca, &ring->mkey, &attr);
+	err = arbel_mtt_write(hca, &ring->mkey.mtt, 0, ring->buf.dma, ring->buf.num_pages) ?:
+	      arbel_mkey_enable(hca, &ring->mkey, &attr);
 	if (err)
 		goto err_free_mkey;
 	return 0;

@@ -76,13 +76,24 @@ void arbel_mtt_free(struct arbel_hca *hca, struct arbel_mtt *mtt)
 	mtt->count = 0;
 }
 
-/* Any context. The card sees the entry no later than the next command or doorbell. */
-void arbel_mtt_write(struct arbel_hca *hca, const struct arbel_mtt *mtt, u32 index, dma_addr_t dma)
+/**
+ * arbel_mtt_write() - write entries of a run, which the card sees by the next command or doorbell
+ * @hca: the card
+ * @mtt: the run
+ * @index: of the first entry to write, within the run
+ * @pages: their bus addresses
+ * @count: how many; it is even unless they are the last that the run needs
+ *
+ * Context: sleeps, and can fail, only where the family cannot write to the table directly.
+ * Return: 0, or a negative errno.
+ */
+int arbel_mtt_write(struct arbel_hca *hca, const struct arbel_mtt *mtt, u32 index,
+		    const dma_addr_t *pages, u32 count)
 {
-	if (WARN_ON_ONCE(index >= mtt->count))
-		return;
-	hca->family->write_mtt(hca, mtt->first + index, dma);
-	atomic64_inc(&hca->stats.translations);
+	if (WARN_ON_ONCE((u64)index + count > mtt->count))
+		return -EINVAL;
+	atomic64_add(count, &hca->stats.translations);
+	return hca->family->write_mtts(hca, mtt->first + index, pages, count);
 }
 
 /* An MPT entry holds an address in the card's space, not an offset (mthca). */

@@ -10,6 +10,9 @@ struct arbel_hca;
 /* The entries in the smallest run. */
 #define ARBEL_MTT_SEGMENT	8
 
+/* The entries that are best written at once: as many as a command takes, where it needs one. */
+#define ARBEL_MTT_BATCH		510
+
 struct arbel_mtt {
 	u32 first;
 	u32 count;
@@ -28,7 +31,8 @@ void arbel_mtt_cleanup(struct arbel_hca *hca);
 
 int arbel_mtt_alloc(struct arbel_hca *hca, struct arbel_mtt *mtt, u32 count);
 void arbel_mtt_free(struct arbel_hca *hca, struct arbel_mtt *mtt);
-void arbel_mtt_write(struct arbel_hca *hca, const struct arbel_mtt *mtt, u32 index, dma_addr_t dma);
+int arbel_mtt_write(struct arbel_hca *hca, const struct arbel_mtt *mtt, u32 index,
+		    const dma_addr_t *pages, u32 count);
 u64 arbel_mtt_address(const struct arbel_hca *hca, const struct arbel_mtt *mtt);
 
 #endif

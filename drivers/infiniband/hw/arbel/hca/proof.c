@@ -6,6 +6,7 @@
  */
 #include <linux/dma-mapping.h>
 #include <linux/sizes.h>
+#include <linux/slab.h>
 
 #include "hca/numbers.h"
 #include "hca/proof.h"
@@ -23,7 +24,7 @@ static int complete_through(struct arbel_proof_qp *qp, struct arbel_proof_route 
 
 	attr.iova = start;
 	route->key = mkey->key;
-	err = arbel_mkey_enable(qp->hca, mkey, &attr) ?: qp->complete(qp, route) ?:
+	err = arbel_mkey_enable(qp->hca, mkey, &attr) ?: arbel_proof_complete(qp, route) ?:
 	      arbel_mkey_disable(qp->hca, mkey);
 	if (err)
 		arbel_hca_stop(qp->hca, NULL);
@@ -57,8 +58,8 @@ static int prove_tables(struct arbel_proof_qp *qp)
 	if (err)
 		goto out_mpt;
 
-	arbel_mtt_write(hca, &mkey.mtt, 0, arbel_buf_dma(&qp->cqes.buf, 0));
-	err = complete_through(qp, &route, &mkey, 0, PAGE_SHIFT);
+	err = arbel_mtt_write(hca, &mkey.mtt, 0, qp->cqes.buf.dma, 1) ?:
+	      complete_through(qp, &route, &mkey, 0, PAGE_SHIFT);
 
 	hca->family->put_entries(hca, ARBEL_TABLE_MTT, mkey.mtt.first, 1);
 out_mpt:
@@ -74,7 +75,7 @@ static int prove_vectors(struct arbel_proof_qp *qp)
 	int err = 0;
 
 	for (; !err && route.vector < qp->hca->num_comp_vectors; route.vector++)
-		err = qp->complete(qp, &route);
+		err = arbel_proof_complete(qp, &route);
 	return err;
 }
 
@@ -95,20 +96,27 @@ static int prove_page_size(struct arbel_proof_qp *qp, const struct block *block,
 	u32 last_page = size < block->bytes / 2 ? block->bytes / 2 : 0;
 	struct arbel_proof_route route = qp->usual;
 	struct arbel_hca *hca = qp->hca;
+	u32 count = block->bytes / ARBEL_PAGE_SIZE;
 	struct arbel_mkey mkey;
+	dma_addr_t *pages;
 	int err;
 
-	err = arbel_mkey_alloc(hca, &mkey, block->bytes / ARBEL_PAGE_SIZE);
+	pages = kmalloc_array(count, sizeof(*pages), GFP_KERNEL);
+	if (!pages)
+		return -ENOMEM;
+	err = arbel_mkey_alloc(hca, &mkey, count);
 	if (err)
-		return err;
+		goto out_pages;
 	route.iova = block->bytes - ARBEL_PROOF_CQ_BYTES;
 	route.ring = block->cpu + last_page + size - ARBEL_PROOF_CQ_BYTES;
-	for (u32 i = 0; i < mkey.mtt.count; i++)
-		arbel_mtt_write(hca, &mkey.mtt, i,
-				block->dma + (i == block->bytes / size - 1 ? last_page : 0));
+	for (u32 i = 0; i < count; i++)
+		pages[i] = block->dma + (i == block->bytes / size - 1 ? last_page : 0);
 
-	err = complete_through(qp, &route, &mkey, size / 2, ilog2(size));
+	err = arbel_mtt_write(hca, &mkey.mtt, 0, pages, count) ?:
+	      complete_through(qp, &route, &mkey, size / 2, ilog2(size));
 	arbel_mkey_free(hca, &mkey);
+out_pages:
+	kfree(pages);
 	return err;
 }
 
@@ -140,7 +148,7 @@ static int prove_query_cq(struct arbel_proof_qp *qp)
 	struct arbel_proof_route route = qp->usual;
 
 	route.query = true;
-	return qp->complete(qp, &route);
+	return arbel_proof_complete(qp, &route);
 }
 
 static int prove_query_eq(struct arbel_proof_qp *qp)
@@ -195,5 +203,5 @@ int arbel_prove_options(struct arbel_hca *hca)
 	for (int option = ARBEL_LARGE_PAGES; option < ARBEL_NUM_OPTIONS; option++)
 		if (arbel_may_try(trial, option))
 			arbel_suspect(trial, option);
-	return trial->suspects ? hca->family->with_proof_qp(hca, prove_suspects) : 0;
+	return trial->suspects ? arbel_with_proof_qp(hca, prove_suspects) : 0;
 }

@@ -3,6 +3,8 @@
 #ifndef ARBEL_HCA_PROOF_H
 #define ARBEL_HCA_PROOF_H
 
+#include <arbel/path/cq.h>
+
 #include "hca/hca.h"
 
 /* The size of the CQ's ring. */
@@ -27,19 +29,56 @@ struct arbel_proof_route {
 };
 
 /**
- * struct arbel_proof_qp - a QP and a CQ of the driver's own; a family may extend it
+ * struct arbel_proof_qp - a QP and a CQ of the driver's own; a family extends it
  * @hca: the card
  * @usual: a route that holds nothing which mthca would not choose
  * @cqes: the ring of that route
- * @complete: has a CQE take a route, with no link, and checks it; stops the card if that fails
+ * @cq: the CQ, on the ring of the route being taken
+ * @cqn: its number
+ * @wqes: the QP's buffer
+ * @layout: of that
+ * @event: completed when the CQ fires, or the card fails
+ * @event_eqn: the EQ on which it fired
  */
 struct arbel_proof_qp {
 	struct arbel_hca *hca;
 	struct arbel_proof_route usual;
 	struct arbel_ring cqes;
-	int (*complete)(struct arbel_proof_qp *qp, const struct arbel_proof_route *route);
+	struct arbel_cq_ring cq;
+	u32 cqn;
+	struct arbel_ring wqes;
+	struct arbel_qp_layout layout;
+	struct completion event;
+	u32 event_eqn;
+};
+
+/**
+ * struct arbel_proof_ops - a family's doorbells, for the proofs' QP and CQ
+ * @size: of the family's structure, which starts with a &struct arbel_proof_qp
+ * @init: gets what the doorbells need; may be NULL, with the next
+ * @cleanup: undoes that
+ * @start: prepares the CQ on @buf and the QP @qpn, and puts the CQ's doorbell state in @cqc
+ * @fill_qpc: puts the rings and their doorbell state in a QP context; may be NULL
+ * @arm: arms the CQ
+ * @post_receive: posts one receive
+ *
+ * All run in process context, one at a time.
+ */
+struct arbel_proof_ops {
+	size_t size;
+	int (*init)(struct arbel_proof_qp *qp);
+	void (*cleanup)(struct arbel_proof_qp *qp);
+	void (*start)(struct arbel_proof_qp *qp, const struct arbel_cq_buf *buf, u32 qpn,
+		      struct arbel_cqc *cqc);
+	void (*fill_qpc)(struct arbel_proof_qp *qp, struct arbel_qpc *qpc);
+	void (*arm)(struct arbel_proof_qp *qp);
+	void (*post_receive)(struct arbel_proof_qp *qp);
 };
 
 int arbel_prove_options(struct arbel_hca *hca);
+
+/* proof_qp.c */
+int arbel_with_proof_qp(struct arbel_hca *hca, int (*prove)(struct arbel_proof_qp *qp));
+int arbel_proof_complete(struct arbel_proof_qp *qp, const struct arbel_proof_route *route);
 
 #endif

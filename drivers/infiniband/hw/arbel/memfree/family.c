@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The mem-free family's chips, its stages of bring-up, and its keys. */
-#include "hca/interrupts.h"
-#include "hca/numbers.h"
-#include "hca/proof.h"
+#include "hca/tables.h"
 #include "memfree/icm.h"
 
 #define LAM_OUTPUT_SIZE		256
@@ -68,19 +66,12 @@ static int plan_tables(struct arbel_hca *hca)
 
 	/* In Sinai's key mode bit 23 is spoken for, and mthca leaves those above it clear. */
 	to_memfree(hca)->sinai_keys = sinai;
+	hca->caps.low_key_tags = true;
 	hca->caps.key_bits = sinai ? 23 : 32;
 	return arbel_check_limits(hca, arbel_get(lim, ARBEL_LIM_RQ_WQE_BYTES),
 				  arbel_get(lim, ARBEL_LIM_RQ_SGES)) ?:
 	       arbel_profile_plan(hca, arbel_table_ram(hca),
 				  pci_resource_len(hca->pdev, ARBEL_UAR_BAR));
-}
-
-static int open_hca(struct arbel_hca *hca)
-{
-	struct arbel_init init = {};
-
-	arbel_profile_describe(hca, &init);
-	return arbel_cmd(hca, &(struct arbel_cmd){ .op = ARBEL_CMD_INIT_HCA, ARBEL_IN(&init) });
 }
 
 static const struct arbel_stage stages[] = {
@@ -92,23 +83,20 @@ static const struct arbel_stage stages[] = {
 	{ "query the card's limits", arbel_query_limits },
 	{ "fit the tables to the card's limits", plan_tables },
 	{ "map context memory", arbel_icm_init, arbel_icm_cleanup },
-	{ "open the HCA", open_hca, arbel_close_hca },
-	{ "query the adapter", arbel_query_adapter },
-	{ "set up object numbers", arbel_numbers_init, arbel_numbers_cleanup },
-	{ "set up translations", arbel_mtt_init, arbel_mtt_cleanup },
-	{ "map the kernel's UAR", arbel_kernel_uar_init, arbel_kernel_uar_cleanup },
 	{ "set up doorbell records", arbel_records_init },
-	{ "set up interrupts", arbel_interrupts_init, arbel_interrupts_cleanup },
-	{ "follow CPU hotplug", arbel_affinity_init, arbel_affinity_cleanup },
-	{ "name the special QPs", arbel_name_special_qps, arbel_unname_special_qps },
-	{ "pass its proof", arbel_prove_options },
-	{ "watch the card", arbel_health_watch, arbel_health_unwatch },
-	{}
 };
 
-static void write_mtt(struct arbel_hca *hca, u32 index, dma_addr_t dma)
+static int write_mtts(struct arbel_hca *hca, u32 first, const dma_addr_t *pages, u32 count)
 {
-	*(__be64 *)arbel_icm_entry(hca, ARBEL_TABLE_MTT, index) = arbel_mtt_entry(dma);
+	__be64 *entry = NULL;
+
+	for (u32 i = 0; i < count; i++, entry++) {
+		/* Entries lie one after another to the end of a page. */
+		if (!offset_in_page(entry))
+			entry = arbel_icm_entry(hca, ARBEL_TABLE_MTT, first + i);
+		*entry = arbel_mtt_entry(pages[i]);
+	}
+	return 0;
 }
 
 static u32 key_of(const struct arbel_hca *hca, u32 number)
@@ -121,17 +109,15 @@ static u32 key_of(const struct arbel_hca *hca, u32 number)
 static const struct arbel_family family = {
 	.hca_size = sizeof(struct arbel_memfree),
 	.stages = stages,
+	.num_stages = ARRAY_SIZE(stages),
+	.fill_init = arbel_profile_describe,
 	.get_entries = arbel_icm_get,
 	.put_entries = arbel_icm_put,
-	.write_mtt = write_mtt,
+	.write_mtts = write_mtts,
 	.key_of = key_of,
 	.hw_key = arbel_key_to_hw,
-	.fill_eqc = arbel_memfree_fill_eqc,
-	.set_eq_consumer = arbel_memfree_set_eq_consumer,
-	.arm_eq = arbel_memfree_arm_eq,
-	.msix = arbel_memfree_msix,
-	.intx = arbel_memfree_intx,
-	.with_proof_qp = arbel_memfree_with_proof_qp,
+	.eq = &arbel_memfree_eq_ops,
+	.proof = &arbel_memfree_proof_ops,
 	.queues = &arbel_memfree_queues,
 };
 

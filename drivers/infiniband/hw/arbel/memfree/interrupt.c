@@ -3,13 +3,13 @@
 #include "hca/eq_drain.h"
 #include "memfree/memfree.h"
 
-void arbel_memfree_fill_eqc(const struct arbel_eq *eq, struct arbel_eqc *eqc)
+static void fill_eqc(const struct arbel_eq *eq, struct arbel_eqc *eqc)
 {
 	arbel_set(eqc, ARBEL_EQC_ST, ARBEL_EQ_STATE_ARMED);
 	arbel_set(eqc, ARBEL_EQC_PD, eq->hca->pdn);
 }
 
-void arbel_memfree_set_eq_consumer(const struct arbel_eq *eq)
+static void set_consumer(const struct arbel_eq *eq)
 {
 	arbel_write(to_memfree(eq->hca)->eq_consumers + eq->eqn * sizeof(u64), eq->consumer);
 }
@@ -21,32 +21,35 @@ static void arm(struct arbel_hca *hca, u32 eq_mask)
 		arbel_write(to_memfree(hca)->eq_arm + sizeof(u32), eq_mask);
 }
 
-void arbel_memfree_arm_eq(const struct arbel_eq *eq)
+static void arm_eq(const struct arbel_eq *eq)
 {
 	arm(eq->hca, BIT(eq->eqn));
 }
 
-irqreturn_t arbel_memfree_msix(int irq, void *data)
+static irqreturn_t arbel_memfree_msix(int irq, void *data)
 {
-	bool found = false;
-
-	if (likely(arbel_eq_serve(data, &found, arbel_memfree_set_eq_consumer)))
-		arbel_memfree_arm_eq(data);
-	return IRQ_HANDLED;
+	return arbel_eq_interrupt(data, &arbel_memfree_eq_ops);
 }
 
 /* There is no cause register: lower the line, and look in every EQ. */
-irqreturn_t arbel_memfree_intx(int irq, void *data)
+static irqreturn_t arbel_memfree_intx(int irq, void *data)
 {
 	struct arbel_hca *hca = data;
-	u8 pin = hca->caps.inta_pin;
 	bool found = false;
 	u32 eq_mask = 0;
 
-	arbel_write(to_memfree(hca)->clear_int + (pin < 32 ? sizeof(u32) : 0), BIT(pin % 32));
+	arbel_lower_intx(hca, to_memfree(hca)->clear_int);
 	for (u32 i = 0; i < hca->num_eqs; i++)
-		if (arbel_eq_serve(&hca->eq[i], &found, arbel_memfree_set_eq_consumer))
+		if (arbel_eq_serve(&hca->eq[i], &found, &arbel_memfree_eq_ops))
 			eq_mask |= BIT(hca->eq[i].eqn);
 	arm(hca, eq_mask);
 	return IRQ_RETVAL(found);
 }
+
+const struct arbel_eq_ops arbel_memfree_eq_ops = {
+	.fill_eqc = fill_eqc,
+	.set_consumer = set_consumer,
+	.arm = arm_eq,
+	.msix = arbel_memfree_msix,
+	.intx = arbel_memfree_intx,
+};

@@ -40,6 +40,8 @@ struct arbel_memfree {
 };
 
 extern const struct arbel_chip arbel_mt25208, arbel_mt25204;
+extern const struct arbel_eq_ops arbel_memfree_eq_ops;
+extern const struct arbel_proof_ops arbel_memfree_proof_ops;
 extern const struct arbel_queue_ops arbel_memfree_queues;
 
 static inline struct arbel_memfree *to_memfree(const struct arbel_hca *hca)
@@ -68,15 +70,5 @@ int arbel_records_init(struct arbel_hca *hca);
 int arbel_record_alloc(struct arbel_hca *hca, struct arbel_record *record,
 		       enum arbel_dbrec_type type);
 void arbel_record_free(struct arbel_hca *hca, struct arbel_record *record);
-
-/* interrupt.c: for struct arbel_family */
-void arbel_memfree_fill_eqc(const struct arbel_eq *eq, struct arbel_eqc *eqc);
-void arbel_memfree_set_eq_consumer(const struct arbel_eq *eq);
-void arbel_memfree_arm_eq(const struct arbel_eq *eq);
-irqreturn_t arbel_memfree_msix(int irq, void *data);
-irqreturn_t arbel_memfree_intx(int irq, void *data);
-
-/* proof_qp.c: likewise */
-int arbel_memfree_with_proof_qp(struct arbel_hca *hca, int (*prove)(struct arbel_proof_qp *qp));
 
 #endif

@@ -2,11 +2,23 @@
 /* The contexts, doorbell records and rings of a mem-free card's CQs, QPs and SRQs. */
 #include <arbel/hw/memfree/rate.h>
 #include <arbel/hw/memfree/srq.h>
-#include <arbel/path/memfree/cq.h>
+#include <arbel/path/memfree/poll.h>
 #include <arbel/path/memfree/recv.h>
+#include <arbel/path/memfree/send_fast.h>
 
 #include "memfree/queues.h"
+#include "verbs/datapath/poll.h"
+#include "verbs/datapath/post.h"
 #include "verbs/pd.h"
+
+int arbel_memfree_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+			    const struct ib_send_wr **bad) __alias(arbel_post_send);
+
+/* The vector itself travels in the WQE. */
+static __always_inline const struct arbel_av *datagram_address(struct ib_ah *ah)
+{
+	return &to_arbel_ah(ah)->av;
+}
 
 static int rate_of(u32 code, int port)
 {
@@ -87,25 +99,16 @@ static void fill_qpc(struct arbel_qp *qp, struct arbel_qpc *qpc, u32 sched_queue
 	arbel_set(qpc, ARBEL_QPC_SCHED_QUEUE, sched_queue);
 }
 
-static void start_qp(struct arbel_qp *qp)
+static void start_wq(struct arbel_qp *qp, struct arbel_kernel_wq *queue,
+		     struct arbel_wq_setup *setup)
 {
-	struct arbel_kernel_qp *kernel = &qp->kernel;
-	struct arbel_wq_setup setup = {
-		.mem = arbel_ring_mem(&qp->mem.kernel),
-		.wrid = kernel->wrid,
-		.dbrec = to_memfree_qp(qp)->sq.rec,
-		.cq = &kernel->send.cq->kernel.ring,
-		.owner = &qp->ib,
-		.qpn = qp->qpn,
-	};
-
-	arbel_sq_init(&kernel->queues.sq, &qp->layout.sq, &setup);
-	setup.wrid += qp->layout.sq.size;
-	setup.dbrec = to_memfree_qp(qp)->rq.rec;
-	setup.cq = &kernel->recv.cq->kernel.ring;
-	arbel_rq_init(&kernel->queues.rq, &qp->layout.rq, &setup);
-	if (qp->ib.srq)
-		kernel->queues.rq.srq = &to_arbel_srq(qp->ib.srq)->kernel.ring;
+	if (queue == &qp->kernel.send) {
+		setup->dbrec = to_memfree_qp(qp)->sq.rec;
+		arbel_sq_init(queue->wq, &qp->layout.sq, setup);
+	} else {
+		setup->dbrec = to_memfree_qp(qp)->rq.rec;
+		arbel_rq_init(queue->wq, &qp->layout.rq, setup);
+	}
 }
 
 static void reset_wq(struct arbel_qp *qp, struct arbel_kernel_wq *queue)
@@ -159,16 +162,6 @@ static int enable_srq(struct arbel_srq *srq)
 							.in_mod = srq->srqn, ARBEL_IN(&srqc) });
 }
 
-static int query_srq(struct arbel_srq *srq, u32 *limit)
-{
-	struct arbel_srqc srqc = {};
-	int err = arbel_cmd(srq->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_QUERY_SRQ,
-							   .in_mod = srq->srqn, ARBEL_OUT(&srqc) });
-
-	*limit = arbel_get(&srqc, ARBEL_SRQC_LWM);
-	return err;
-}
-
 static const struct ib_device_ops device_ops = {
 	.poll_cq = arbel_poll_cq,
 	.post_recv = arbel_post_recv,
@@ -191,6 +184,8 @@ const struct arbel_queue_ops arbel_memfree_queues = {
 	.init_cq = init_cq,
 	.cleanup_cq = cleanup_cq,
 	.user_consumer = user_consumer,
+	.cq_armed = ARBEL_CQ_STATE_ARMED,
+	.cq_armed_solicited = ARBEL_CQ_STATE_ARMED_SOLICITED,
 	.show_cq = arbel_show_cq,
 	.qp_layout = arbel_qp_layout,
 	.init_qp = init_qp,
@@ -201,9 +196,9 @@ const struct arbel_queue_ops arbel_memfree_queues = {
 	.init_srq = init_srq,
 	.cleanup_srq = cleanup_srq,
 	.enable_srq = enable_srq,
-	.query_srq = query_srq,
+	.srq_limit = ARBEL_BITS(ARBEL_SRQC_LWM),
 	.start_cq = start_cq,
-	.start_qp = start_qp,
+	.start_wq = start_wq,
 	.start_srq = start_srq,
 	.end_resize = arbel_cq_resize_end,
 	.clean_cq = arbel_clean_cq,

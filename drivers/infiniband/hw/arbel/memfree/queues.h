@@ -6,7 +6,7 @@
 #include <arbel/path/memfree/send.h>
 
 #include "memfree/memfree.h"
-#include "verbs/flush.h"
+#include "verbs/datapath/forfeit.h"
 #include "verbs/srq.h"
 #include "verbs/ucontext.h"
 
@@ -52,27 +52,9 @@ int arbel_get_record(struct arbel_owner *owner, struct arbel_record *record,
 void arbel_put_record(struct arbel_owner *owner, struct arbel_record *record, enum arbel_end end);
 struct arbel_dbrec arbel_read_record(struct arbel_owner *owner, const struct arbel_record *record);
 
-/* poll.c */
-int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc);
-int arbel_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
-void arbel_clean_cq(struct arbel_cq *cq, struct arbel_qp *qp);
-
-/* post.c */
-int arbel_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct ib_send_wr **bad);
-int arbel_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad);
-int arbel_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
-			const struct ib_recv_wr **bad);
-
-/* Ends a post to a send queue that software has taken over, and drops the queue's lock. */
-static __always_inline void arbel_forfeit_batch(struct arbel_qp *qp, struct arbel_sq_batch *batch,
-						unsigned long flags)
-	__releases(&qp->kernel.send.lock)
-{
-	arbel_sq_hold(batch);
-	arbel_sq_forfeit(&qp->kernel.queues.sq);
-	spin_unlock_irqrestore(&qp->kernel.send.lock, flags);
-	arbel_flush_posted(qp, &qp->kernel.send);
-}
+/* queues.c */
+int arbel_memfree_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+			    const struct ib_send_wr **bad);
 
 /* res.c */
 bool arbel_show_cq(struct sk_buff *msg, struct arbel_cq *cq, const struct arbel_cqc *cqc);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The fields that only a mem-free card has, in "rdma -dd resource show". */
-#include <rdma/rdma_netlink.h>
-
 #include "memfree/queues.h"
 
 static const struct arbel_shown_field cq_fields[] = {
@@ -34,29 +32,12 @@ const struct arbel_shown_field arbel_memfree_qp_fields[] = {
 	{}
 };
 
-static const char *arm_state(const struct arbel_cqc *cqc)
-{
-	switch (arbel_get(cqc, ARBEL_CQC_ST)) {
-	case ARBEL_CQ_STATE_DISARMED:
-		return "disarmed";
-	case ARBEL_CQ_STATE_ARMED:
-		return "armed";
-	case ARBEL_CQ_STATE_ARMED_SOLICITED:
-		return "armed_solicited";
-	case ARBEL_CQ_STATE_FIRED:
-		return "fired";
-	default:
-		return "unknown";
-	}
-}
-
 bool arbel_show_cq(struct sk_buff *msg, struct arbel_cq *cq, const struct arbel_cqc *cqc)
 {
 	struct arbel_dbrec consumer = arbel_read_record(cq->owner, &to_memfree_cq(cq)->consumer);
 	struct arbel_dbrec arm = arbel_read_record(cq->owner, &to_memfree_cq(cq)->arm);
 
-	return rdma_nl_put_driver_string(msg, "state", arm_state(cqc)) ||
-	       arbel_put_fields(msg, cqc, cq_fields) ||
+	return arbel_put_fields(msg, cqc, cq_fields) ||
 	       arbel_put_fields(msg, &consumer, consumer_record_fields) ||
 	       arbel_put_fields(msg, &arm, arm_record_fields);
 }

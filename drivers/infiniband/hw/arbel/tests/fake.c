@@ -32,9 +32,7 @@ int fake_card_init(struct kunit *test)
 	card->family = (struct arbel_family){
 		.get_entries = get_entries,
 		.put_entries = put_entries,
-		.fill_eqc = arbel_memfree_fill_eqc,
-		.set_eq_consumer = arbel_memfree_set_eq_consumer,
-		.arm_eq = arbel_memfree_arm_eq,
+		.eq = &arbel_memfree_eq_ops,
 	};
 	card->hca.family = &card->family;
 	card->hca.card = &card->card;

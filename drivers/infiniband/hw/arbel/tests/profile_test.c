@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The sizes and places of the card's tables. */
+#include "hca/tables.c"
 #include "memfree/profile.c"
 #include "fake.h"
 

@@ -4,6 +4,7 @@
 #define ARBEL_VERBS_FAMILY_H
 
 #include <arbel/path/cq.h>
+#include <arbel/path/wq.h>
 #include <rdma/arbel-abi.h>
 #include <rdma/ib_verbs.h>
 
@@ -28,26 +29,28 @@ bool arbel_put_fields(struct sk_buff *msg, const void *context,
 /**
  * struct arbel_queue_ops - contexts, doorbell state and rings, as one family has them
  * @device_ops: posting, polling and arming, and the sizes of the family's objects
- * @init_ucontext: sets up a new context's doorbell state, and describes it in the response
- * @cleanup_ucontext: undoes that, once the context has no queues
+ * @init_ucontext: sets up a new context's doorbell state, and describes it; may be NULL
+ * @cleanup_ucontext: undoes that, once the context has no queues; may be NULL
  * @rate_code: gives the static rate nearest to @want; rates count in units of 2.5 Gb/s
  * @rate_of: the inverse; 0 for a code that means nothing
  * @init_cq: gives a CQ its doorbell state, and puts that in its context
  * @cleanup_cq: undoes that
  * @user_consumer: how far a process says that it has polled its CQ; any context
- * @show_cq: adds the family's fields to "rdma resource", and says if the message is full
+ * @cq_armed: the state in the context of a CQ that is armed for any CQE
+ * @cq_armed_solicited: likewise, for a solicited one
+ * @show_cq: adds the family's fields to "rdma resource", and says if it is full; may be NULL
  * @qp_layout: sizes a QP's rings
- * @init_qp: gives a QP its doorbell state
+ * @init_qp: gives a QP its doorbell state; may be NULL
  * @cleanup_qp: undoes that
  * @fill_qpc: puts the rings, the doorbell state and a schedule queue in a QP context
  * @qp_fields: the family's fields of a QP context, for "rdma resource"
  * @srq_layout: sizes an SRQ's ring
- * @init_srq: gives an SRQ its doorbell state
+ * @init_srq: gives an SRQ its doorbell state; may be NULL
  * @cleanup_srq: undoes that
  * @enable_srq: hands it to the card
- * @query_srq: reads its limit from the card
+ * @srq_limit: where its context has the limit
  * @start_cq: prepares the ring of a kernel CQ
- * @start_qp: prepares the rings of a kernel QP
+ * @start_wq: prepares a ring of a kernel QP, adding the doorbell state to @setup
  * @start_srq: prepares the ring of a kernel SRQ
  * @end_resize: moves what is left of the old ring, and says if the new one is now in use
  * @clean_cq: removes a QP's CQEs
@@ -69,6 +72,7 @@ struct arbel_queue_ops {
 		       struct arbel_cqc *cqc);
 	void (*cleanup_cq)(struct arbel_cq *cq, enum arbel_end end);
 	u32 (*user_consumer)(struct arbel_cq *cq);
+	u8 cq_armed, cq_armed_solicited;
 	bool (*show_cq)(struct sk_buff *msg, struct arbel_cq *cq, const struct arbel_cqc *cqc);
 
 	int (*qp_layout)(struct arbel_qp_layout *layout, enum arbel_service service,
@@ -83,10 +87,11 @@ struct arbel_queue_ops {
 	int (*init_srq)(struct arbel_srq *srq, const struct mthca_create_srq *request);
 	void (*cleanup_srq)(struct arbel_srq *srq, enum arbel_end end);
 	int (*enable_srq)(struct arbel_srq *srq);
-	int (*query_srq)(struct arbel_srq *srq, u32 *limit);
+	struct arbel_bits srq_limit;
 
 	void (*start_cq)(struct arbel_cq *cq, const struct arbel_cq_buf *buf);
-	void (*start_qp)(struct arbel_qp *qp);
+	void (*start_wq)(struct arbel_qp *qp, struct arbel_kernel_wq *queue,
+			 struct arbel_wq_setup *setup);
 	void (*start_srq)(struct arbel_srq *srq);
 	bool (*end_resize)(struct arbel_cq_ring *ring, bool command_succeeded);
 	void (*clean_cq)(struct arbel_cq *cq, struct arbel_qp *qp);

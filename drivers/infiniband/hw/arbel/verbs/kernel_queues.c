@@ -88,6 +88,19 @@ static int join_cq(struct arbel_qp *qp, struct arbel_cq *cq)
 	return xa_insert_irq(&cq->kernel.qps, qp->qpn & cq->kernel.qp_index_mask, qp, GFP_KERNEL);
 }
 
+static void start_wq(struct arbel_qp *qp, struct arbel_kernel_wq *queue, u64 *wrid)
+{
+	struct arbel_wq_setup setup = {
+		.mem = arbel_ring_mem(&qp->mem.kernel),
+		.wrid = wrid,
+		.cq = &queue->cq->kernel.ring,
+		.owner = &qp->ib,
+		.qpn = qp->qpn,
+	};
+
+	qp->hca->family->queues->start_wq(qp, queue, &setup);
+}
+
 static int start_qp(struct arbel_qp *qp, const struct ib_qp_init_attr *init)
 {
 	struct arbel_kernel_qp *kernel = &qp->kernel;
@@ -108,7 +121,10 @@ static int start_qp(struct arbel_qp *qp, const struct ib_qp_init_attr *init)
 	err = arbel_special_alloc(qp);
 	if (err)
 		goto err_free;
-	qp->hca->family->queues->start_qp(qp);
+	start_wq(qp, &kernel->send, kernel->wrid);
+	start_wq(qp, &kernel->recv, kernel->wrid + qp->layout.sq.size);
+	if (qp->ib.srq)
+		kernel->queues.rq.srq = &to_arbel_srq(qp->ib.srq)->kernel.ring;
 
 	err = join_cq(qp, kernel->recv.cq);
 	if (err)

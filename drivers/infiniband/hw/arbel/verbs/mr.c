@@ -205,6 +205,30 @@ static struct ib_mr *arbel_get_dma_mr(struct ib_pd *pd, int access)
 	return &mr->ib;
 }
 
+static int write_translations(struct arbel_hca *hca, const struct arbel_mtt *mtt,
+			      struct ib_umem *umem, unsigned long page_size)
+{
+	u32 room = min_t(u32, mtt->count, ARBEL_MTT_BATCH), done = 0, count = 0;
+	dma_addr_t *pages = kmalloc_array(room, sizeof(*pages), GFP_KERNEL);
+	struct ib_block_iter block;
+	int err = 0;
+
+	if (!pages)
+		return -ENOMEM;
+	rdma_umem_for_each_dma_block(umem, &block, page_size) {
+		pages[count++] = rdma_block_iter_dma_address(&block);
+		if (count < room && done + count < mtt->count)
+			continue;
+		err = arbel_mtt_write(hca, mtt, done, pages, count);
+		if (err)
+			break;
+		done += count;
+		count = 0;
+	}
+	kfree(pages);
+	return err;
+}
+
 /*
  * Pins the memory at @start that @attr describes, and translates it into MTT entries, with the
  * largest page size that it allows.
@@ -214,9 +238,7 @@ static struct ib_umem *pin(struct arbel_mr *mr, u64 start, int access,
 {
 	struct arbel_hca *hca = hca_of(mr);
 	unsigned long page_size = PAGE_SIZE;
-	struct ib_block_iter block;
 	struct ib_umem *umem;
-	u32 index = 0;
 	int err = -EINVAL;
 
 	/* The card takes the offset within a page from the I/O address. */
@@ -234,13 +256,13 @@ static struct ib_umem *pin(struct arbel_mr *mr, u64 start, int access,
 		page_size = ib_umem_find_best_pgsz(umem, hca->caps.page_sizes, attr->iova);
 	if (page_size)
 		err = arbel_mtt_alloc(hca, mtt, ib_umem_num_dma_blocks(umem, page_size));
+	if (!err && mtt->count)
+		err = write_translations(hca, mtt, umem, page_size);
 	if (err) {
+		arbel_mtt_free(hca, mtt);
 		ib_umem_release(umem);
 		return ERR_PTR(err);
 	}
-
-	rdma_umem_for_each_dma_block(umem, &block, page_size)
-		arbel_mtt_write(hca, mtt, index++, rdma_block_iter_dma_address(&block));
 	attr->page_shift = ilog2(page_size);
 	return umem;
 }

@@ -104,7 +104,7 @@ int arbel_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_
 				  false);
 	if (err)
 		return err;
-	err = family->init_qp(qp, &request);
+	err = family->init_qp ? family->init_qp(qp, &request) : 0;
 	if (err)
 		goto err_put_mem;
 	err = get_number(qp);

@@ -69,8 +69,21 @@ static int end_table(struct sk_buff *msg, struct nlattr *table, bool full)
 	return 0;
 }
 
+static const char *arm_state(const struct arbel_queue_ops *family, u32 state)
+{
+	if (state == family->cq_armed)
+		return "armed";
+	if (state == family->cq_armed_solicited)
+		return "armed_solicited";
+	if (state == ARBEL_CQ_STATE_FIRED)
+		return "fired";
+	return state == ARBEL_CQ_STATE_DISARMED ? "disarmed" : "unknown";
+}
+
 static int put_cq(struct sk_buff *msg, struct arbel_cq *cq, const struct arbel_cqc *cqc)
 {
+	const struct arbel_queue_ops *family = cq->hca->family->queues;
+	const char *state = arm_state(family, arbel_get(cqc, ARBEL_CQC_ST));
 	struct nlattr *table = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
 
 	return end_table(msg, table,
@@ -78,7 +91,8 @@ static int put_cq(struct sk_buff *msg, struct arbel_cq *cq, const struct arbel_c
 			 put_key(msg, "l_key", arbel_get(cqc, ARBEL_CQC_L_KEY)) ||
 			 rdma_nl_put_driver_u64(msg, "start_address",
 						arbel_get64(cqc, ARBEL_CQC_START_ADDRESS)) ||
-			 cq->hca->family->queues->show_cq(msg, cq, cqc) ||
+			 rdma_nl_put_driver_string(msg, "state", state) ||
+			 (family->show_cq && family->show_cq(msg, cq, cqc)) ||
 			 rdma_nl_put_driver_u32(msg, "vector", cq->vector) ||
 			 rdma_nl_put_driver_u32(msg, "moderation_count", cq->notifier.count) ||
 			 rdma_nl_put_driver_u32(msg, "moderation_usecs", cq->notifier.period));

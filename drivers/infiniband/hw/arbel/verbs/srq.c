@@ -7,6 +7,8 @@
 #include "verbs/srq.h"
 #include "verbs/ucontext.h"
 
+#define MAX_SRQC_WORDS	12
+
 /* Frees all that create_srq() has, once it has a number. */
 static void release(struct arbel_srq *srq, enum arbel_end end)
 {
@@ -53,7 +55,7 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 				  (size_t)srq->layout.size << srq->layout.shift, false);
 	if (err)
 		return err;
-	err = family->init_srq(srq, &request);
+	err = family->init_srq ? family->init_srq(srq, &request) : 0;
 	if (err)
 		goto err_put_mem;
 	err = arbel_number_alloc(hca, ARBEL_SRQ, &srq->srqn);
@@ -117,9 +119,13 @@ static int modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_sr
 static int query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 {
 	struct arbel_srq *srq = to_arbel_srq(ibsrq);
+	__be32 srqc[MAX_SRQC_WORDS] = {};
+	int err = arbel_cmd(srq->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_QUERY_SRQ,
+							   .in_mod = srq->srqn, ARBEL_OUT(&srqc) });
 
 	report_size(srq, attr);
-	return srq->hca->family->queues->query_srq(srq, &attr->srq_limit);
+	attr->srq_limit = arbel_bits_get(srqc, srq->hca->family->queues->srq_limit);
+	return err;
 }
 
 const struct ib_device_ops arbel_srq_ops = {

@@ -18,7 +18,8 @@ static int arbel_alloc_ucontext(struct ib_ucontext *ib, struct ib_udata *udata)
 		return -EIO;
 	ctx->owner = (struct arbel_owner){ .ops = &arbel_user_ops, .hca = hca, .ctx = ctx };
 	xa_init(&ctx->rings);
-	hca->family->queues->init_ucontext(ctx, &resp);
+	if (hca->family->queues->init_ucontext)
+		hca->family->queues->init_ucontext(ctx, &resp);
 	ctx->status = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
 	if (!ctx->status)
 		return -ENOMEM;
@@ -35,7 +36,8 @@ static void arbel_dealloc_ucontext(struct ib_ucontext *ib)
 	struct arbel_ucontext *ctx = to_arbel_ucontext(ib);
 	struct arbel_hca *hca = ctx->owner.hca;
 
-	hca->family->queues->cleanup_ucontext(ctx);
+	if (hca->family->queues->cleanup_ucontext)
+		hca->family->queues->cleanup_ucontext(ctx);
 	if (ctx->leaks)
 		arbel_number_leak(hca, ARBEL_UAR, ctx->owner.uar);
 	arbel_number_free(hca, ARBEL_UAR, ctx->owner.uar);

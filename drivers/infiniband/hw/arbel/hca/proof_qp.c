@@ -4,14 +4,12 @@
  * posted to a UD QP, which then goes to the error state and flushes it. Every consumer that tears
  * down a connection has had the card do that.
  */
-#include <arbel/path/memfree/cq.h>
-#include <arbel/path/memfree/recv.h>
+#include <linux/slab.h>
 
 #include "hca/contexts.h"
 #include "hca/interrupts.h"
 #include "hca/numbers.h"
 #include "hca/proof.h"
-#include "memfree/memfree.h"
 
 #define CQ_ENTRIES		(ARBEL_PROOF_CQ_BYTES / sizeof(struct arbel_cqe))
 #define EVENT_TIMEOUT		(2 * HZ)
@@ -22,23 +20,9 @@ static const struct arbel_qp_layout layout = {
 	.sq = { .size = 1, .shift = 7, .base = 1 << 7 },
 };
 
-struct proof_queues {
-	struct arbel_proof_qp common;
-	struct arbel_ring wqes;
-	struct arbel_record records[4];		/* by type, from ARBEL_DBREC_CQ_CI */
-	u32 cqn;
-	struct completion event;
-	u32 event_eqn;
-};
-
-static struct arbel_record *record(struct proof_queues *qp, enum arbel_dbrec_type type)
-{
-	return &qp->records[type - ARBEL_DBREC_CQ_CI];
-}
-
 static void note_completion(void *data, u32 eqn, u32 cqn)
 {
-	struct proof_queues *qp = data;
+	struct arbel_proof_qp *qp = data;
 
 	if (cqn == qp->cqn) {
 		qp->event_eqn = eqn;
@@ -53,7 +37,7 @@ static bool ignore_event(void *data, const struct arbel_eqe *eqe)
 
 static void end_wait(void *data)
 {
-	struct proof_queues *qp = data;
+	struct arbel_proof_qp *qp = data;
 
 	complete(&qp->event);
 }
@@ -64,10 +48,10 @@ static const struct arbel_handlers handlers = {
 	.fatal = end_wait,
 };
 
-static void describe_cq(struct proof_queues *qp, const struct arbel_proof_route *route,
+static void describe_cq(struct arbel_proof_qp *qp, const struct arbel_proof_route *route,
 			struct arbel_cqc *cqc)
 {
-	struct arbel_hca *hca = qp->common.hca;
+	struct arbel_hca *hca = qp->hca;
 
 	arbel_cqc_init(hca, cqc, qp->cqn, arbel_comp_eq(hca, route->vector)->eqn);
 	arbel_set64(cqc, ARBEL_CQC_START_ADDRESS, route->iova);
@@ -75,17 +59,15 @@ static void describe_cq(struct proof_queues *qp, const struct arbel_proof_route 
 	arbel_set(cqc, ARBEL_CQC_L_KEY, route->key);
 	arbel_set(cqc, ARBEL_CQC_USR_PAGE, hca->uar_index);
 	arbel_set(cqc, ARBEL_CQC_PD, hca->pdn);
-	arbel_set(cqc, ARBEL_CQC_CI_DB_RECORD, record(qp, ARBEL_DBREC_CQ_CI)->index);
-	arbel_set(cqc, ARBEL_CQC_STATE_DB_RECORD, record(qp, ARBEL_DBREC_CQ_ARM)->index);
 }
 
-static int move_qp(struct proof_queues *qp, u32 qpn, enum arbel_qp_state state)
+static int move_qp(struct arbel_proof_qp *qp, u32 qpn, enum arbel_qp_state state)
 {
 	const struct arbel_qpc_queues queues = {
 		.qpn = qpn,
 		.service = ARBEL_SERVICE_UD,
-		.pdn = qp->common.hca->pdn,
-		.uar = qp->common.hca->uar_index,
+		.pdn = qp->hca->pdn,
+		.uar = qp->hca->uar_index,
 		.key = qp->wqes.mkey.key,
 		.send_cqn = qp->cqn,
 		.recv_cqn = qp->cqn,
@@ -93,43 +75,33 @@ static int move_qp(struct proof_queues *qp, u32 qpn, enum arbel_qp_state state)
 	struct arbel_qp_mailbox mailbox = {};
 	struct arbel_cmd cmd = { .op = ARBEL_CMD_2ERR, .in_mod = qpn, ARBEL_IN(&mailbox) };
 
-	arbel_qpc_init(qp->common.hca, &mailbox.qpc, &queues, state);
-	arbel_qpc_set_rings(&mailbox.qpc, &layout, record(qp, ARBEL_DBREC_SQ)->index,
-			    record(qp, ARBEL_DBREC_RQ)->index);
+	arbel_qpc_init(qp->hca, &mailbox.qpc, &queues, state);
+	if (qp->hca->family->proof->fill_qpc)
+		qp->hca->family->proof->fill_qpc(qp, &mailbox.qpc);
 	if (state == ARBEL_QP_STATE_INIT) {
 		cmd.op = ARBEL_CMD_RST2INIT;
 		mailbox.opt_mask = cpu_to_be32(ARBEL_QP_OPT_PKEY_INDEX | ARBEL_QP_OPT_PORT |
 					       ARBEL_QP_OPT_Q_KEY);
 		arbel_set(arbel_qpc_path(&mailbox.qpc, false), ARBEL_AV_PORT, 1);
 	}
-	return arbel_cmd(qp->common.hca, &cmd);
+	return arbel_cmd(qp->hca, &cmd);
 }
 
-static int flush_receive(struct proof_queues *qp, u32 qpn)
+static int flush_receive(struct arbel_proof_qp *qp, u32 qpn)
 {
-	const struct arbel_wq_setup setup = {
-		.mem = arbel_ring_mem(&qp->wqes),
-		.dbrec = record(qp, ARBEL_DBREC_RQ)->rec,
-		.qpn = qpn,
-	};
-	struct arbel_wq rq;
-	int err;
+	int err = move_qp(qp, qpn, ARBEL_QP_STATE_INIT);
 
-	arbel_dbrec_init(record(qp, ARBEL_DBREC_SQ)->rec, ARBEL_DBREC_SQ, qpn);
-	arbel_rq_init(&rq, &layout.rq, &setup);
-	err = move_qp(qp, qpn, ARBEL_QP_STATE_INIT);
 	if (err)
 		return err;
-	/* A new slot holds a receive with no SGEs. */
-	arbel_wq_publish(&rq, 1);
+	qp->hca->family->proof->post_receive(qp);
 	return move_qp(qp, qpn, ARBEL_QP_STATE_ERROR);
 }
 
-static int await_cqe(struct proof_queues *qp, const struct arbel_proof_route *route)
+static int await_cqe(struct arbel_proof_qp *qp, const struct arbel_proof_route *route)
 {
 	bool announced = wait_for_completion_timeout(&qp->event, EVENT_TIMEOUT);
 	const struct arbel_cqe *cqe = route->ring;
-	struct arbel_hca *hca = qp->common.hca;
+	struct arbel_hca *hca = qp->hca;
 
 	if (!arbel_cqe_ready(cqe))
 		return announced ? -EIO : -ETIMEDOUT;
@@ -142,17 +114,17 @@ static int await_cqe(struct proof_queues *qp, const struct arbel_proof_route *ro
 	if (announced)
 		return qp->event_eqn == arbel_comp_eq(hca, route->vector)->eqn ? 0 : -EIO;
 
-	/* The card did its part, and the first vector is no option: the host loses messages. */
+	/* The card did its part. Every arrangement uses the first vector, so blame MSI-X itself. */
 	if (!route->vector && hca->pdev->msix_enabled)
 		hca->card->trial.suspects = BIT(ARBEL_MSI_X);
 	return -ETIMEDOUT;
 }
 
-static int check_query(struct proof_queues *qp, const struct arbel_cqc *given)
+static int check_query(struct arbel_proof_qp *qp, const struct arbel_cqc *given)
 {
 	struct arbel_cqc cqc;
 	struct arbel_cmd cmd = { .op = ARBEL_CMD_QUERY_CQ, .in_mod = qp->cqn, ARBEL_OUT(&cqc) };
-	int err = arbel_cmd(qp->common.hca, &cmd);
+	int err = arbel_cmd(qp->hca, &cmd);
 
 	if (!err && (arbel_get(&cqc, ARBEL_CQC_STATUS) != ARBEL_CQ_STATUS_OK ||
 		     arbel_get(&cqc, ARBEL_CQC_LOG_SIZE) != ilog2(CQ_ENTRIES) ||
@@ -162,29 +134,27 @@ static int check_query(struct proof_queues *qp, const struct arbel_cqc *given)
 	return err;
 }
 
-static int complete_by(struct arbel_proof_qp *common, const struct arbel_proof_route *route)
+/* Has a CQE take @route, and checks it. Stops the card if that fails. */
+int arbel_proof_complete(struct arbel_proof_qp *qp, const struct arbel_proof_route *route)
 {
-	struct proof_queues *qp = container_of(common, struct proof_queues, common);
 	struct arbel_cmd reset_qp = arbel_reset_qp_cmd(route->qpn);
 	struct arbel_cmd release_cq = { .op = ARBEL_CMD_HW2SW_CQ, .in_mod = qp->cqn,
 					.out_size = sizeof(struct arbel_cqc) };
-	struct arbel_hca *hca = qp->common.hca;
+	struct arbel_hca *hca = qp->hca;
 	struct arbel_cqc cqc = {};
 	struct arbel_cmd give_cq = { .op = ARBEL_CMD_SW2HW_CQ, .in_mod = qp->cqn, ARBEL_IN(&cqc) };
 	void *page = route->ring;
-	struct arbel_cq_ring ring;
 	struct arbel_cq_buf buf;
 	int err;
 
 	arbel_cq_buf_init(&buf, (struct arbel_mem){ .pages = &page }, CQ_ENTRIES);
-	arbel_cq_init(&ring, &buf, qp->cqn, record(qp, ARBEL_DBREC_CQ_CI)->rec,
-		      record(qp, ARBEL_DBREC_CQ_ARM)->rec, false);
+	hca->family->proof->start(qp, &buf, route->qpn, &cqc);
 	describe_cq(qp, route, &cqc);
 	reinit_completion(&qp->event);
 
 	err = arbel_cmd(hca, &give_cq);
 	if (!err) {
-		arbel_cq_arm(&ring, &hca->uar, false);
+		hca->family->proof->arm(qp);
 		err = flush_receive(qp, route->qpn) ?: await_cqe(qp, route);
 	}
 	if (!err && route->query)
@@ -195,45 +165,61 @@ static int complete_by(struct arbel_proof_qp *common, const struct arbel_proof_r
 	return err;
 }
 
-int arbel_memfree_with_proof_qp(struct arbel_hca *hca, int (*prove)(struct arbel_proof_qp *qp))
+static int lend(struct arbel_proof_qp *qp, int (*prove)(struct arbel_proof_qp *qp))
 {
-	struct proof_queues qp = { .common = { .hca = hca, .complete = complete_by } };
-	u32 records;
+	struct arbel_hca *hca = qp->hca;
 	int err;
 
-	init_completion(&qp.event);
-	err = arbel_ring_alloc(hca, &qp.common.cqes, ARBEL_PROOF_CQ_BYTES, hca->pdn, true);
+	err = arbel_number_alloc(hca, ARBEL_CQ, &qp->cqn);
 	if (err)
 		return err;
-	err = arbel_ring_alloc(hca, &qp.wqes, PAGE_SIZE, hca->pdn, false);
-	if (err)
-		goto out_cqes;
-	for (records = 0; records < ARRAY_SIZE(qp.records); records++) {
-		err = arbel_record_alloc(hca, &qp.records[records], ARBEL_DBREC_CQ_CI + records);
-		if (err)
-			goto out_records;
-	}
-	err = arbel_number_alloc(hca, ARBEL_CQ, &qp.cqn);
-	if (err)
-		goto out_records;
-	err = arbel_number_alloc(hca, ARBEL_QP, &qp.common.usual.qpn);
+	err = arbel_number_alloc(hca, ARBEL_QP, &qp->usual.qpn);
 	if (err)
 		goto out_cqn;
 
-	qp.common.usual.key = qp.common.cqes.mkey.key;
-	qp.common.usual.ring = arbel_buf_cpu(&qp.common.cqes.buf, 0);
-	arbel_set_handlers(hca, &handlers, &qp);
-	err = prove(&qp.common);
+	qp->usual.key = qp->cqes.mkey.key;
+	qp->usual.ring = arbel_buf_cpu(&qp->cqes.buf, 0);
+	arbel_set_handlers(hca, &handlers, qp);
+	err = prove(qp);
 	arbel_set_handlers(hca, NULL, NULL);
 
-	arbel_number_free(hca, ARBEL_QP, qp.common.usual.qpn);
+	arbel_number_free(hca, ARBEL_QP, qp->usual.qpn);
 out_cqn:
-	arbel_number_free(hca, ARBEL_CQ, qp.cqn);
-out_records:
-	while (records--)
-		arbel_record_free(hca, &qp.records[records]);
-	arbel_ring_free(hca, &qp.wqes);
+	arbel_number_free(hca, ARBEL_CQ, qp->cqn);
+	return err;
+}
+
+/* Lends @prove the queues, which take the card's events meanwhile. */
+int arbel_with_proof_qp(struct arbel_hca *hca, int (*prove)(struct arbel_proof_qp *qp))
+{
+	const struct arbel_proof_ops *ops = hca->family->proof;
+	struct arbel_proof_qp *qp = kzalloc(ops->size, GFP_KERNEL);
+	int err;
+
+	if (!qp)
+		return -ENOMEM;
+	qp->hca = hca;
+	qp->layout = layout;
+	init_completion(&qp->event);
+	err = arbel_ring_alloc(hca, &qp->cqes, ARBEL_PROOF_CQ_BYTES, hca->pdn, true);
+	if (err)
+		goto out_qp;
+	err = arbel_ring_alloc(hca, &qp->wqes, PAGE_SIZE, hca->pdn, false);
+	if (err)
+		goto out_cqes;
+	err = ops->init ? ops->init(qp) : 0;
+	if (err)
+		goto out_wqes;
+
+	err = lend(qp, prove);
+
+	if (ops->cleanup)
+		ops->cleanup(qp);
+out_wqes:
+	arbel_ring_free(hca, &qp->wqes);
 out_cqes:
-	arbel_ring_free(hca, &qp.common.cqes);
+	arbel_ring_free(hca, &qp->cqes);
+out_qp:
+	kfree(qp);
 	return err;
 }

@@ -1,9 +1,15 @@
-// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Polling, arming and cleaning the kernel's CQs: the shared ring code, with the kernel's hooks. */
-#include <arbel/path/memfree/poll.h>
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Polling, arming and cleaning the kernel's CQs: the shared ring code, with the kernel's hooks.
+ * Each family compiles this once, after its own poll.h from include/arbel/path.
+ */
+#ifndef ARBEL_VERBS_DATAPATH_POLL_H
+#define ARBEL_VERBS_DATAPATH_POLL_H
 
 #include "hca/trace.h"
-#include "memfree/queues.h"
+#include "verbs/device.h"
+#include "verbs/flush.h"
+#include "verbs/srq.h"
 
 static struct arbel_cq *cq_of(struct arbel_cq_ring *ring)
 {
@@ -70,7 +76,7 @@ static const struct arbel_poll_ops poll_ops = {
 	.unusual = unusual,
 };
 
-int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
+static int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 {
 	struct arbel_cq *cq = to_arbel_cq(ibcq);
 	unsigned long flags;
@@ -91,7 +97,7 @@ int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 	return done;
 }
 
-int arbel_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
+static int arbel_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 {
 	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
 	struct arbel_cq *cq = to_arbel_cq(ibcq);
@@ -110,7 +116,9 @@ int arbel_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 	return flags & IB_CQ_REPORT_MISSED_EVENTS ? arbel_report_missed_events(cq) : 0;
 }
 
-void arbel_clean_cq(struct arbel_cq *cq, struct arbel_qp *qp)
+static void arbel_clean_cq(struct arbel_cq *cq, struct arbel_qp *qp)
 {
 	arbel_cq_clean(&cq->kernel.ring, qp->qpn, qp->kernel.queues.rq.srq, &poll_ops);
 }
+
+#endif

@@ -1,10 +1,17 @@
-// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Posting to the kernel's queues. */
-#include <arbel/path/memfree/recv.h>
-#include <arbel/path/memfree/send_fast.h>
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Posting to the kernel's queues. Each family compiles this once, after its own recv.h and
+ * send_fast.h from include/arbel/path.
+ */
+#ifndef ARBEL_VERBS_DATAPATH_POST_H
+#define ARBEL_VERBS_DATAPATH_POST_H
 
-#include "memfree/queues.h"
 #include "verbs/ah.h"
+#include "verbs/datapath/forfeit.h"
+#include "verbs/srq.h"
+
+/* The family defines this: what a datagram's WQE holds of its AH. */
+static __always_inline const struct arbel_av *datagram_address(struct ib_ah *ah);
 
 /* On QP0 and QP1, the WQE gathers a whole packet but for its checksums. */
 static int build_special(struct arbel_qp *qp, struct arbel_sq_batch *batch,
@@ -50,7 +57,7 @@ static __always_inline int post_send(struct arbel_qp *qp, const struct ib_send_w
 		if (service == ARBEL_SERVICE_MLX)
 			err = build_special(qp, &batch, ud_wr(wr));
 		else if (service == ARBEL_SERVICE_UD)
-			err = arbel_sq_build(&batch, wr, service, &to_arbel_ah(ud_wr(wr)->ah)->av);
+			err = arbel_sq_build(&batch, wr, service, datagram_address(ud_wr(wr)->ah));
 		else
 			err = arbel_sq_build(&batch, wr, service, NULL);
 		if (unlikely(err)) {
@@ -102,7 +109,8 @@ static noinline int post_other(struct arbel_qp *qp, const struct ib_send_wr *wr,
 	return post_send(qp, wr, bad, ARBEL_SERVICE_MLX);
 }
 
-int arbel_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct ib_send_wr **bad)
+static int arbel_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+			   const struct ib_send_wr **bad)
 {
 	struct arbel_qp *qp = to_arbel_qp(ibqp);
 
@@ -159,7 +167,8 @@ static __always_inline bool post_one_receive(struct arbel_qp *qp, const struct i
 	return posted;
 }
 
-int arbel_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad)
+static int arbel_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+			   const struct ib_recv_wr **bad)
 {
 	struct arbel_qp *qp = to_arbel_qp(ibqp);
 
@@ -168,8 +177,8 @@ int arbel_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struc
 	return post_receives(qp, wr, bad);
 }
 
-int arbel_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
-			const struct ib_recv_wr **bad)
+static int arbel_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+			       const struct ib_recv_wr **bad)
 {
 	struct arbel_kernel_srq *srq = &to_arbel_srq(ibsrq)->kernel;
 	unsigned long flags;
@@ -180,3 +189,5 @@ int arbel_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 	spin_unlock_irqrestore(&srq->lock, flags);
 	return err;
 }
+
+#endif
