@@ -1,45 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The card's side of the rings: reads and checks WQEs, records and doorbells, and writes CQEs. */
-#include <endian.h>
+/* What both kinds of card do alike: they decode WQEs and write CQEs. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "private.h"
-
-#define SEND_DOORBELL	(0x10 / 4)
-#define CQ_DOORBELL	(0x20 / 4)
-#define END_OF_LIST	0x100
-
-enum record_type { RECORD_CQ = 1, RECORD_ARM, RECORD_SQ, RECORD_RQ, RECORD_SRQ };
-
-static uint32_t word(const void *base, unsigned int index)
-{
-	return be32toh(((const uint32_t *)base)[index]);
-}
-
-static uint64_t two_words(const void *base, unsigned int index)
-{
-	return (uint64_t)word(base, index) << 32 | word(base, index + 1);
-}
-
-static uint32_t read_counter(const uint32_t *record, enum record_type type, uint32_t number)
-{
-	fake_require(word(record, 1) >> 5 == (number << 3 | type),
-		     "record %#x is not of type %d for queue %#x", word(record, 1), type, number);
-	return be32toh(__atomic_load_n(record, __ATOMIC_ACQUIRE));
-}
-
-static bool has_work(const struct fake_ring *ring, enum record_type type, uint32_t number)
-{
-	uint32_t posted = read_counter(ring->record, type, number);
-	uint16_t waiting = posted - ring->taken;
-
-	fake_require(posted <= UINT16_MAX && waiting <= ring->size,
-		     "queue %#x counts %u WQEs, with %u read", number, posted, ring->taken);
-	return waiting;
-}
 
 static void clear_wqe(struct fake_wqe *wqe, uint32_t address)
 {
@@ -101,39 +67,30 @@ static void read_payload(struct fake_wqe *wqe, const uint8_t *segment, const uin
 	fake_require(segment == end, "a WQE is shorter than its opcode needs");
 }
 
-static uint32_t send_address(const struct fake_ring *ring, uint32_t counter)
+void fake_read_send(const struct fake_object *qp, const struct fake_link *link,
+		    const uint8_t *start, struct fake_wqe *wqe)
 {
-	return ring->base + counter % ring->size * ring->stride;
-}
+	uint32_t control = word(start, 2), allowed = is_tavor(qp->file) ? 0x0a : 0x3a;
 
-/* A WQE is described by the one before it. */
-static const uint8_t *description(const struct fake_ring *ring, uint32_t counter)
-{
-	return ring->memory + send_address(ring, counter - 1);
-}
-
-static void read_send(struct fake_object *qp, struct fake_wqe *wqe)
-{
-	struct fake_ring *ring = &qp->sends;
-	const uint8_t *link = description(ring, ring->taken);
-	uint32_t address = send_address(ring, ring->taken++);
-	const uint8_t *start = ring->memory + address;
-	uint32_t bytes = (word(link, 1) & 0x3f) * 16;
-	uint32_t control = word(start, 2);
-
-	fake_require((word(link, 0) & ~0x1f) == address && word(link, 1) >> 7 == 1 &&
-		     bytes <= ring->stride && bytes <= FAKE_MAX_WQE,
-		     "bad link %08x %08x to WQE %#x", word(link, 0), word(link, 1), address);
-	fake_require((control & ~0x3a) == 1, "bad control word %#x", control);
-	clear_wqe(wqe, address);
-	wqe->opcode = word(link, 0) & 0x1f;
-	wqe->fence = word(link, 1) & 0x40;
+	fake_require((control & ~allowed) == 1, "bad control word %#x", control);
+	clear_wqe(wqe, link->address);
+	wqe->opcode = link->opcode;
+	wqe->fence = link->fence;
 	wqe->solicited = control & 0x02;
 	wqe->signaled = control & 0x08;
 	wqe->checksum = (control & 0x30) == 0x30;
 	if (wqe->opcode == FAKE_SEND_IMM || wqe->opcode == FAKE_WRITE_IMM)
 		wqe->imm = word(start, 3);
-	read_payload(wqe, read_address(wqe, start + 16, qp->qp_type == IBV_QPT_UD), start + bytes);
+	read_payload(wqe, read_address(wqe, start + 16, qp->qp_type == IBV_QPT_UD),
+		     start + link->bytes);
+}
+
+void fake_read_recv(const struct fake_link *link, const uint8_t *start, bool (*ends)(const void *),
+		    struct fake_wqe *wqe)
+{
+	clear_wqe(wqe, link->address);
+	for (uint32_t at = 16; at < link->bytes && !(ends && ends(start + at)); at += 16)
+		read_pointer(wqe, start + at);
 }
 
 bool fake_take_send(struct ibv_qp *ibqp, struct fake_wqe *wqe)
@@ -141,69 +98,40 @@ bool fake_take_send(struct ibv_qp *ibqp, struct fake_wqe *wqe)
 	struct fake_object *qp;
 	bool found;
 
-	pthread_mutex_lock(&fake_lock);
+	fake_enter();
 	qp = fake_object(ibqp->handle, KIND_QP);
-	found = has_work(&qp->sends, RECORD_SQ, qp->number);
-	if (found)
-		read_send(qp, wqe);
-	pthread_mutex_unlock(&fake_lock);
+	found = qp->file->family->take_send(qp, wqe);
+	fake_leave();
 	return found;
-}
-
-static void read_recv(struct fake_ring *ring, struct fake_wqe *wqe)
-{
-	const uint8_t *start = ring->memory + ring->next;
-
-	fake_require(!(ring->next % ring->stride) && ring->next / ring->stride < ring->size,
-		     "a receive WQE links to %#x", ring->next);
-	clear_wqe(wqe, ring->next);
-	for (uint32_t at = 16; at < ring->stride && word(start + at, 1) != END_OF_LIST; at += 16)
-		read_pointer(wqe, start + at);
-	ring->next = word(start, 0) & ~0x3f;
-	ring->taken++;
 }
 
 bool fake_take_recv(struct ibv_qp *ibqp, struct fake_wqe *wqe)
 {
-	struct fake_object *qp, *queue;
+	struct fake_object *qp;
 	bool found;
 
-	pthread_mutex_lock(&fake_lock);
+	fake_enter();
 	qp = fake_object(ibqp->handle, KIND_QP);
-	queue = qp->srq ?: qp;
-	found = has_work(&queue->ring, qp->srq ? RECORD_SRQ : RECORD_RQ, queue->number);
-	if (found)
-		read_recv(&queue->ring, wqe);
-	pthread_mutex_unlock(&fake_lock);
+	found = qp->file->family->take_recv(qp->srq ?: qp, wqe);
+	fake_leave();
 	return found;
 }
 
 unsigned int fake_check_doorbell(struct ibv_qp *ibqp)
 {
-	uint32_t high, low, count, first;
 	struct fake_object *qp;
-	const uint8_t *link;
+	unsigned int count;
 
-	pthread_mutex_lock(&fake_lock);
+	fake_enter();
 	qp = fake_object(ibqp->handle, KIND_QP);
-	high = word(qp->file->uar, SEND_DOORBELL);
-	low = word(qp->file->uar, SEND_DOORBELL + 1);
-	count = high >> 24;
-	first = high >> 8 & 0xffff;
-	link = description(&qp->sends, first);
-	fake_require(count &&
-		     (uint16_t)(first + count) ==
-				read_counter(qp->sends.record, RECORD_SQ, qp->number) &&
-		     (high & 0xff) == ((word(link, 0) & 0x1f) | (word(link, 1) & 0x40) >> 1) &&
-		     low == (qp->number << 8 | (word(link, 1) & 0x3f)),
-		     "bad send doorbell %08x %08x", high, low);
-	pthread_mutex_unlock(&fake_lock);
+	count = qp->file->family->check_doorbell(qp);
+	fake_leave();
 	return count;
 }
 
 static uint32_t consumed(const struct fake_object *cq)
 {
-	return read_counter(cq->ring.record, RECORD_CQ, cq->number);
+	return cq->file->family->consumed(cq);
 }
 
 static uint32_t *entry_at(const struct fake_object *cq, uint32_t counter)
@@ -253,9 +181,14 @@ void fake_complete(struct ibv_cq *ibcq, const struct fake_cqe *cqe)
 		words[7] = cqe->send ? 0xff000000 : 0xfe800000;
 	}
 
-	pthread_mutex_lock(&fake_lock);
+	fake_enter();
 	add_noise(words, cqe);
 	cq = fake_object(ibcq->handle, KIND_CQ);
+	if (is_tavor(cq->file)) {
+		if (cqe->syndrome)
+			words[4] = (words[4] & ~0xffff) | cqe->doorbells;
+		fake_tavor_retire(cqe);
+	}
 	entry = entry_at(cq, cq->ring.taken);
 	if (cq->ignore_overrun) {
 		fake_require(!consumed(cq), "the counter of a CQ that ignores overruns moved");
@@ -268,13 +201,20 @@ void fake_complete(struct ibv_cq *ibcq, const struct fake_cqe *cqe)
 	__atomic_store_n((uint64_t *)&entry[6], htobe64((uint64_t)words[6] << 32 | words[7]),
 			 __ATOMIC_RELEASE);
 	cq->ring.taken++;
-	pthread_mutex_unlock(&fake_lock);
+	fake_leave();
 }
 
 int fake_switch_ring(struct fake_object *cq, uint8_t *memory, uint32_t entries)
 {
-	if (cq->ring.taken - consumed(cq) >= entries)
+	uint32_t waiting = cq->ring.taken - consumed(cq);
+
+	if (waiting >= entries)
 		return EINVAL;
+	/* In Tavor mode the card knows no more of its indexes than their places in the old ring. */
+	if (is_tavor(cq->file)) {
+		cq->ring.taken %= cq->ring.size;
+		cq->ring.retired = cq->ring.taken - waiting;
+	}
 	cq->ring.memory = memory;
 	cq->ring.size = entries;
 	return 0;
@@ -294,36 +234,35 @@ struct fake_cq_state fake_cq_state(struct ibv_cq *ibcq)
 	struct fake_cq_state state;
 	struct fake_object *cq;
 
-	pthread_mutex_lock(&fake_lock);
+	fake_enter();
 	cq = fake_object(ibcq->handle, KIND_CQ);
 	state = (struct fake_cq_state){
 		.entries = cq->ring.size,
 		.produced = cq->ring.taken,
 		.consumed = consumed(cq),
-		.arm_counter = read_counter(cq->arm_record, RECORD_ARM, cq->number),
-		.arm_command = word(cq->arm_record, 1) & 7,
-		.arm_sequence = word(cq->arm_record, 1) >> 3 & 3,
 		.moderation_count = cq->moderation_count,
 		.moderation_period = cq->moderation_period,
 	};
-	pthread_mutex_unlock(&fake_lock);
+	cq->file->family->read_arm(cq, &state);
+	fake_leave();
 	return state;
 }
 
 void fake_check_arm(struct ibv_cq *ibcq)
 {
-	struct fake_object *cq = fake_object(ibcq->handle, KIND_CQ);
-	struct fake_cq_state state = fake_cq_state(ibcq);
-	uint32_t high = word(cq->file->uar, CQ_DOORBELL);
-	uint32_t low = word(cq->file->uar, CQ_DOORBELL + 1);
+	struct fake_object *cq;
 
-	fake_require(high == (state.arm_sequence << 28 | state.arm_command << 24 | cq->number) &&
-		     low == state.arm_counter, "bad CQ doorbell %08x %08x", high, low);
+	fake_enter();
+	cq = fake_object(ibcq->handle, KIND_CQ);
+	cq->file->family->check_arm(cq);
+	fake_leave();
 }
 
 const void *fake_cq_record(struct ibv_cq *ibcq)
 {
-	return fake_object(ibcq->handle, KIND_CQ)->ring.record;
+	struct fake_object *cq = fake_object(ibcq->handle, KIND_CQ);
+
+	return is_tavor(cq->file) ? cq->file->uar : cq->ring.record;
 }
 
 int fake_withhold(struct ibv_cq *ibcq, struct fake_withheld *cqes)

@@ -19,9 +19,21 @@
 #define FAKE_MAX_WR	16384
 #define FAKE_GIDS	32
 
+#define FAKE_TAVOR_MAX_SGE	59
+#define FAKE_TAVOR_MAX_SRQ_SGE	31
+#define FAKE_TAVOR_MAX_WQE	1008
+#define FAKE_TAVOR_MAX_WR	65535
+
 enum fake_flags {
 	FAKE_STOCK_PROVIDER	= 1 << 0,	/* libmthca, not libarbel */
 	FAKE_STOCK_KERNEL	= 1 << 1,	/* only what ib_mthca offers */
+	FAKE_TAVOR		= 1 << 2,	/* a card in Tavor mode, not a mem-free one */
+	/*
+	 * For timing. In Tavor mode each doorbell costs a signal, by which the card sees it. With
+	 * this flag it costs one store, and the card goes by links and owner bits alone. The depths
+	 * of QPs must then be powers of two.
+	 */
+	FAKE_UNWATCHED		= 1 << 3,
 };
 
 /* Send opcodes, then the wire opcodes that receive CQEs carry. */
@@ -58,8 +70,8 @@ struct fake_wqe {
 	uint64_t bind_length;
 	int num_sge;
 	uint32_t inline_length;
-	struct ibv_sge sge[FAKE_MAX_WQE / 16];
-	uint8_t inline_data[FAKE_MAX_WQE];
+	struct ibv_sge sge[FAKE_TAVOR_MAX_WQE / 16];
+	uint8_t inline_data[FAKE_TAVOR_MAX_WQE];
 };
 
 /* As on real cards, the entry also gets a WQE size, and noise in each bit that is not defined. */
@@ -69,6 +81,7 @@ struct fake_cqe {
 	bool send;
 	uint8_t opcode;
 	uint8_t syndrome, vendor_code;	/* a syndrome makes it an error entry */
+	uint16_t doorbells;		/* how many more an error entry covers, in Tavor mode */
 	uint32_t byte_count, imm;
 	uint32_t src_qp;
 	uint16_t slid, checksum;
@@ -76,7 +89,7 @@ struct fake_cqe {
 	bool grh, ip_ok;
 };
 
-/* What the CQ's records and its last doorbell say. */
+/* What the CQ's records and doorbells say. The arm's command is in its family's code. */
 struct fake_cq_state {
 	uint32_t entries, produced, consumed;
 	uint32_t arm_command, arm_sequence, arm_counter;
@@ -110,10 +123,23 @@ bool fake_take_recv(struct ibv_qp *qp, struct fake_wqe *wqe);
 /* Checks that the last send doorbell on @qp's context is right. Returns its count of WQEs. */
 unsigned int fake_check_doorbell(struct ibv_qp *qp);
 
+/* Doorbells of all kinds that a card in Tavor mode has seen from @context. */
+unsigned long fake_doorbells(struct ibv_context *context);
+/*
+ * In Tavor mode, fails the next WQE of a QP's own queue, and flushes the rest of its batch and up
+ * to @doorbells more. Each receive counts as a doorbell. Fills in the one entry that stands for
+ * them all, for the caller to give a syndrome and write. Returns how many WQEs that is.
+ */
+unsigned int fake_fail(struct ibv_qp *qp, bool send, unsigned int doorbells, struct fake_cqe *cqe);
+/* Overwrites the link in one of a QP's WQEs, as a stray store of the program might. */
+void fake_forge_link(struct ibv_qp *qp, uint32_t address, uint32_t first, uint32_t second);
+/* Lets an unwatched card read the link to each queue's next WQE, which a full ring overwrites. */
+void fake_read_links(struct ibv_qp *qp);
+
 void fake_complete(struct ibv_cq *cq, const struct fake_cqe *cqe);
 /* Sends a completion event to the CQ's channel. */
 void fake_raise_event(struct ibv_cq *cq);
-/* Checks that the last CQ doorbell on @cq's context agrees with @cq's arm record. */
+/* Checks that the last CQ doorbell on @cq's context armed @cq, as its record says if it has one. */
 void fake_check_arm(struct ibv_cq *cq);
 struct fake_cq_state fake_cq_state(struct ibv_cq *cq);
 const void *fake_cq_record(struct ibv_cq *cq);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The uverbs commands of a mem-free mthca device, as far as a provider can tell. */
+/* The uverbs commands of an mthca device, as far as a provider can tell. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -12,8 +13,6 @@
 #include "private.h"
 
 #define MAX_OBJECTS	QP_TABLE_SIZE
-#define MAX_FDS		1024
-#define HANDLE_OF(key)	((key) >> 8)
 
 /* One command. Its core and driver parts lie back to back, in the request and in the reply. */
 struct call {
@@ -23,8 +22,7 @@ struct call {
 	size_t out_bytes;
 };
 
-pthread_mutex_t fake_lock = PTHREAD_MUTEX_INITIALIZER;
-
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct fake_object objects[MAX_OBJECTS];
 static uint32_t lowest_free = 1;
 static int channel_writers[MAX_FDS];
@@ -34,10 +32,39 @@ static unsigned long commands;
 static void (*resize_hook)(struct ibv_cq *cq, bool switched, void *arg);
 static void *resize_arg;
 
+void fake_enter(void)
+{
+	pthread_mutex_lock(&lock);
+	fake_deliver_doorbells();
+}
+
+void fake_leave(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
 struct fake_object *fake_object(uint32_t handle, enum fake_kind kind)
 {
 	fake_require(handle < MAX_OBJECTS && objects[handle].kind == kind, "bad handle %u", handle);
 	return &objects[handle];
+}
+
+struct fake_object *fake_numbered(uint32_t number)
+{
+	struct fake_object *object = &objects[number % QP_TABLE_SIZE];
+
+	return object->kind != KIND_FREE && object->number == number ? object : NULL;
+}
+
+/* A key's tag is its low byte, but in Tavor mode its high one. */
+static uint32_t key_of(const struct fake_file *file, uint32_t handle, uint8_t tag)
+{
+	return is_tavor(file) ? (uint32_t)tag << 24 | handle : handle << 8 | tag;
+}
+
+struct fake_object *fake_region(const struct fake_file *file, uint32_t key)
+{
+	return fake_object(is_tavor(file) ? key & 0xffffff : key >> 8, KIND_MR);
 }
 
 /* The lowest handle is reused at once, and its number comes back on every second use. */
@@ -63,6 +90,8 @@ static int free_object(uint32_t handle, enum fake_kind kind)
 {
 	struct fake_object *object = fake_object(handle, kind);
 
+	free(object->ring.links);
+	free(object->sends.links);
 	object->kind = KIND_FREE;
 	object->file->live--;
 	lowest_free = MIN(lowest_free, handle);
@@ -78,12 +107,30 @@ static uint32_t power_of_two(uint32_t least)
 	return size;
 }
 
-static uint8_t *ring_memory(uint32_t lkey, uint64_t bytes)
+static uint8_t *ring_memory(const struct call *call, uint32_t lkey, uint64_t bytes)
 {
-	struct fake_object *mr = fake_object(HANDLE_OF(lkey), KIND_MR);
+	struct fake_object *mr = fake_region(call->file, lkey);
 
 	fake_require(mr->length >= bytes, "a ring is larger than its region");
 	return mr->memory;
+}
+
+/* In Tavor mode a WQE may lie anywhere in its region, and nothing else bounds a queue's depth. */
+static void open_work_queue(const struct call *call, struct fake_ring *ring, uint32_t lkey)
+{
+	struct fake_object *mr = fake_region(call->file, lkey);
+
+	ring->memory = ring_memory(call, lkey, ring->base + ring->size * ring->stride);
+	if (!is_tavor(call->file))
+		return;
+	ring->capacity = mr->length / 64;
+	ring->links = calloc(ring->capacity, sizeof(*ring->links));
+	fake_require(ring->links, "out of memory");
+}
+
+static uint32_t depth_for(const struct call *call, uint32_t least)
+{
+	return is_tavor(call->file) || !least ? least : power_of_two(least);
 }
 
 /* The kernel pins a page of records when it is first named, until the context closes. */
@@ -92,6 +139,8 @@ static uint32_t *pin(struct fake_file *file, uint64_t address, uint32_t index, b
 	uint32_t *page = (uint32_t *)(uintptr_t)address;
 	uint32_t number = index / RECORDS_PER_PAGE;
 
+	if (is_tavor(file))
+		return NULL;
 	fake_require(number < RECORD_PAGES && !(address % 4096), "bad record %u", index);
 	file->groups[low] |= 1ULL << number;
 	fake_require(!(file->groups[true] & (file->groups[true] + 1)), "a hole in the low group");
@@ -107,7 +156,9 @@ static int get_context(struct call *call)
 {
 	struct ib_uverbs_get_context_resp *out = call->out;
 	/* After mthca's two words, ib_arbel gives its features and the static rates. */
-	const uint32_t driver[] = { QP_TABLE_SIZE, RECORD_PAGES * 4096, 3, 0xf };
+	const uint32_t driver[] = {
+		QP_TABLE_SIZE, is_tavor(call->file) ? 0 : RECORD_PAGES * 4096, 3, 0xf
+	};
 	size_t bytes = call->file->flags & FAKE_STOCK_KERNEL ? 8 : sizeof(driver);
 
 	out->async_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -121,10 +172,10 @@ static int query_device(struct call *call)
 	struct ib_uverbs_query_device_resp *out = call->out;
 
 	*out = (struct ib_uverbs_query_device_resp){
-		.fw_ver = 5ULL << 32 | 3 << 16,
+		.fw_ver = call->file->family->firmware,
 		.device_cap_flags = 0x1c76,
-		.max_qp_wr = FAKE_MAX_WR,
-		.max_sge = FAKE_MAX_SGE,
+		.max_qp_wr = call->file->family->max_wr,
+		.max_sge = call->file->family->max_sge,
 		.max_cqe = 131071,
 		.phys_port_cnt = 2,
 	};
@@ -169,10 +220,12 @@ static int reg_mr(struct call *call)
 	if (!in->length || (in->start ^ in->hca_va) % getpagesize())
 		return EINVAL;
 	out->mr_handle = new_object(call->file, KIND_MR);
-	out->lkey = out->mr_handle << 8;
+	out->lkey = key_of(call->file, out->mr_handle, 0);
 	out->rkey = out->lkey;
 	objects[out->mr_handle].memory = (uint8_t *)(uintptr_t)in->start;
 	objects[out->mr_handle].length = in->length;
+	objects[out->mr_handle].iova = in->hca_va;
+	objects[out->mr_handle].pd = in->pd_handle;
 	return 0;
 }
 
@@ -182,7 +235,7 @@ static int rereg_mr(struct call *call)
 	struct ib_uverbs_rereg_mr_resp *out = call->out;
 
 	fake_object(in->mr_handle, KIND_MR);
-	out->lkey = in->mr_handle << 8 | 1;
+	out->lkey = key_of(call->file, in->mr_handle, 1);
 	out->rkey = out->lkey;
 	return 0;
 }
@@ -192,7 +245,7 @@ static int alloc_mw(struct call *call)
 	struct ib_uverbs_alloc_mw_resp *out = call->out;
 
 	out->mw_handle = new_object(call->file, KIND_MW);
-	out->rkey = out->mw_handle << 8;
+	out->rkey = key_of(call->file, out->mw_handle, 0);
 	return 0;
 }
 
@@ -227,7 +280,7 @@ static int new_cq(struct call *call, const struct ib_uverbs_ex_create_cq *in,
 	cq->user_handle = in->user_handle;
 	cq->channel = in->comp_channel < 0 ? -1 : channel_writers[in->comp_channel];
 	cq->ignore_overrun = in->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
-	cq->ring.memory = ring_memory(driver->lkey, entries * 32);
+	cq->ring.memory = ring_memory(call, driver->lkey, entries * 32);
 	cq->ring.size = entries;
 	cq->ring.record = pin(call->file, driver->set_db_page, driver->set_db_index, false);
 	cq->arm_record = pin(call->file, driver->arm_db_page, driver->arm_db_index, true);
@@ -261,9 +314,9 @@ static void run_resize_hook(struct fake_object *cq, bool switched)
 {
 	if (!resize_hook)
 		return;
-	pthread_mutex_unlock(&fake_lock);
+	fake_leave();
 	resize_hook((struct ibv_cq *)(uintptr_t)cq->user_handle, switched, resize_arg);
-	pthread_mutex_lock(&fake_lock);
+	fake_enter();
 }
 
 static int resize_cq(struct call *call)
@@ -276,7 +329,7 @@ static int resize_cq(struct call *call)
 	int err;
 
 	run_resize_hook(cq, false);
-	err = fake_switch_ring(cq, ring_memory(driver->lkey, entries * 32), entries);
+	err = fake_switch_ring(cq, ring_memory(call, driver->lkey, entries * 32), entries);
 	if (err)
 		return err;
 	run_resize_hook(cq, true);
@@ -299,9 +352,9 @@ static uint32_t stride_for(uint32_t bytes)
 	return power_of_two(MAX(bytes, 64));
 }
 
-static uint32_t room_in(uint32_t stride, uint32_t header)
+static uint32_t room_in(const struct fake_family *family, uint32_t stride, uint32_t header)
 {
-	return MIN(stride, FAKE_MAX_WQE) - header;
+	return MIN(stride, family->max_wqe) - header;
 }
 
 static int create_qp(struct call *call)
@@ -311,37 +364,47 @@ static int create_qp(struct call *call)
 	uint32_t header = in->qp_type == IBV_QPT_UD ? 64 : 32;
 	uint64_t gather = MAX(in->max_send_sge * 16ULL, roundup(in->max_inline_data + 4ULL, 16));
 	struct ib_uverbs_create_qp_resp *out = call->out;
+	const struct fake_family *family = call->file->family;
 	struct fake_ring *rq, *sq;
 	struct fake_object *qp;
 
-	if (MAX(in->max_send_wr, in->max_recv_wr) > FAKE_MAX_WR ||
-	    MAX(in->max_send_sge, in->max_recv_sge) > FAKE_MAX_SGE ||
-	    header + gather > FAKE_MAX_WQE)
+	if (MAX(in->max_send_wr, in->max_recv_wr) > family->max_wr ||
+	    MAX(in->max_send_sge, in->max_recv_sge) > family->max_sge ||
+	    header + gather > family->max_wqe)
 		return EINVAL;
 	out->qp_handle = new_object(call->file, KIND_QP);
 	qp = &objects[out->qp_handle];
 	qp->qp_type = in->qp_type;
+	qp->pd = in->pd_handle;
 	qp->srq = in->is_srq ? fake_object(in->srq_handle, KIND_SRQ) : NULL;
 
 	rq = &qp->ring;
-	rq->size = in->max_recv_wr ? power_of_two(in->max_recv_wr) : 0;
+	rq->size = depth_for(call, in->max_recv_wr);
 	rq->stride = stride_for(16 + 16 * in->max_recv_sge);
 	rq->record = pin(call->file, driver->rq_db_page, driver->rq_db_index, false);
 	sq = &qp->sends;
-	sq->size = in->max_send_wr ? power_of_two(in->max_send_wr) : 0;
+	sq->size = depth_for(call, in->max_send_wr);
 	sq->stride = stride_for(header + gather);
 	sq->base = roundup(rq->size * rq->stride, sq->stride);
 	sq->record = pin(call->file, driver->sq_db_page, driver->sq_db_index, true);
-	sq->memory = ring_memory(driver->lkey, sq->base + sq->size * sq->stride);
-	rq->memory = sq->memory;
+	open_work_queue(call, rq, driver->lkey);
+	open_work_queue(call, sq, driver->lkey);
 
 	out->qpn = qp->number;
 	out->max_send_wr = sq->size;
 	out->max_recv_wr = rq->size;
-	out->max_send_sge = MIN(room_in(sq->stride, header) / 16, FAKE_MAX_SGE);
-	out->max_recv_sge = MIN(room_in(rq->stride, 16) / 16, FAKE_MAX_SGE);
-	out->max_inline_data = room_in(sq->stride, header) - 4;
+	out->max_send_sge = MIN(room_in(family, sq->stride, header) / 16, family->max_sge);
+	out->max_recv_sge = MIN(room_in(family, rq->stride, 16) / 16, family->max_sge);
+	out->max_inline_data = room_in(family, sq->stride, header) - 4;
 	return 0;
+}
+
+static void rewind_ring(struct fake_ring *ring)
+{
+	ring->rung = 0;
+	ring->taken = 0;
+	ring->retired = 0;
+	ring->next = 0;
 }
 
 static int modify_qp(struct call *call)
@@ -350,9 +413,8 @@ static int modify_qp(struct call *call)
 	struct fake_object *qp = fake_object(in->qp_handle, KIND_QP);
 
 	if (in->attr_mask & IBV_QP_STATE && in->qp_state == IBV_QPS_RESET) {
-		qp->sends.taken = 0;
-		qp->ring.taken = 0;
-		qp->ring.next = 0;
+		rewind_ring(&qp->sends);
+		rewind_ring(&qp->ring);
 	}
 	return 0;
 }
@@ -363,15 +425,16 @@ static int create_srq(struct call *call)
 	const struct mthca_create_srq *driver = (const void *)(in + 1);
 	struct ib_uverbs_create_srq_resp *out = call->out;
 	struct mthca_create_srq_resp *reply = (void *)(out + 1);
+	const struct fake_family *family = call->file->family;
 	struct fake_ring *ring;
 
-	if (in->max_wr > FAKE_MAX_WR || in->max_sge > FAKE_MAX_SGE)
+	if (in->max_wr > family->max_wr || in->max_sge > family->max_srq_sge)
 		return EINVAL;
 	out->srq_handle = new_object(call->file, KIND_SRQ);
 	ring = &objects[out->srq_handle].ring;
-	ring->size = power_of_two(in->max_wr + 1);
+	ring->size = depth_for(call, in->max_wr + 1);
 	ring->stride = stride_for(16 + 16 * in->max_sge);
-	ring->memory = ring_memory(driver->lkey, ring->size * ring->stride);
+	open_work_queue(call, ring, driver->lkey);
 	ring->record = pin(call->file, driver->db_page, driver->db_index, false);
 	out->max_wr = ring->size - 1;
 	out->max_sge = in->max_sge;
@@ -455,7 +518,7 @@ int fake_command(struct fake_file *file, const void *request)
 	if (header->out_words)
 		call.out = (void *)(uintptr_t)ex->response;
 
-	pthread_mutex_lock(&fake_lock);
+	fake_enter();
 	commands++;
 	if (file->unplugged) {
 		err = EIO;
@@ -465,7 +528,7 @@ int fake_command(struct fake_file *file, const void *request)
 	} else {
 		err = dispatch(&call, header->command);
 	}
-	pthread_mutex_unlock(&fake_lock);
+	fake_leave();
 	return err;
 }
 
@@ -476,10 +539,10 @@ unsigned long fake_commands(void)
 
 void fake_fail_command(unsigned int skip, int err)
 {
-	pthread_mutex_lock(&fake_lock);
+	fake_enter();
 	commands_before_failure = skip;
 	failure = err;
-	pthread_mutex_unlock(&fake_lock);
+	fake_leave();
 }
 
 void fake_on_resize(void (*hook)(struct ibv_cq *cq, bool switched, void *arg), void *arg)

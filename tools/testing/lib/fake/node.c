@@ -20,7 +20,6 @@
 #define REAL(name) ((typeof(name) *)dlsym(RTLD_NEXT, #name))
 
 #define NODE_PREFIX "/dev/infiniband/uverbs"
-#define MAX_FDS 1024
 
 static struct fake_file *files[MAX_FDS];
 static char sysfs[PATH_MAX];
@@ -34,6 +33,11 @@ static bool is_node(const char *path)
 struct fake_file *fake_file(int fd)
 {
 	return fd >= 0 && fd < MAX_FDS ? files[fd] : NULL;
+}
+
+static const struct fake_family *family_of(unsigned int flags)
+{
+	return flags & FAKE_TAVOR ? &fake_tavor : &fake_memfree;
 }
 
 static unsigned int flags_of_next_open;
@@ -60,6 +64,7 @@ int open(const char *path, int flags, ...)
 	files[fd] = calloc(1, sizeof(*files[fd]));
 	fake_require(files[fd], "out of memory");
 	files[fd]->flags = flags_of_next_open;
+	files[fd]->family = family_of(flags_of_next_open);
 	files[fd]->uar = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	fake_require(files[fd]->uar != MAP_FAILED, "out of memory");
 	if (pages > 1) {
@@ -72,6 +77,8 @@ int open(const char *path, int flags, ...)
 int close(int fd)
 {
 	if (fake_file(fd)) {
+		if (files[fd]->watched)
+			fake_watch(files[fd], NULL);
 		munmap(files[fd]->uar, 2 * getpagesize());
 		free(files[fd]);
 		files[fd] = NULL;
@@ -156,6 +163,27 @@ static void make_sysfs(void)
 	setenv("RDMAV_DRIVERS", FAKE_PROVIDER, 1);
 }
 
+/* Where the provider has mapped the first page of the node. */
+static void *uar_of(int fd)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	unsigned long start, offset, inode;
+	char line[PATH_MAX];
+	void *uar = NULL;
+	struct stat node;
+
+	if (!maps || REAL(fstat)(fd, &node))
+		err(1, "fake card: cannot look for the UAR");
+	while (fgets(line, sizeof(line), maps))
+		if (sscanf(line, "%lx-%*x %*s %lx %*s %lu", &start, &offset, &inode) == 3 &&
+		    strstr(line, "memfd:uverbs") && inode == node.st_ino && !offset &&
+		    (void *)start != files[fd]->uar)
+			uar = (void *)start;
+	fclose(maps);
+	fake_require(uar, "the provider has not mapped its UAR");
+	return uar;
+}
+
 static struct ibv_context *plug_in(unsigned int flags, uint16_t vendor, uint16_t device)
 {
 	static unsigned int cards;
@@ -182,6 +210,8 @@ static struct ibv_context *plug_in(unsigned int flags, uint16_t vendor, uint16_t
 			context = ibv_open_device(list[i]);
 	fake_require(context, "no provider opens %s; is ibverbs-providers installed?", name);
 	ibv_free_device_list(list);
+	if (flags & FAKE_TAVOR && !(flags & FAKE_UNWATCHED))
+		fake_watch(files[context->cmd_fd], uar_of(context->cmd_fd));
 	return context;
 }
 
@@ -199,7 +229,7 @@ struct ibv_context *fake_open(unsigned int flags)
 	struct ibv_context *context;
 
 	setenv("ARBEL_PROVIDER", flags & FAKE_STOCK_PROVIDER ? "off" : "on", 1);
-	context = plug_in(flags, 0x15b3, 0x6282);
+	context = plug_in(flags, 0x15b3, family_of(flags)->device);
 	unsetenv("ARBEL_PROVIDER");
 	fake_require(strstr(provider_of(context), wanted), "%s took the card, not %s",
 		     provider_of(context), wanted);
@@ -208,7 +238,8 @@ struct ibv_context *fake_open(unsigned int flags)
 
 const char *fake_provider_for(uint16_t vendor, uint16_t device)
 {
-	struct ibv_context *context = plug_in(FAKE_STOCK_KERNEL, vendor, device);
+	unsigned int mode = device == 0x5a44 || device == 0x6278 ? FAKE_TAVOR : 0;
+	struct ibv_context *context = plug_in(FAKE_STOCK_KERNEL | mode, vendor, device);
 	const char *provider = provider_of(context);
 
 	ibv_close_device(context);
@@ -219,19 +250,19 @@ void fake_unplug(struct ibv_context *context)
 {
 	struct fake_file *file = fake_file(context->cmd_fd);
 
-	pthread_mutex_lock(&fake_lock);
+	fake_enter();
 	file->unplugged = true;
 	if (file->status)
 		__atomic_store_n(file->status, 0, __ATOMIC_RELEASE);
-	pthread_mutex_unlock(&fake_lock);
+	fake_leave();
 }
 
 unsigned int fake_live_objects(struct ibv_context *context)
 {
 	unsigned int live;
 
-	pthread_mutex_lock(&fake_lock);
+	fake_enter();
 	live = fake_file(context->cmd_fd)->live;
-	pthread_mutex_unlock(&fake_lock);
+	fake_leave();
 	return live;
 }

@@ -1,12 +1,59 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The fixture of the provider's tests. */
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "provider_rig.h"
 
+#define SGES_OF(id) (1 + ((id) % 5 == 3))
+
 struct rig rig;
+unsigned int rig_flags;
+
+/* Each run has a new process, which starts with one thread. */
+static int rig_run(unsigned int flags, int (*run)(void))
+{
+	int status;
+	pid_t child;
+
+	printf("# %s on a %s card\n", flags & FAKE_STOCK_PROVIDER ? "libmthca" : "libarbel",
+	       flags & FAKE_TAVOR ? "Tavor" : "mem-free");
+	fflush(stdout);
+	rig_flags = flags;
+	child = fork();
+	if (!child)
+		exit(!!run());
+	return child < 0 || waitpid(child, &status, 0) < 0 || status;
+}
+
+static int run_either(int argc, char **argv, int (*run)(void), const char *const names[2],
+		      unsigned int first, unsigned int second)
+{
+	if (argc == 1)
+		return rig_run(first, run);
+	if (argc > 2 || (strcmp(argv[1], names[0]) && strcmp(argv[1], names[1])))
+		errx(2, "usage: %s [%s|%s]", argv[0], names[0], names[1]);
+	return rig_run(strcmp(argv[1], names[0]) ? second : first, run);
+}
+
+int rig_main(int argc, char **argv, int (*run)(void))
+{
+	return run_either(argc, argv, run, (const char *[]){ "memfree", "tavor" }, 0, FAKE_TAVOR);
+}
+
+int rig_tavor_main(int argc, char **argv, int (*run)(void))
+{
+	return run_either(argc, argv, run, (const char *[]){ "libmthca", "libarbel" },
+			  FAKE_TAVOR | FAKE_STOCK_PROVIDER | FAKE_STOCK_KERNEL, FAKE_TAVOR);
+}
 
 static int open_with(unsigned int flags)
 {
-	rig = (struct rig){ .context = fake_open(flags) };
+	rig = (struct rig){ .context = fake_open(rig_flags | flags) };
 	rig.objects_at_start = fake_live_objects(rig.context);
 	rig.pd = ibv_alloc_pd(rig.context);
 	rig.channel = ibv_create_comp_channel(rig.context);
@@ -148,6 +195,55 @@ void post_recv(struct ibv_qp *qp, uint64_t id)
 void post_write(struct ibv_qp *qp, uint64_t id, unsigned int flags)
 {
 	assert_int_equal(try_write(qp, id, flags), 0);
+}
+
+void post_chain(struct ibv_qp *qp, bool send, uint64_t first, unsigned int count)
+{
+	struct ibv_send_wr *sends = calloc(count, sizeof(*sends)), *bad_send;
+	struct ibv_recv_wr *recvs = calloc(count, sizeof(*recvs)), *bad_recv;
+	struct ibv_sge (*sges)[2] = calloc(count, sizeof(*sges));
+	int err;
+
+	/* The sizes of the WQEs vary, since in Tavor mode only links and doorbells tell them. */
+	for (unsigned int i = 0; i < count; i++) {
+		uint64_t id = first + i;
+		bool last = i == count - 1;
+
+		sges[i][0] = (struct ibv_sge){ id, 64, 0x1200 };
+		sges[i][1] = sges[i][0];
+		recvs[i] = (struct ibv_recv_wr){
+			id, last ? NULL : &recvs[i + 1], sges[i], SGES_OF(id)
+		};
+		sends[i] = (struct ibv_send_wr){
+			.wr_id = id, .next = last ? NULL : &sends[i + 1], .sg_list = sges[i],
+			.num_sge = SGES_OF(id), .send_flags = IBV_SEND_SIGNALED,
+		};
+	}
+	if (send)
+		err = ibv_post_send(qp, sends, &bad_send);
+	else if (qp->srq)
+		err = ibv_post_srq_recv(qp->srq, recvs, &bad_recv);
+	else
+		err = ibv_post_recv(qp, recvs, &bad_recv);
+	free(sends);
+	free(recvs);
+	free(sges);
+	assert_int_equal(err, 0);
+}
+
+void run_chain(struct ibv_qp *qp, bool send, uint64_t first, unsigned int count)
+{
+	for (uint64_t id = first; id < first + count; id++) {
+		struct fake_wqe wqe;
+
+		assert_true(send ? fake_take_send(qp, &wqe) : fake_take_recv(qp, &wqe));
+		assert_int_equal(wqe.num_sge, SGES_OF(id));
+		assert_int_equal(wqe.sge[wqe.num_sge - 1].addr, id);
+		complete(send ? qp->send_cq : qp->recv_cq, (struct fake_cqe){
+			.qpn = qp->qp_num, .address = wqe.address, .send = send,
+			.opcode = send ? FAKE_WRITE : FAKE_GOT_SEND, .byte_count = id,
+		});
+	}
 }
 
 struct fake_wqe take_send(struct ibv_qp *qp)

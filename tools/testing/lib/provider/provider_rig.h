@@ -31,6 +31,24 @@ extern struct rig {
 	unsigned int objects_at_start;
 } rig;
 
+/* The fake_flags that every context of this process gets. */
+extern unsigned int rig_flags;
+
+static inline bool rig_is_stock(void)
+{
+	return rig_flags & FAKE_STOCK_PROVIDER;
+}
+
+static inline bool rig_is_tavor(void)
+{
+	return rig_flags & FAKE_TAVOR;
+}
+
+/* A main() that calls @run for each family, or for the one that its argument names. */
+int rig_main(int argc, char **argv, int (*run)(void));
+/* The same for a program of cases for Tavor mode, where the choice is between the providers. */
+int rig_tavor_main(int argc, char **argv, int (*run)(void));
+
 int rig_open(void **state);
 int rig_open_on_stock_kernel(void **state);
 int rig_close(void **state);
@@ -49,6 +67,11 @@ int try_recv(struct ibv_qp *qp, uint64_t id);
 int try_write(struct ibv_qp *qp, uint64_t id, unsigned int flags);
 void post_recv(struct ibv_qp *qp, uint64_t id);
 void post_write(struct ibv_qp *qp, uint64_t id, unsigned int flags);
+
+/* Posts the IDs from @first on in one chain: signalled writes, or receives. */
+void post_chain(struct ibv_qp *qp, bool send, uint64_t first, unsigned int count);
+/* The card checks and completes so many of those WQEs. */
+void run_chain(struct ibv_qp *qp, bool send, uint64_t first, unsigned int count);
 
 struct fake_wqe take_send(struct ibv_qp *qp);
 /* The card takes the next WQE. These return the entry that completes it, not yet written. */

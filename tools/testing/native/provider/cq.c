@@ -246,11 +246,10 @@ static void what_a_cq_cannot_do_is_not_supported(void **state)
 	assert_int_equal(ibv_modify_cq(new_cq(7), &attr), EOPNOTSUPP);
 }
 
-int main(void)
+static int run(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(a_cq_holds_what_it_says),
-		RIG_TEST(arm_sequence_moves_with_events_not_arms),
 		RIG_TEST(destroying_a_qp_removes_only_its_entries),
 		RIG_TEST(reset_cleans_both_cqs_and_starts_again),
 		RIG_TEST(srq_keeps_its_depth_when_qps_go),
@@ -260,6 +259,15 @@ int main(void)
 		RIG_TEST(moderation_reaches_the_kernel),
 		RIG_TEST_ON_STOCK_KERNEL(what_a_cq_cannot_do_is_not_supported),
 	};
+	const struct CMUnitTest memfree_tests[] = {
+		RIG_TEST(arm_sequence_moves_with_events_not_arms),
+	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, NULL, NULL) +
+	       (rig_is_tavor() ? 0 : cmocka_run_group_tests(memfree_tests, NULL, NULL));
+}
+
+int main(int argc, char **argv)
+{
+	return rig_main(argc, argv, run);
 }

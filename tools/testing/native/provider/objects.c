@@ -42,7 +42,7 @@ static void fast_registration_is_hidden(void **state)
 	struct ibv_device_attr_ex attr;
 
 	assert_int_equal(ibv_query_device_ex(rig.context, NULL, &attr), 0);
-	assert_string_equal(attr.orig_attr.fw_ver, "5.3.0");
+	assert_string_equal(attr.orig_attr.fw_ver, rig_is_tavor() ? "4.8.200" : "5.3.0");
 	assert_int_equal(attr.orig_attr.device_cap_flags, 0x1c76 | IBV_DEVICE_MEM_WINDOW);
 	assert_false(attr.device_cap_flags_ex & IBV_DEVICE_MEM_MGT_EXTENSIONS);
 }
@@ -57,12 +57,18 @@ static struct ibv_qp *try_qp(struct ibv_cq *cq, struct ibv_qp_init_attr_ex attr)
 	return ibv_create_qp_ex(rig.context, &attr);
 }
 
+static uint32_t max_sge(void)
+{
+	return rig_is_tavor() ? FAKE_TAVOR_MAX_SGE : FAKE_MAX_SGE;
+}
+
 static void bad_attributes_are_refused(void **state)
 {
-	static const struct ibv_qp_cap caps[] = {
-		{ FAKE_MAX_WR + 1, 1, 1, 1, 0 }, { 1, UINT32_MAX, 1, 1, 0 },
-		{ 1, 1, FAKE_MAX_SGE + 1, 1, 0 }, { 1, 1, 1, 1U << 28, 0 },
-		{ 1, 1, 1, 1, FAKE_MAX_WQE }, { 1, 1, 1, 1, UINT32_MAX },
+	const struct ibv_qp_cap caps[] = {
+		{ (rig_is_tavor() ? FAKE_TAVOR_MAX_WR : FAKE_MAX_WR) + 1, 1, 1, 1, 0 },
+		{ 1, 1, max_sge() + 1, 1, 0 },
+		{ 1, 1, 1, 1, rig_is_tavor() ? FAKE_TAVOR_MAX_WQE : FAKE_MAX_WQE },
+		{ 1, UINT32_MAX, 1, 1, 0 }, { 1, 1, 1, 1U << 28, 0 }, { 1, 1, 1, 1, UINT32_MAX },
 	};
 	static const struct ibv_qp_init_attr_ex absent[] = {
 		{ .qp_type = IBV_QPT_RAW_PACKET },
@@ -75,6 +81,7 @@ static void bad_attributes_are_refused(void **state)
 	};
 	struct ibv_srq_init_attr srqs[] = {
 		{ .attr = { 0, 1, 0 } }, { .attr = { UINT32_MAX, 1, 0 } }, { .attr = { 1, 99, 0 } },
+		{ .attr = { 1, FAKE_TAVOR_MAX_SRQ_SGE + 1, 0 } },
 	};
 	struct ibv_ah_attr ahs[] = {
 		{ .port_num = 0 }, { .port_num = 3 }, { .port_num = 1, .sl = 16 },
@@ -99,9 +106,9 @@ static void geometry_agrees_with_the_kernel(void **state)
 {
 	struct ibv_cq *cq = new_cq(7);
 
-	for (uint32_t i = 0; i < 3 * 3 * FAKE_MAX_SGE; i++) {
+	for (uint32_t i = 0; i < 3 * 3 * max_sge(); i++) {
 		uint32_t sges = i / 9;
-		struct ibv_qp_cap cap = { i % 3, i / 3 % 3, sges + 1, FAKE_MAX_SGE - sges, i };
+		struct ibv_qp_cap cap = { i % 3, i / 3 % 3, sges + 1, max_sge() - sges, i };
 		struct ibv_qp *qp = try_qp(cq, (struct ibv_qp_init_attr_ex){ .cap = cap });
 
 		assert_non_null(qp);
@@ -330,7 +337,7 @@ static void after_the_card_is_gone(void **state)
 	assert_false(ibv_destroy_comp_channel(rig.channel) || ibv_close_device(rig.context));
 }
 
-int main(void)
+static int run(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_mem_free_cards_are_taken),
@@ -338,7 +345,6 @@ int main(void)
 		RIG_TEST(bad_attributes_are_refused),
 		RIG_TEST_ON_STOCK_KERNEL(geometry_agrees_with_the_kernel),
 		RIG_TEST(a_failed_command_leaves_nothing_behind),
-		RIG_TEST(doorbell_records_run_out_and_come_back),
 		RIG_TEST_ON_STOCK_KERNEL(parent_domain_with_a_thread_domain_and_an_allocator),
 		RIG_TEST(reregistering_takes_the_new_key),
 		RIG_TEST(a_child_does_not_inherit_the_rings),
@@ -347,7 +353,16 @@ int main(void)
 		RIG_TEST(a_state_is_not_cut_to_its_low_byte),
 		cmocka_unit_test(after_the_card_is_gone),
 	};
+	const struct CMUnitTest memfree_tests[] = {
+		RIG_TEST(doorbell_records_run_out_and_come_back),
+	};
 
+	return cmocka_run_group_tests(tests, NULL, NULL) +
+	       (rig_is_tavor() ? 0 : cmocka_run_group_tests(memfree_tests, NULL, NULL));
+}
+
+int main(int argc, char **argv)
+{
 	setenv("RDMAV_ALLOW_DISASSOC_DESTROY", "1", 1);
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return rig_main(argc, argv, run);
 }

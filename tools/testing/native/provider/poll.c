@@ -153,7 +153,9 @@ static void check_receive(const struct ibv_wc *wc, const struct fake_cqe *cqe)
 {
 	unsigned int wire = cqe->opcode & 0x1f;
 	bool write = wire == 0x09 || wire == 0x0b, imm = write || wire == 0x03 || wire == 0x05;
-	bool checked = cqe->opcode >= FAKE_GOT_DATAGRAM && cqe->ip_ok && cqe->checksum == 0xffff;
+	/* In Tavor mode these bits are noise. */
+	bool checked = cqe->opcode >= FAKE_GOT_DATAGRAM && cqe->ip_ok && cqe->checksum == 0xffff &&
+		       !rig_is_tavor();
 
 	assert_int_equal(wc->status, IBV_WC_SUCCESS);
 	assert_int_equal(wc->opcode, write ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV);
@@ -414,7 +416,7 @@ static void no_entries_asked_for(void **state)
 	expect_ids(cq, 1, 1);
 }
 
-int main(void)
+static int run(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST_ON_STOCK_KERNEL(counters_wrap_at_16_bits),
@@ -422,7 +424,6 @@ int main(void)
 		RIG_TEST(send_opcodes),
 		RIG_TEST_ON_STOCK_KERNEL(every_field_of_a_receive_both_ways),
 		RIG_TEST(every_syndrome),
-		RIG_TEST(error_just_below_the_ring_is_the_last_slot),
 		RIG_TEST(stray_entry_is_reported_once_and_costs_no_good_one),
 		RIG_TEST(the_top_byte_of_the_qp_word_does_not_count),
 		RIG_TEST(srq_entries_complete_in_any_order),
@@ -430,6 +431,15 @@ int main(void)
 		RIG_TEST(an_empty_poll_stores_nothing),
 		RIG_TEST(no_entries_asked_for),
 	};
+	const struct CMUnitTest memfree_tests[] = {
+		RIG_TEST(error_just_below_the_ring_is_the_last_slot),
+	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, NULL, NULL) +
+	       (rig_is_tavor() ? 0 : cmocka_run_group_tests(memfree_tests, NULL, NULL));
+}
+
+int main(int argc, char **argv)
+{
+	return rig_main(argc, argv, run);
 }

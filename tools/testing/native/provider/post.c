@@ -2,6 +2,7 @@
 /* The WQEs that posting builds, in both the classic and the extended way, and what it refuses. */
 #include <endian.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "testing/lib/verbs/extended.h"
 #include "provider_rig.h"
@@ -158,17 +159,22 @@ static void datagram_addresses(void **state)
 	static const struct {
 		struct ibv_ah_attr attr;
 		uint32_t av[8];
+		uint32_t in_tavor;	/* the rate's code there */
 	} cases[] = {
 		{ { .dlid = 0x1234, .sl = 5, .src_path_bits = 3, .port_num = 1 },
-		  { 1, 0x00031234, 0x3000, 0x50000000, 0, 0, 0, 2 } },
+		  { 1, 0x00031234, 0x3000, 0x50000000, 0, 0, 0, 2 }, 0 },
 		{ { .grh = { .dgid.raw = { 0xfe, 0x80, [15] = 9 }, 0xabcde, 3, 64, 0x12 },
 		    .dlid = 1, .is_global = 1, .port_num = 2 },
-		  { 2, 0x00800001, 0x00233040, 0x012abcde, 0xfe800000, 0, 0, 9 } },
+		  { 2, 0x00800001, 0x00233040, 0x012abcde, 0xfe800000, 0, 0, 9 }, 0 },
 		/* The port runs at 20 Gb/s. */
-		{ { .static_rate = IBV_RATE_40_GBPS, .port_num = 1 }, { 1, 0, 0x3000, [7] = 2 } },
-		{ { .static_rate = IBV_RATE_10_GBPS, .port_num = 1 }, { 1, 0, 0x3300, [7] = 2 } },
-		{ { .static_rate = IBV_RATE_5_GBPS, .port_num = 1 }, { 1, 0, 0x3100, [7] = 2 } },
-		{ { .static_rate = IBV_RATE_2_5_GBPS, .port_num = 1 }, { 1, 0, 0x3200, [7] = 2 } },
+		{ { .static_rate = IBV_RATE_40_GBPS, .port_num = 1 },
+		  { 1, 0, 0x3000, [7] = 2 }, 0 },
+		{ { .static_rate = IBV_RATE_10_GBPS, .port_num = 1 },
+		  { 1, 0, 0x3300, [7] = 2 }, 2 },
+		{ { .static_rate = IBV_RATE_5_GBPS, .port_num = 1 },
+		  { 1, 0, 0x3100, [7] = 2 }, 3 },
+		{ { .static_rate = IBV_RATE_2_5_GBPS, .port_num = 1 },
+		  { 1, 0, 0x3200, [7] = 2 }, 1 },
 	};
 	struct ibv_qp *qp = new_qp_of(IBV_QPT_UD, 4, 0);
 	struct ibv_sge sge = { 1, 2, 3 };
@@ -181,12 +187,16 @@ static void datagram_addresses(void **state)
 			.send_flags = i ? 0 : IBV_SEND_IP_CSUM,
 			.wr.ud = { ah, 0xabcdef, 0x80010000 },
 		});
+		uint32_t av[8];
 
-		assert_int_equal(wqe.av[0], cases[i].av[0] << 24 | rig.pd->handle);
-		assert_memory_equal(wqe.av + 1, cases[i].av + 1, 7 * sizeof(uint32_t));
+		memcpy(av, cases[i].av, sizeof(av));
+		av[0] = av[0] << 24 | rig.pd->handle;
+		if (rig_is_tavor())
+			av[2] = (av[2] & ~0x700) | cases[i].in_tavor << 8;
+		assert_memory_equal(wqe.av, av, sizeof(av));
 		assert_int_equal(wqe.dest_qpn, 0xabcdef);
 		assert_int_equal(wqe.qkey, 0x80010000);
-		assert_int_equal(wqe.checksum, !i);
+		assert_int_equal(wqe.checksum, !i && !rig_is_tavor());
 		assert_int_equal(ibv_destroy_ah(ah), 0);
 	}
 }
@@ -235,6 +245,7 @@ static void an_empty_write_gets_an_empty_inline_segment(void **state)
 	}
 }
 
+/* In Tavor mode a doorbell has no count, and so no limit. */
 static void long_chains_ring_255_at_a_time(void **state)
 {
 	static const unsigned int lengths[] = { 254, 255, 256, 510, 511, 600 };
@@ -250,7 +261,8 @@ static void long_chains_ring_255_at_a_time(void **state)
 				.opcode = n % 4, .send_flags = n % 7 & IBV_SEND_FENCE,
 			};
 		assert_int_equal(i % 2 ? post_extended(qp, wr) : ibv_post_send(qp, wr, &bad), 0);
-		assert_int_equal(fake_check_doorbell(qp), (length - 1) % 255 + 1);
+		assert_int_equal(fake_check_doorbell(qp),
+				 rig_is_tavor() ? length : (length - 1) % 255 + 1);
 		for (unsigned int n = 0; n < length; n++)
 			complete(qp->send_cq, run_send(qp));
 		expect_ids(qp->send_cq, 1, length);
@@ -475,12 +487,12 @@ static void binding_a_window(void **state)
 		.bind_info = { mr, 0x100000008, 24,
 			       IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC },
 	};
-	uint32_t key = mw->rkey;
+	uint32_t key = mw->rkey, step = rig_is_tavor() ? 1 << 24 : 1;
 	struct fake_wqe wqe;
 
 	assert_int_equal(ibv_bind_mw(qp, mw, &bind), 0);
 	wqe = take_send(qp);
-	assert_int_equal(mw->rkey, key + 1);
+	assert_int_equal(mw->rkey, key + step);
 	assert_true(wqe.opcode == FAKE_BIND && wqe.signaled);
 	assert_int_equal(wqe.rkey, mw->rkey);
 	assert_int_equal(wqe.bind_rights, 0xa0000000);
@@ -494,11 +506,11 @@ static void binding_a_window(void **state)
 	assert_int_equal(ibv_bind_mw(qp, mw, &bind), 0);
 	assert_int_equal(take_send(qp).bind_length, 0);
 	assert_int_equal(ibv_bind_mw(qp, mw, &bind), ENOMEM);
-	assert_int_equal(mw->rkey, key + 2);
+	assert_int_equal(mw->rkey, key + 2 * step);
 	assert_false(ibv_dealloc_mw(mw) || ibv_dereg_mr(mr));
 }
 
-int main(void)
+static int run(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST_ON_STOCK_KERNEL(every_opcode_with_every_flag),
@@ -518,4 +530,9 @@ int main(void)
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
+int main(int argc, char **argv)
+{
+	return rig_main(argc, argv, run);
 }

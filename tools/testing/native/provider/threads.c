@@ -271,7 +271,7 @@ static void a_new_qp_waits_for_no_destroyer(void **state)
 	assert_int_equal(wrong, 0);
 }
 
-int main(void)
+static int run(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(a_second_start_waits_for_an_open_session),
@@ -284,4 +284,9 @@ int main(void)
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
+int main(int argc, char **argv)
+{
+	return rig_main(argc, argv, run);
 }
