@@ -45,7 +45,7 @@ PROVIDER_OBJS := $(call objects,provider-$(RDMA_CORE_ID),$(wildcard provider/*.c
 # See variant.h.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 PROVIDER_OBJS += $(call objects,provider-avx2-$(RDMA_CORE_ID), \
-	$(patsubst %,provider/memfree/%.c,family poll post wr), \
+	$(wildcard provider/*/family.c), \
 	$(PROVIDER_FLAGS) -DARBEL_AVX2 -mavx2 -mbmi -mbmi2 -mmovbe,$(RDMA_CORE_INCLUDE)/config.h)
 endif
 $(call link,provider,lib/$(notdir $(PROVIDER)),$(PROVIDER_OBJS) $(RUNTIME_MUTEX_OBJS),-shared -libverbs)

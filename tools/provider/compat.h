@@ -9,6 +9,10 @@
 #error "a doorbell is a plain store here, but s390 needs special instructions for PCI"
 #endif
 
+/* IBV_WR_FLUSH and IBV_WR_ATOMIC_WRITE, which the older releases of rdma-core do not name. */
+#define WR_FLUSH	14
+#define WR_ATOMIC_WRITE	15
+
 static inline int arbel_cmd_get_context(struct verbs_context *context, struct ibv_get_context *cmd,
 					struct ib_uverbs_get_context_resp *resp, size_t resp_size)
 {

@@ -98,9 +98,8 @@ static int open_context(struct arbel_context *context)
 		context->rate_support = resp.driver.rate_support;
 
 	/* Only a mem-free card has a context for each UAR. */
-	if (!resp.driver.uarc_size)
-		return EPROTO;
-	context->family = ARBEL_BEST(arbel_memfree);
+	context->family = resp.driver.uarc_size ? ARBEL_BEST(arbel_memfree) :
+						  ARBEL_BEST(arbel_tavor);
 
 	err = arbel_qp_table_init(&context->qps, resp.driver.qp_tab_size) ?:
 	      context->family->open(context, resp.driver.uarc_size) ?:
@@ -121,8 +120,8 @@ static int open_context(struct arbel_context *context)
 struct verbs_context *arbel_alloc_context(struct ibv_device *device, int cmd_fd, void *unused)
 {
 	const struct verbs_context_ops *const ops[] = {
-		&context_ops, &arbel_cq_ops, &arbel_domain_ops, &arbel_mr_ops, &arbel_qp_ops,
-		&arbel_srq_ops,
+		&context_ops, &arbel_ah_ops, &arbel_cq_ops, &arbel_domain_ops, &arbel_mr_ops,
+		&arbel_qp_ops, &arbel_srq_ops,
 	};
 	struct arbel_context *context;
 	int err;

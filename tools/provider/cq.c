@@ -163,7 +163,7 @@ static int move_to_new_ring(struct arbel_cq *cq, u32 entries)
 				sizeof(resp));
 
 	arbel_cq_lock(cq);
-	moved = context->family->resize_end(&cq->ring, !err);
+	moved = arbel_cq_resize_end(&cq->ring, !err);
 	arbel_store_release(&cq->resized, moved || cq->first_memory.mem.start);
 	arbel_unlock(&cq->lock);
 

@@ -13,9 +13,13 @@
  */
 static const struct verbs_match_ent cards[] = {
 	VERBS_DRIVER_ID(RDMA_DRIVER_MTHCA),
+	VERBS_PCI_MATCH(0x15b3, 0x5a44, NULL),
+	VERBS_PCI_MATCH(0x15b3, 0x6278, NULL),
 	VERBS_PCI_MATCH(0x15b3, 0x6282, NULL),
 	VERBS_PCI_MATCH(0x15b3, 0x6274, NULL),
 	VERBS_PCI_MATCH(0x15b3, 0x5e8c, NULL),
+	VERBS_PCI_MATCH(0x1867, 0x5a44, NULL),
+	VERBS_PCI_MATCH(0x1867, 0x6278, NULL),
 	VERBS_PCI_MATCH(0x1867, 0x6282, NULL),
 	VERBS_PCI_MATCH(0x1867, 0x6274, NULL),
 	VERBS_PCI_MATCH(0x1867, 0x5e8c, NULL),
@@ -81,24 +85,9 @@ static bool fits_libibverbs(void)
 	return !reason;
 }
 
-/* The driver ID alone would also match Tavor cards, which are left to libmthca. */
-static bool is_mem_free(struct verbs_sysfs_dev *device)
-{
-	unsigned int vendor, part;
-	char alias[128];
-
-	if (ibv_read_sysfs_file(device->ibdev_path, "device/modalias", alias, sizeof(alias)) <= 0 ||
-	    sscanf(alias, "pci:v%8xd%8x", &vendor, &part) != 2)
-		return false;
-	for (const struct verbs_match_ent *card = cards; card->kind; card++)
-		if (card->kind == VERBS_MATCH_PCI && card->vendor == vendor && card->device == part)
-			return true;
-	return false;
-}
-
 static bool match_device(struct verbs_sysfs_dev *device)
 {
-	return device->match && is_wanted() && fits_libibverbs() && is_mem_free(device);
+	return device->match && is_wanted() && fits_libibverbs();
 }
 
 static struct verbs_device *alloc_device(struct verbs_sysfs_dev *sysfs)

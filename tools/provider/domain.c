@@ -25,6 +25,7 @@ static struct ibv_pd *alloc_pd(struct ibv_context *context)
 		free(pd);
 		return arbel_fail(err);
 	}
+	list_head_init(&pd->av_pages);
 	pd->pdn = resp.driver.pdn;
 	return &pd->ibv;
 }
@@ -88,6 +89,7 @@ static struct ibv_pd *alloc_parent_domain(struct ibv_context *context,
 		return NULL;
 
 	ibv_initialize_parent_domain(&pd->ibv, attr->pd);
+	list_head_init(&pd->av_pages);
 	pd->pdn = to_pd(attr->pd)->pdn;
 	pd->parent.pd = attr->pd;
 	to_pd(attr->pd)->users++;

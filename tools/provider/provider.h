@@ -8,6 +8,7 @@
 #include "compat.h"
 #include "lock.h"
 
+#include <arbel/hw/av.h>
 #include <arbel/path/cq.h>
 #include <arbel/path/srq.h>
 #include <arbel/path/wr.h>
@@ -16,9 +17,10 @@
 #define ARBEL_MAX_PORTS		2
 #define ARBEL_CACHE_LINE	64
 
-/* A doorbell record, as the user ABI names it. In a family that has none, it stays zero. */
+/* A doorbell record, as the user ABI names it. tavor/records.c says what stands in for them. */
 struct arbel_user_record {
-	struct arbel_dbrec *page;
+	void *page;
+	struct arbel_dbrec *rec;
 	u32 index;
 };
 
@@ -43,7 +45,10 @@ struct arbel_context {
 	struct ibv_pd *cq_pd;		/* holds every CQ's ring, out of the reach of all QPs */
 	u32 rate_support;
 	struct arbel_port ports[ARBEL_MAX_PORTS];
-	struct arbel_records *records;	/* the family's */
+	union {				/* the family's */
+		struct arbel_records *records;
+		struct arbel_tavor *tavor;
+	};
 	struct arbel_qp_table qps;
 	const struct arbel_status_page *status;
 };
@@ -57,11 +62,17 @@ struct arbel_td {
 struct arbel_pd {
 	struct ibv_pd ibv;
 	u32 pdn;
-	atomic_uint users;		/* rings and parent domains, which point here */
+	atomic_uint users;		/* rings, pages and parent domains, which point here */
 	struct ibv_parent_domain_init_attr parent;	/* all zero for a protection domain */
+	struct list_head av_pages;	/* see tavor/ah.c */
 };
 
-/* The memory of a queue, registered at I/O address 0. */
+struct arbel_ah {
+	struct ibv_ah ibv;
+	struct arbel_av av;		/* as the family's WQEs hold it */
+};
+
+/* Registered memory. That of a queue is at I/O address 0. */
 struct arbel_ring {
 	struct arbel_mem mem;
 	size_t bytes;
@@ -106,7 +117,7 @@ struct arbel_srq {
 struct arbel_session {
 	struct arbel_sq_batch batch;
 	void *data;			/* where its data goes, or NULL if there is no WR */
-	struct arbel_wqe *before;	/* the WQE whose Next segment leads to it */
+	void *before;			/* the Next segment that leads to it */
 	u8 opcode;
 	bool needs_address;
 	int err;
@@ -131,7 +142,7 @@ enum arbel_queue_kind { ARBEL_QUEUE_CQ, ARBEL_QUEUE_QP, ARBEL_QUEUE_SRQ };
 
 /**
  * struct arbel_family - all that differs between families of cards, chosen when a context opens
- * @verbs: address handles, posting, polling and arming, which libibverbs calls directly
+ * @verbs: posting, polling and arming, which libibverbs calls directly
  * @limits: the most that the formats can express; the kernel holds a queue to the card's own
  * @open: prepares a context, given the size of its UAR's context
  * @close: undoes that, even if it failed
@@ -140,18 +151,21 @@ enum arbel_queue_kind { ARBEL_QUEUE_CQ, ARBEL_QUEUE_QP, ARBEL_QUEUE_SRQ };
  * @qp_layout: as arbel_qp_layout()
  * @srq_layout: as arbel_srq_layout()
  * @init_cq: readies a CQ that the kernel has made, with its extended polling
- * @init_qp: readies the queues of a QP that the kernel has made
+ * @init_rq: readies the receive queue of a QP that the kernel has made
+ * @init_sq: and its send queue
  * @init_wr: gives a QP its ibv_wr_*() calls
  * @init_srq: readies an SRQ's ring, before the kernel is told
  * @start_srq: gives that SRQ its number
  * @clean_cq: removes a QP's CQEs, with the CQ's lock held
  * @reset_wq: as arbel_wq_reset(), with the queue's lock held
- * @resize_end: as arbel_cq_resize_end(), with the CQ's lock held
+ * @rate_code: as arbel_rate_code()
+ * @alloc_ah: makes an address handle for a vector, or sets errno
+ * @free_ah: undoes that
  *
- * @open and @get_records return 0 or a positive errno. No hook calls the kernel.
+ * @open and @get_records return 0 or a positive errno. Only the last two make verbs of their own.
  */
 struct arbel_family {
-	const struct verbs_context_ops *verbs[3];
+	const struct verbs_context_ops *verbs[2];
 	struct arbel_wqe_limits limits;
 	int (*open)(struct arbel_context *context, u32 uarc_size);
 	void (*close)(struct arbel_context *context);
@@ -164,17 +178,24 @@ struct arbel_family {
 	int (*srq_layout)(struct arbel_wq_layout *layout, u32 max_wr, u32 max_sge,
 			  const struct arbel_wqe_limits *limits);
 	void (*init_cq)(struct arbel_cq *cq, u32 cqn, bool ignore_overrun);
-	void (*init_qp)(struct arbel_qp *qp, const struct arbel_qp_layout *layout);
+	void (*init_rq)(struct arbel_wq *rq, const struct arbel_wq_layout *layout,
+			const struct arbel_wq_setup *setup);
+	void (*init_sq)(struct arbel_wq *sq, const struct arbel_wq_layout *layout,
+			const struct arbel_wq_setup *setup);
 	void (*init_wr)(struct ibv_qp_ex *qp);
-	void (*init_srq)(struct arbel_srq *srq, const struct arbel_wq_layout *layout);
+	void (*init_srq)(struct arbel_srq *srq, const struct arbel_wq_layout *layout,
+			 struct arbel_uar *uar);
 	void (*start_srq)(struct arbel_srq *srq, u32 srqn);
 	void (*clean_cq)(struct arbel_cq *cq, struct arbel_qp *qp);
 	void (*reset_wq)(struct arbel_wq *wq);
-	bool (*resize_end)(struct arbel_cq_ring *cq, bool command_succeeded);
+	u32 (*rate_code)(int want, int port, u32 supported);
+	struct arbel_ah *(*alloc_ah)(struct arbel_pd *pd, const struct arbel_av *av);
+	void (*free_ah)(struct arbel_ah *ah);
 };
 
 /* See variant.h. */
 extern const struct arbel_family arbel_memfree_baseline, arbel_memfree_avx2;
+extern const struct arbel_family arbel_tavor_baseline, arbel_tavor_avx2;
 
 static inline struct arbel_context *to_context(struct ibv_context *context)
 {
@@ -184,6 +205,11 @@ static inline struct arbel_context *to_context(struct ibv_context *context)
 static inline struct arbel_pd *to_pd(struct ibv_pd *pd)
 {
 	return container_of(pd, struct arbel_pd, ibv);
+}
+
+static inline const struct arbel_av *to_av(struct ibv_ah *ah)
+{
+	return &container_of(ah, struct arbel_ah, ibv)->av;
 }
 
 static inline struct arbel_cq *to_cq(struct ibv_cq *cq)
@@ -243,8 +269,8 @@ static inline void *arbel_alloc_aligned(size_t bytes)
 }
 
 /* Each file gives libibverbs its own verbs. */
-extern const struct verbs_context_ops arbel_cq_ops, arbel_domain_ops, arbel_mr_ops, arbel_qp_ops,
-	arbel_srq_ops;
+extern const struct verbs_context_ops arbel_ah_ops, arbel_cq_ops, arbel_domain_ops, arbel_mr_ops,
+	arbel_qp_ops, arbel_srq_ops;
 
 /* context.c */
 struct verbs_context *arbel_alloc_context(struct ibv_device *device, int cmd_fd, void *unused);
@@ -267,6 +293,8 @@ void arbel_qp_table_remove(struct arbel_qp_table *table, u32 qpn);
 void *arbel_map_pages(size_t bytes);
 int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, int access,
 		     struct arbel_pd *source);
+/* One page for the card to read, registered at its own address. */
+int arbel_ring_alloc_page(struct arbel_ring *ring, struct ibv_pd *pd);
 /* Takes a ring from the card and drops its pages, but leaves their addresses readable. */
 void arbel_ring_retire(struct arbel_ring *ring);
 /* Does nothing to a zeroed @ring. */

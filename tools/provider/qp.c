@@ -63,6 +63,27 @@ static int tell_kernel(struct arbel_qp *qp, struct ibv_pd *pd, struct ibv_qp_ini
 				 sizeof(resp));
 }
 
+static void init_queues(struct arbel_context *context, struct arbel_qp *qp,
+			const struct arbel_qp_layout *layout)
+{
+	struct ibv_qp *ibv = &qp->verbs.qp;
+	struct arbel_wq_setup setup = {
+		.mem = qp->memory.mem,
+		.uar = &context->uar,
+		.qpn = ibv->qp_num,
+	};
+
+	setup.wrid = qp->wrid;
+	setup.dbrec = qp->records[false].rec;
+	setup.cq = &to_cq(ibv->recv_cq)->ring;
+	context->family->init_rq(&qp->queues.rq, &layout->rq, &setup);
+
+	setup.wrid = qp->wrid + layout->rq.size;
+	setup.dbrec = qp->records[true].rec;
+	setup.cq = &to_cq(ibv->send_cq)->ring;
+	context->family->init_sq(&qp->queues.sq, &layout->sq, &setup);
+}
+
 /* Polling frees an SRQ's WQEs, so a CQ outside the SRQ's thread domain brings other threads. */
 static void attach_to_srq(struct arbel_qp *qp, struct arbel_srq *srq, struct arbel_cq *cq)
 {
@@ -144,7 +165,7 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *ibv, struct ibv_qp_init_a
 	layout.rq.max_sge = arbel_min(layout.rq.max_sge, attr.cap.max_recv_sge);
 	layout.sq.max_sge = arbel_min(layout.sq.max_sge, attr.cap.max_send_sge);
 	layout.sq.max_inline = arbel_min(layout.sq.max_inline, attr.cap.max_inline_data);
-	context->family->init_qp(qp, &layout);
+	init_queues(context, qp, &layout);
 	qp->service = service;
 	qp->uar = &context->uar;
 	arbel_lock_init(&qp->sq_lock, arbel_td_of(pd));

@@ -59,9 +59,8 @@ static int get_memory(struct arbel_ring *ring, size_t page)
 	return 0;
 }
 
-/* Registers zeroed memory in @pd. It comes from @source's allocator, if there is one. */
-int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, int access,
-		     struct arbel_pd *source)
+static int alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, int access,
+		 struct arbel_pd *source, bool zero_based)
 {
 	size_t page = getpagesize();
 	int err;
@@ -75,12 +74,25 @@ int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, i
 		return err;
 	if (source)
 		source->users++;
-	ring->mr = arbel_mr_ops.reg_mr(pd, ring->mem.start, ring->bytes, 0, access);
+	ring->mr = arbel_mr_ops.reg_mr(pd, ring->mem.start, ring->bytes,
+				       zero_based ? 0 : (uintptr_t)ring->mem.start, access);
 	if (ring->mr)
 		return 0;
 	err = errno;
 	arbel_ring_free(ring);
 	return err;
+}
+
+/* Registers zeroed memory in @pd. It comes from @source's allocator, if there is one. */
+int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, int access,
+		     struct arbel_pd *source)
+{
+	return alloc(ring, bytes, pd, access, source, true);
+}
+
+int arbel_ring_alloc_page(struct arbel_ring *ring, struct ibv_pd *pd)
+{
+	return alloc(ring, getpagesize(), pd, 0, NULL, false);
 }
 
 static void deregister(struct arbel_ring *ring)

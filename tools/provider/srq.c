@@ -53,7 +53,7 @@ static struct ibv_srq *create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *a
 	      family->get_records(context, ARBEL_QUEUE_SRQ, &srq->record) ?:
 	      arbel_ring_alloc(&srq->memory, layout.size << layout.shift, pd, 0, to_pd(pd));
 	if (!err) {
-		family->init_srq(srq, &layout);
+		family->init_srq(srq, &layout, &context->uar);
 		err = tell_kernel(srq, pd, attr);
 	}
 	if (err) {

@@ -18,7 +18,6 @@ struct arbel_wqe {
 #define ARBEL_WQE_NEXT_ADDRESS		ARBEL_FIELD(struct arbel_wqe, 0x00, 31, 6)
 #define ARBEL_WQE_NEXT_UNITS		ARBEL_FIELD(struct arbel_wqe, 0x04, 5, 0)
 #define ARBEL_WQE_NEXT_FENCE		ARBEL_FIELD(struct arbel_wqe, 0x04, 6, 6)
-#define ARBEL_WQE_NEXT_ALWAYS1		ARBEL_FIELD(struct arbel_wqe, 0x04, 7, 7)
 
 /* The other two are this WQE's control segment, and are zero in a receive. */
 #define ARBEL_WQE_ALWAYS1		ARBEL_FIELD(struct arbel_wqe, 0x08, 0, 0)
@@ -61,7 +60,7 @@ struct arbel_atomic {
 #define ARBEL_ATOMIC_SWAP_ADD		ARBEL_FIELD64(struct arbel_atomic, 0x00)
 #define ARBEL_ATOMIC_COMPARE		ARBEL_FIELD64(struct arbel_atomic, 0x08)
 
-/* On a mem-free card it begins with a struct arbel_av. */
+/* It begins with a struct arbel_av: the address vector, or in Tavor mode a reference to one. */
 struct arbel_datagram {
 	__be32 word[12];
 };
@@ -93,5 +92,8 @@ struct arbel_data {
 #define ARBEL_DATA_ADDRESS		ARBEL_FIELD64(struct arbel_data, 0x08)
 
 #define ARBEL_INLINE_HEADER	4
+
+/* This key ends a receive's scatter list before the end of its WQE. */
+#define ARBEL_KEY_END_OF_LIST	0x100
 
 #endif

@@ -8,7 +8,9 @@
 static inline struct arbel_cqe *arbel_cq_waiting(const struct arbel_cq_ring *cq, u32 index,
 						 u32 in_old)
 {
-	return arbel_cq_entry(index < in_old ? &cq->buf : &cq->next, cq->consumed + index);
+	if (index < in_old)
+		return arbel_cq_entry(&cq->buf, cq->consumed + index);
+	return arbel_cq_entry(&cq->next, arbel_cq_carried(cq, in_old) + index - in_old);
 }
 
 /**
@@ -50,6 +52,8 @@ static inline u32 arbel_cq_remove(struct arbel_cq_ring *cq, u32 qpn, struct arbe
 
 	for (index = 0; index < removed; index++)
 		arbel_cqe_hand_back(arbel_cq_waiting(cq, index, in_old));
+	if (removed > in_old)
+		arbel_cq_switch(cq, in_old);
 	return removed;
 }
 

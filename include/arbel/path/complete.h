@@ -7,7 +7,16 @@
 #define ARBEL_PATH_COMPLETE_H
 
 #include <arbel/path/decode.h>
+#include <arbel/path/slots.h>
 #include <arbel/path/srq.h>
+
+/*
+ * Each family defines this, as slots.h explains. If an error entry that names @slot stands for the
+ * next WR too, it makes the entry name that one, and returns true. @slot is not yet retired, and
+ * @older WRs are outstanding before it.
+ */
+static inline bool arbel_error_goes_on(struct arbel_cqe *cqe, const struct arbel_wq *wq, u32 slot,
+				       u32 older);
 
 /**
  * struct arbel_poll_ops - what the kernel and the provider do differently when they poll
@@ -72,15 +81,16 @@ enum arbel_outcome { ARBEL_STRAY, ARBEL_DROPPED, ARBEL_COMPLETED };
 /**
  * arbel_complete() - complete the one WR that a CQE of any kind names, without regard for speed
  * @cq: the CQ
- * @cqe: a CQE whose body may be read; whether it is then used up is the family's to say
+ * @cqe: a CQE whose body may be read
  * @wc: gets the completion
+ * @goes_on: is set if the CQE now stands for further WRs, and so is not used up
  * @ops: the caller's hooks
  *
  * Context: the CQ's lock is held.
  * Return: what came of it.
  */
-static inline enum arbel_outcome arbel_complete(struct arbel_cq_ring *cq,
-						const struct arbel_cqe *cqe, struct arbel_wc *wc,
+static inline enum arbel_outcome arbel_complete(struct arbel_cq_ring *cq, struct arbel_cqe *cqe,
+						struct arbel_wc *wc, bool *goes_on,
 						const struct arbel_poll_ops *ops)
 {
 	u64 footer = arbel_cqe_footer(cqe);
@@ -104,15 +114,20 @@ static inline enum arbel_outcome arbel_complete(struct arbel_cq_ring *cq,
 	}
 	if (found) {
 		arbel_decode_any(wc, cqe, footer, wq);
+		if (arbel_has_checksums() && !arbel_footer_is_error(footer))
+			arbel_decode_checksum(wc, cqe, footer);
 		wc->wr_id = srq ? srq->slots[slot].wr_id : wq->wrid[slot];
 		outcome = ARBEL_COMPLETED;
 		if (ops->unusual && !arbel_footer_kind(footer)->usual &&
 		    !ops->unusual(cq, wc, wq, slot, cqe))
 			outcome = ARBEL_DROPPED;
-		if (srq)
+		if (srq) {
 			arbel_srq_retire(srq, slot);
-		else
+		} else {
+			*goes_on = arbel_footer_is_error(footer) &&
+				   arbel_error_goes_on(cqe, wq, slot, older);
 			arbel_wq_retire(wq, slot, older);
+		}
 	}
 	if (srq)
 		ops->unlock_srq(srq);

@@ -27,22 +27,29 @@ struct arbel_cq_buf {
  * @consumed: counts the CQEs that have been handed back
  * @resizing: while set, the card may have gone on to write its later CQEs to @next
  * @ignores_overrun: the card is not told of @consumed
+ * @reduces: the card keeps its counters modulo the size of the ring
  * @counter: where a family with doorbell records publishes @consumed
- * @arm: that family's arm record
+ * @uar: the doorbell page, in a family that has none
+ * @arm: the arm record
  * @cqn: the CQ's number
- * @sequence: that family's number for the next arm
+ * @sequence: the number for the next arm, in a family that numbers them
  * @next: the new ring of a resize
  * @unread: what @counter points to, with @ignores_overrun
+ * @owed: CQEs that have been handed back in this call, for which a doorbell has yet to ring
  */
 struct arbel_cq_ring {
 	struct arbel_cq_buf buf;
 	u32 consumed;
-	bool resizing, ignores_overrun;
-	__be32 *counter;
+	bool resizing, ignores_overrun, reduces;
+	union {
+		__be32 *counter;
+		struct arbel_uar *uar;
+	};
 	struct arbel_dbrec *arm;
 	u32 cqn, sequence;
 	struct arbel_cq_buf next;
 	__be32 unread;
+	u32 owed;
 };
 
 static __always_inline struct arbel_cqe *arbel_cq_entry(const struct arbel_cq_buf *buf, u32 counter)
@@ -110,17 +117,36 @@ static inline u32 arbel_cq_buf_count(const struct arbel_cq_buf *buf, u32 first)
 	return count;
 }
 
+/* The counter with which the card goes on in the new ring, after @in_old more CQEs in the old. */
+static inline u32 arbel_cq_carried(const struct arbel_cq_ring *cq, u32 in_old)
+{
+	return (cq->consumed + in_old) & (cq->reduces ? cq->buf.mask : ~0U);
+}
+
+/* Whether the card has moved to the new ring after just @in_old more CQEs in the old. */
+static inline bool arbel_cq_moved_after(const struct arbel_cq_ring *cq, u32 in_old)
+{
+	if (!cq->resizing ||
+	    !arbel_cqe_ready(arbel_cq_entry(&cq->next, arbel_cq_carried(cq, in_old))))
+		return false;
+	/* That may be a later CQE than the first. The old ring is complete now, so look again. */
+	arbel_dma_acquire();
+	return !arbel_cqe_ready(arbel_cq_entry(&cq->buf, cq->consumed + in_old));
+}
+
 /* The CQEs that are waiting. The first *@in_old are in buf, and the rest in next. */
 static inline u32 arbel_cq_count(const struct arbel_cq_ring *cq, u32 *in_old)
 {
 	*in_old = arbel_cq_buf_count(&cq->buf, cq->consumed);
-	return *in_old + (cq->resizing ? arbel_cq_buf_count(&cq->next, cq->consumed + *in_old) : 0);
+	if (!arbel_cq_moved_after(cq, *in_old))
+		return *in_old;
+	return *in_old + arbel_cq_buf_count(&cq->next, arbel_cq_carried(cq, *in_old));
 }
 
 /* Whether the CQE to poll next is in the new ring, which leaves nothing more for the old. */
 static inline bool arbel_cq_moved_on(const struct arbel_cq_ring *cq)
 {
-	return cq->resizing && arbel_cqe_ready(arbel_cq_entry(&cq->next, cq->consumed));
+	return arbel_cq_moved_after(cq, 0);
 }
 
 static __always_inline bool arbel_cq_pending(const struct arbel_cq_ring *cq)
@@ -147,7 +173,7 @@ static inline void arbel_cq_event(struct arbel_cq_ring *cq)
  * @cq: the CQ
  * @next: the new ring
  *
- * At some moment during the command the card starts writing to @next, with the same counter. It
+ * At some moment during the command the card starts writing to @next, at arbel_cq_carried(). It
  * copies nothing and leaves no mark.
  *
  * Context: the CQ's lock is held. Drop it while the command runs: polling and cleaning work across
@@ -159,10 +185,38 @@ static inline void arbel_cq_resize_begin(struct arbel_cq_ring *cq, const struct 
 	cq->resizing = true;
 }
 
-static inline void arbel_cq_switch(struct arbel_cq_ring *cq)
+/* Goes over to the new ring, in which the @in_old CQEs of the old lie before the card's first. */
+static inline void arbel_cq_switch(struct arbel_cq_ring *cq, u32 in_old)
 {
+	arbel_store_relaxed(&cq->consumed, arbel_cq_carried(cq, in_old) - in_old);
 	cq->buf = cq->next;
 	cq->resizing = false;
+}
+
+/**
+ * arbel_cq_resize_end() - move what is left of the old ring
+ * @cq: the CQ
+ * @command_succeeded: the outcome of RESIZE_CQ
+ *
+ * Context: the CQ's lock is held.
+ * Return: true if the CQ now lives in the new ring, and false if it stays in the old.
+ */
+static inline bool arbel_cq_resize_end(struct arbel_cq_ring *cq, bool command_succeeded)
+{
+	u32 count, first;
+
+	if (!cq->resizing)
+		return true;
+	if (!command_succeeded) {
+		cq->resizing = false;
+		return false;
+	}
+	count = arbel_min(arbel_cq_buf_count(&cq->buf, cq->consumed), cq->next.mask + 1);
+	first = arbel_cq_carried(cq, count) - count;
+	for (u32 i = 0; i < count; i++)
+		*arbel_cq_entry(&cq->next, first + i) = *arbel_cq_entry(&cq->buf, cq->consumed + i);
+	arbel_cq_switch(cq, count);
+	return true;
 }
 
 #endif

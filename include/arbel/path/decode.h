@@ -170,7 +170,7 @@ static inline u32 arbel_status_of(u32 syndrome)
 	return statuses[syndrome];
 }
 
-/* Any CQE. One whose opcode is not known reads as an ordinary send or receive, as under mthca. */
+/* Any CQE, but for ID and checksum. An unknown opcode reads as a send or receive, as in mthca. */
 static inline void arbel_decode_any(struct arbel_wc *wc, const struct arbel_cqe *cqe, u64 footer,
 				    const struct arbel_wq *wq)
 {
@@ -182,7 +182,6 @@ static inline void arbel_decode_any(struct arbel_wc *wc, const struct arbel_cqe 
 					ARBEL_KIND(ARBEL_WIRE_SEND_ONLY, 0)];
 	if (!arbel_footer_is_error(footer)) {
 		arbel_decode(wc, cqe, kind, wq);
-		arbel_decode_checksum(wc, cqe, footer);
 		return;
 	}
 	*wc = (struct arbel_wc){

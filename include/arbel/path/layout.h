@@ -136,4 +136,15 @@ static inline void arbel_qp_place(struct arbel_qp_layout *qp)
 	qp->bytes = qp->sq.base + qp->sq.size * stride;
 }
 
+/* Gives an SRQ its stride, and one slot more than it holds WRs. Returns 0 or -EINVAL. */
+static inline int arbel_srq_measure(struct arbel_wq_layout *srq, u32 max_wr, u32 max_sge,
+				    const struct arbel_wqe_limits *limits)
+{
+	if (!max_wr || max_sge > limits->max_sge ||
+	    arbel_wq_layout(srq, max_wr, sizeof(struct arbel_wqe), max_sge, limits))
+		return -EINVAL;
+	srq->size++;
+	return 0;
+}
+
 #endif

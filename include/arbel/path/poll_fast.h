@@ -56,7 +56,8 @@ static __always_inline void arbel_fast_finish(struct arbel_wc *wc, struct arbel_
 		arbel_decode_send(wc, cqe, arbel_footer_kind(footer), wq);
 	else
 		arbel_decode(wc, cqe, arbel_footer_kind(footer), wq);
-	arbel_decode_checksum(wc, cqe, footer);
+	if (arbel_has_checksums())
+		arbel_decode_checksum(wc, cqe, footer);
 	arbel_cqe_hand_back(cqe);
 }
 

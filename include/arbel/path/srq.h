@@ -31,6 +31,7 @@ struct arbel_srq_slot {
  * @slots: one for each slot
  * @mem: the WQEs
  * @dbrec: the doorbell record, in a family that has them
+ * @uar: the doorbell page, in one that has none
  * @shift: log2 of the stride
  * @size: the number of slots
  * @max_sge: SGEs in a WR
@@ -38,13 +39,19 @@ struct arbel_srq_slot {
  * @first: the position of the next slot to post
  * @end: the position of the free list's last slot
  * @last: that slot
+ * @srqn: the number that doorbells give it
+ * @newest: the slot that was posted last, in a family that marks links as it posts
  */
 struct arbel_srq_ring {
 	struct arbel_srq_slot *slots;
 	struct arbel_mem mem;
-	struct arbel_dbrec *dbrec;
+	union {
+		struct arbel_dbrec *dbrec;
+		struct arbel_uar *uar;
+	};
 	u32 shift, size, max_sge;
 	u32 head, first, end, last;
+	u32 srqn, newest;
 };
 
 static __always_inline struct arbel_wqe *arbel_srq_wqe(const struct arbel_srq_ring *srq, u32 slot)

@@ -32,8 +32,11 @@ struct arbel_srq_ring;
  * @owner: for arbel_wc_set_qp()
  * @mem: the QP's buffer
  * @dbrec: the doorbell record, in a family that has them
+ * @uar: in one that has none, the page of a receive queue's doorbell; NULL keeps it from ringing
+ * @opening: in that family, the Next segment for a send queue's next doorbell, until it rings
  * @held: send WQEs that have been built after @head, and not yet rung for
  * @max_inline: bytes of inline data in a WR
+ * @head_slot: the slot of WR number @head, in a family whose rings may have any size
  *
  * The members before @owner are all that polling needs, and take 48 bytes.
  */
@@ -49,8 +52,13 @@ struct arbel_wq {
 	u16 max_sge;
 	void *owner;
 	struct arbel_mem mem;
-	struct arbel_dbrec *dbrec;
-	u32 held, max_inline;
+	union {
+		struct arbel_dbrec *dbrec;
+		struct arbel_uar *uar;
+		__aligned_be64 opening;
+	};
+	u32 held;
+	u16 max_inline, head_slot;
 };
 
 /**
@@ -74,7 +82,8 @@ struct arbel_queues {
  * struct arbel_wq_setup - what a new queue is given; see &struct arbel_wq
  * @mem: zeroed, and shared by both queues
  * @wrid: room for an ID in each slot
- * @dbrec: the doorbell record
+ * @dbrec: the doorbell record, in a family that has them
+ * @uar: the doorbell page, in one that has none
  * @cq: the CQ
  * @owner: the QP
  * @qpn: its number
@@ -83,6 +92,7 @@ struct arbel_wq_setup {
 	struct arbel_mem mem;
 	u64 *wrid;
 	struct arbel_dbrec *dbrec;
+	struct arbel_uar *uar;
 	const struct arbel_cq_ring *cq;
 	void *owner;
 	u32 qpn;
@@ -102,9 +112,16 @@ static inline void arbel_wq_init(struct arbel_wq *wq, const struct arbel_wq_layo
 		.max_sge = layout->max_sge,
 		.owner = setup->owner,
 		.mem = setup->mem,
-		.dbrec = setup->dbrec,
 		.max_inline = layout->max_inline,
 	};
+}
+
+/* The common part of arbel_wq_reset(). */
+static inline void arbel_wq_forget(struct arbel_wq *wq)
+{
+	wq->held = 0;
+	wq->tail = 0;
+	wq->tail_slot = 0;
 }
 
 static __always_inline u32 arbel_wq_slot_address(const struct arbel_wq *wq, u32 slot)

@@ -9,13 +9,13 @@
 /**
  * struct arbel_sq_batch - WQEs that are being built
  * @sq: the send queue, whose lock is held from arbel_sq_begin() until the batch ends
- * @last: the WQE whose Next segment will lead to the next
+ * @last: the Next segment that will lead to the next WQE; it begins the one last added
  * @next: the number of the next WR
  * @address: that of its slot, once arbel_sq_slot() has given it
  */
 struct arbel_sq_batch {
 	struct arbel_wq *sq;
-	struct arbel_wqe *last;
+	void *last;
 	u32 next, address;
 };
 

@@ -59,6 +59,7 @@ int arbel_records_get(struct arbel_context *context, enum arbel_queue_kind kind,
 		if (err)
 			break;
 		records[i].page = table->page[record.index / ARBEL_DBRECS_PER_PAGE];
+		records[i].rec = record.rec;
 		records[i].index = record.index;
 	}
 	pthread_mutex_unlock(&context->records->mutex);

@@ -1,31 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The mem-free family: its table of operations, and setting up its work queues. */
+/* The mem-free family: its table of operations, and its build of the data path. */
 #include "memfree.h"
 
-#include <arbel/path/memfree/cq.h>
+#include <arbel/hw/memfree/rate.h>
+#include <arbel/path/memfree/poll.h>
 #include <arbel/path/memfree/recv.h>
 #include <arbel/path/memfree/send.h>
 
-static void init_qp(struct arbel_qp *qp, const struct arbel_qp_layout *layout)
+#include "datapath/family.h"
+
+static u32 next_window_key(u32 rkey)
 {
-	struct ibv_qp *ibv = &qp->verbs.qp;
-	struct arbel_wq_setup setup = { .mem = qp->memory.mem, .qpn = ibv->qp_num };
-
-	setup.wrid = qp->wrid;
-	setup.dbrec = to_dbrec(&qp->records[false]);
-	setup.cq = &to_cq(ibv->recv_cq)->ring;
-	arbel_rq_init(&qp->queues.rq, &layout->rq, &setup);
-
-	setup.wrid = qp->wrid + layout->rq.size;
-	setup.dbrec = to_dbrec(&qp->records[true]);
-	setup.cq = &to_cq(ibv->send_cq)->ring;
-	arbel_sq_init(&qp->queues.sq, &layout->sq, &setup);
+	return ibv_inc_rkey(rkey);
 }
 
-static void init_srq(struct arbel_srq *srq, const struct arbel_wq_layout *layout)
+static void init_cq(struct arbel_cq *cq, u32 cqn, bool ignore_overrun)
 {
-	arbel_srq_init(&srq->ring, layout, srq->memory.mem, srq->ring.slots,
-		       to_dbrec(&srq->record));
+	arbel_cq_init(&cq->ring, &cq->first_buf, cqn, cq->records[0].rec, cq->records[1].rec,
+		      ignore_overrun);
+	init_polling(cq);
+}
+
+static void init_srq(struct arbel_srq *srq, const struct arbel_wq_layout *layout,
+		     struct arbel_uar *uar)
+{
+	arbel_srq_init(&srq->ring, layout, srq->memory.mem, srq->ring.slots, srq->record.rec);
 }
 
 static void start_srq(struct arbel_srq *srq, u32 srqn)
@@ -33,23 +32,32 @@ static void start_srq(struct arbel_srq *srq, u32 srqn)
 	arbel_dbrec_init(srq->ring.dbrec, ARBEL_DBREC_SRQ, srqn);
 }
 
+/* Each datagram's WQE carries a copy of the vector. */
+static struct arbel_ah *alloc_ah(struct arbel_pd *pd, const struct arbel_av *av)
+{
+	struct arbel_ah *ah = calloc(1, sizeof(*ah));
+
+	if (ah)
+		ah->av = *av;
+	return ah;
+}
+
+static void free_ah(struct arbel_ah *ah)
+{
+	free(ah);
+}
+
 const struct arbel_family ARBEL_VARIANT(arbel_memfree) = {
-	.verbs = {
-		&arbel_ah_ops, &ARBEL_VARIANT(arbel_poll_verbs), &ARBEL_VARIANT(arbel_post_verbs),
-	},
+	ARBEL_DATAPATH_OPS,
 	.limits = { .max_wr = 32768, .max_sge = 62, .max_wqe_bytes = 1008 },
 	.open = arbel_records_open,
 	.close = arbel_records_close,
 	.get_records = arbel_records_get,
 	.put_records = arbel_records_put,
-	.qp_layout = arbel_qp_layout,
-	.srq_layout = arbel_srq_layout,
-	.init_cq = ARBEL_VARIANT(arbel_init_cq),
-	.init_qp = init_qp,
-	.init_wr = ARBEL_VARIANT(arbel_init_wr),
+	.init_cq = init_cq,
+	.init_rq = arbel_rq_init,
 	.init_srq = init_srq,
 	.start_srq = start_srq,
-	.clean_cq = ARBEL_VARIANT(arbel_clean_cq),
-	.reset_wq = arbel_wq_reset,
-	.resize_end = arbel_cq_resize_end,
+	.alloc_ah = alloc_ah,
+	.free_ah = free_ah,
 };

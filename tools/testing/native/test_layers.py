@@ -36,7 +36,7 @@ class Part:
         return os.path.relpath(path, self.root)
 
 
-FAMILIES = {"memfree"}
+FAMILIES = {"memfree", "tavor"}
 MODEL = Part(TOP / "tools/model",
              ["main.c", "control", "trace", "pci", "firmware", "transport", "fabric", "queues",
               "memory", "core", "util"],

@@ -10,7 +10,7 @@ from arbel_lab import build
 from arbel_lab.common import BUILD, TOP
 
 PATH = TOP / "include/arbel/path"
-CASES = ["path_post", "path_cq", "path_dbrec"]
+CASES = ["path_post", "path_cq", "path_dbrec", "path_tavor"]
 
 
 def make(name, *settings):
@@ -80,8 +80,7 @@ FAULTS = {
         "cq.h", "arbel_load_relaxed(&cq->sequence) + 1",
         "arbel_load_relaxed(&cq->sequence)"),
     "a resize copies to the start of the new ring": (
-        "memfree/cq.h", "*arbel_cq_entry(&cq->next, counter) =",
-        "*arbel_cq_entry(&cq->next, counter - cq->consumed) ="),
+        "cq.h", "first = arbel_cq_carried(cq, count) - count;", "first = 0;"),
     "cleaning slides entries by one place only": (
         "clean.h", "(cq, index + removed, in_old)", "(cq, index + 1, in_old)"),
     "cleaning keeps an SRQ's receives": (

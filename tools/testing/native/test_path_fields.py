@@ -3,7 +3,7 @@
 
 A field must have the name and the very bits of one of theirs, or of a run of theirs. The tables
 below say which is meant where the names differ. They hold no position: those come from the two
-sets of headers alone.
+sets of headers alone. Tavor mode's own fields are left out, since iPXE no longer has their layouts.
 """
 import functools
 import re
@@ -68,8 +68,9 @@ UNLIKE = {
 
 def our_fields():
     """Each field's first bit and the one past its last, counted from bit 0 of word 0."""
-    text = "".join(path.read_text() for path in sorted((TOP / "include/arbel/hw").rglob("*.h"))
-                   if path.name != "field.h").replace("\\\n", "")
+    headers = [path for path in sorted((TOP / "include/arbel/hw").rglob("*.h"))
+               if path.name != "field.h" and path.parent.name != "tavor"]
+    text = "".join(path.read_text() for path in headers).replace("\\\n", "")
     found = re.findall(r"define ARBEL_(\w+)\s+ARBEL_FIELD(?:64)?\(struct arbel_(\w+),(.*)\)", text)
     assert len(found) == len(re.findall(r"ARBEL_FIELD(?:64)?\(", text)), "a field was not parsed"
     fields = {}

@@ -24,7 +24,7 @@ def rounds(loop, file, settings):
     """How far to unwind a loop. A bound that is too low fails the proof; one too high slows it."""
     if file.endswith("proof.c"):
         return 16
-    if loop.startswith("arbel_cq_poll."):
+    if loop.startswith("arbel_poll_loops."):
         return settings["budget"] + 1
     if loop.startswith(("arbel_cq_", "arbel_poll_any")):
         return max(settings["ring"], settings["next_ring"])

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* What a mem-free card is told of a CQ: the consumer counter, arming and resizing. */
+/* What a mem-free card is told of a CQ: the consumer counter, and arming. */
 #ifndef ARBEL_PATH_MEMFREE_CQ_H
 #define ARBEL_PATH_MEMFREE_CQ_H
 
@@ -67,31 +67,6 @@ static __always_inline void arbel_cq_arm(struct arbel_cq_ring *cq, struct arbel_
 
 	arbel_dma_store64(cq->arm->word, arbel_pair(counter, label));
 	arbel_ring_doorbell(uar, ARBEL_UAR_CQ_DOORBELL, arbel_pair(request, counter));
-}
-
-/**
- * arbel_cq_resize_end() - move what is left of the old ring
- * @cq: the CQ
- * @command_succeeded: the outcome of RESIZE_CQ
- *
- * Context: the CQ's lock is held.
- * Return: true if the CQ now lives in the new ring, and false if it stays in the old.
- */
-static inline bool arbel_cq_resize_end(struct arbel_cq_ring *cq, bool command_succeeded)
-{
-	u32 count;
-
-	if (!cq->resizing)
-		return true;
-	if (!command_succeeded) {
-		cq->resizing = false;
-		return false;
-	}
-	count = arbel_min(arbel_cq_buf_count(&cq->buf, cq->consumed), cq->next.mask + 1);
-	for (u32 counter = cq->consumed; count; count--, counter++)
-		*arbel_cq_entry(&cq->next, counter) = *arbel_cq_entry(&cq->buf, counter);
-	arbel_cq_switch(cq);
-	return true;
 }
 
 #endif

@@ -43,10 +43,9 @@ static inline int arbel_qp_layout(struct arbel_qp_layout *qp, enum arbel_service
 static inline int arbel_srq_layout(struct arbel_wq_layout *srq, u32 max_wr, u32 max_sge,
 				   const struct arbel_wqe_limits *limits)
 {
-	if (!max_wr || max_sge > limits->max_sge ||
-	    arbel_wq_layout(srq, max_wr, sizeof(struct arbel_wqe), max_sge, limits))
+	if (arbel_srq_measure(srq, max_wr, max_sge, limits))
 		return -EINVAL;
-	srq->size = arbel_ring_slots(max_wr + 1);
+	srq->size = arbel_ring_slots(srq->size);
 	return 0;
 }
 

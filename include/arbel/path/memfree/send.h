@@ -1,78 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Posting to a send queue.
- *
- * A batch builds WQEs in free slots and then rings for them. Until then the card knows nothing, so
- * a batch that is dropped posts nothing. The links that it leaves behind do no harm: the card
- * stops by its counter, and the newest WQE always holds a stale link from the lap before.
+ * Posting to a mem-free card's send queue. The links that a dropped batch leaves behind do no harm:
+ * the card stops by its counter, and the newest WQE always holds a stale link from the lap before.
  */
 #ifndef ARBEL_PATH_MEMFREE_SEND_H
 #define ARBEL_PATH_MEMFREE_SEND_H
 
 #include <arbel/hw/memfree/wqe.h>
 #include <arbel/path/memfree/wq.h>
-#include <arbel/path/wr.h>
+#include <arbel/path/send_fast.h>
 
 static inline void arbel_sq_init(struct arbel_wq *sq, const struct arbel_wq_layout *layout,
 				 const struct arbel_wq_setup *setup)
 {
 	arbel_wq_init(sq, layout, setup, true);
-	arbel_wq_prepare(sq);
+	arbel_wq_prepare(sq, setup->dbrec);
 }
 
-static __always_inline void arbel_sq_begin(struct arbel_sq_batch *batch, struct arbel_wq *sq)
+static __always_inline void *arbel_sq_before(struct arbel_wq *sq, u32 next)
 {
-	batch->sq = sq;
-	batch->next = sq->head + sq->held;
-	batch->last = likely(sq->size) ? arbel_wq_wqe(sq, batch->next - 1) : NULL;
+	return arbel_wq_wqe(sq, next - 1);
 }
 
-static __always_inline u32 arbel_sq_index(const struct arbel_sq_batch *batch)
+static __always_inline u32 arbel_next_flags(void)
 {
-	return arbel_wq_index(batch->sq, batch->next);
+	return arbel_mask(ARBEL_WQE_NEXT_ALWAYS1);
 }
 
-/* Where to build the next WQE, or NULL if the queue is full. */
-static __always_inline void *arbel_sq_slot(struct arbel_sq_batch *batch)
+static __always_inline void arbel_wqe_end_chain(void *wqe)
 {
-	if (unlikely(arbel_wq_full(batch->sq, batch->next)))
-		return NULL;
-	batch->address = arbel_wq_address(batch->sq, batch->next);
-	return arbel_mem_at(batch->sq->mem, batch->address);
-}
-
-/* The Next segment that leads to a WQE at @address. */
-static __always_inline u64 arbel_next_segment(u32 address, enum arbel_wqe_opcode opcode,
-					      bool fence, u32 bytes)
-{
-	return arbel_pair(address | opcode, arbel_mask(ARBEL_WQE_NEXT_ALWAYS1) |
-			  arbel_prep(ARBEL_WQE_NEXT_FENCE, fence) | bytes / ARBEL_WQE_UNIT);
-}
-
-static __always_inline void arbel_wqe_set_next(struct arbel_wqe *before, u64 segment)
-{
-	/* As mthca does: the WQE, then its address, then its size, for a card that reads ahead. */
-	arbel_dma_release();
-	arbel_dma_store64(arbel_word(before, ARBEL_WQE_NEXT_OPCODE), segment);
-}
-
-/* Changes the size in the Next segment before a WQE that has not been rung for. */
-static __always_inline void arbel_wqe_resize(struct arbel_wqe *before, u32 bytes)
-{
-	u64 rest = arbel_pair_get(before) & ~(u64)arbel_mask(ARBEL_WQE_NEXT_UNITS);
-
-	arbel_wqe_set_next(before, rest | bytes / ARBEL_WQE_UNIT);
-}
-
-/* Takes the WQE from @wqe to @end, in the slot last asked for, into the batch. */
-static __always_inline void arbel_sq_add(struct arbel_sq_batch *batch, void *wqe, const void *end,
-					 enum arbel_wqe_opcode opcode, bool fence, u64 wr_id)
-{
-	batch->sq->wrid[arbel_sq_index(batch)] = wr_id;
-	arbel_wqe_set_next(batch->last, arbel_next_segment(batch->address, opcode, fence,
-							   (const u8 *)end - (u8 *)wqe));
-	batch->last = wqe;
-	batch->next++;
 }
 
 /* A doorbell repeats @link, which is the Next segment that leads to a batch's first WQE. */
@@ -103,28 +59,6 @@ static __always_inline void arbel_sq_ring_for(struct arbel_wq *sq, struct arbel_
 		arbel_sq_doorbell(sq, uar, count, arbel_sq_link(sq));
 }
 
-/* Ends a batch by giving it to the card, with any WQEs that were held. */
-static __always_inline void arbel_sq_ring(struct arbel_sq_batch *batch, struct arbel_uar *uar)
-{
-	batch->sq->held = 0;
-	arbel_sq_ring_for(batch->sq, uar, batch->next - batch->sq->head);
-}
-
-/* Rings for every WQE that is held. */
-static __always_inline void arbel_sq_ring_held(struct arbel_wq *sq, struct arbel_uar *uar)
-{
-	u32 count = sq->held;
-
-	sq->held = 0;
-	arbel_sq_ring_for(sq, uar, count);
-}
-
-/* Ends a batch without telling the card. Its WQEs keep their slots. */
-static inline void arbel_sq_hold(struct arbel_sq_batch *batch)
-{
-	batch->sq->held = batch->next - batch->sq->head;
-}
-
 /* Rings for the held WRs whose numbers are before @end, if any are. */
 static inline void arbel_sq_release(struct arbel_wq *sq, struct arbel_uar *uar, u32 end)
 {
@@ -133,71 +67,6 @@ static inline void arbel_sq_release(struct arbel_wq *sq, struct arbel_uar *uar, 
 
 	sq->held -= count;
 	arbel_sq_ring_for(sq, uar, count);
-}
-
-/* For a dead card: makes held WRs outstanding, so that arbel_wq_flush() completes them. */
-static inline void arbel_sq_forfeit(struct arbel_wq *sq)
-{
-	arbel_store_release(&sq->head, sq->head + sq->held);
-	sq->held = 0;
-}
-
-/* The reserved words at the end stay zero: every WQE of a UD QP has this segment here. */
-static __always_inline void *arbel_put_datagram(void *seg, const struct arbel_av *av, u32 qpn,
-						u32 qkey)
-{
-	struct arbel_datagram *datagram = seg;
-
-	*(struct arbel_av *)seg = *av;
-	arbel_put_words(arbel_word(datagram, ARBEL_DATAGRAM_QPN),
-			arbel_prep(ARBEL_DATAGRAM_QPN, qpn), qkey);
-	return datagram + 1;
-}
-
-/**
- * arbel_sq_build_as() - add a WR to a batch
- * @batch: the batch
- * @wr: the WR
- * @opcode: of verbs; it stands in for the WR's own
- * @service: RC, UC or UD, and best a constant
- * @av: a datagram's address
- *
- * Return: 0; or, with the batch as it was, -ENOMEM if the queue is full and -EINVAL for a bad WR.
- */
-static __always_inline int arbel_sq_build_as(struct arbel_sq_batch *batch,
-					     const struct arbel_send_wr *wr, unsigned int opcode,
-					     enum arbel_service service, const struct arbel_av *av)
-{
-	unsigned int flags = arbel_service_flags(service, wr->send_flags);
-	const struct arbel_wq *sq = batch->sq;
-	void *wqe, *seg;
-
-	if (unlikely(!arbel_service_has(service, opcode)))
-		return -EINVAL;
-	wqe = arbel_sq_slot(batch);
-	if (unlikely(!wqe))
-		return -ENOMEM;
-
-	seg = arbel_put_ctrl(wqe, flags, arbel_wr_imm(wr));
-	if (service == ARBEL_SERVICE_UD) {
-		seg = arbel_put_datagram(seg, av, arbel_ud_wr(wr)->remote_qpn,
-					 arbel_ud_wr(wr)->remote_qkey);
-		seg = arbel_put_payload(seg, sq, wr, ARBEL_OP_SEND);
-	} else {
-		seg = arbel_put_connected(seg, sq, wr, opcode);
-	}
-	if (unlikely(!seg))
-		return -EINVAL;
-	arbel_sq_add(batch, wqe, seg, arbel_opcode_of(opcode), flags & ARBEL_VERBS(SEND_FENCE),
-		     wr->wr_id);
-	return 0;
-}
-
-static __always_inline int arbel_sq_build(struct arbel_sq_batch *batch,
-					  const struct arbel_send_wr *wr,
-					  enum arbel_service service, const struct arbel_av *av)
-{
-	return arbel_sq_build_as(batch, wr, wr->opcode, service, av);
 }
 
 #endif

@@ -5,27 +5,27 @@
 
 #include <arbel/hw/memfree/doorbell.h>
 #include <arbel/path/memfree/layout.h>
-#include <arbel/path/wq.h>
+#include <arbel/path/slots.h>
 
-/* The slot of WR number @counter, in a queue that has slots. */
 static __always_inline u32 arbel_wq_index(const struct arbel_wq *wq, u32 counter)
 {
 	return counter & (wq->size - 1);
 }
 
-static __always_inline u32 arbel_wq_address(const struct arbel_wq *wq, u32 counter)
+static __always_inline void arbel_wq_advance(struct arbel_wq *wq, u32 head)
 {
-	return arbel_wq_slot_address(wq, arbel_wq_index(wq, counter));
+	arbel_store_release(&wq->head, head);
 }
 
-static __always_inline void *arbel_wq_wqe(const struct arbel_wq *wq, u32 counter)
+static __always_inline bool arbel_has_checksums(void)
 {
-	return arbel_mem_at(wq->mem, arbel_wq_address(wq, counter));
+	return true;
 }
 
 /* Links a new queue's WQEs into a ring, and labels its record. */
-static inline void arbel_wq_prepare(struct arbel_wq *wq)
+static inline void arbel_wq_prepare(struct arbel_wq *wq, struct arbel_dbrec *dbrec)
 {
+	wq->dbrec = dbrec;
 	for (u32 slot = 0; slot < wq->size; slot++)
 		arbel_wqe_link(arbel_wq_wqe(wq, slot), arbel_wq_address(wq, slot + 1));
 	arbel_dbrec_init(wq->dbrec, wq->send ? ARBEL_DBREC_SQ : ARBEL_DBREC_RQ, wq->qpn);
@@ -43,7 +43,7 @@ static __always_inline void arbel_wq_publish(struct arbel_wq *wq, u32 head)
 {
 	struct arbel_dbrec *rec = wq->dbrec;
 
-	arbel_store_release(&wq->head, head);
+	arbel_wq_advance(wq, head);
 	arbel_record_wqes(rec, head);
 }
 
@@ -55,9 +55,7 @@ static __always_inline void arbel_wq_publish(struct arbel_wq *wq, u32 head)
  */
 static inline void arbel_wq_reset(struct arbel_wq *wq)
 {
-	wq->held = 0;
-	wq->tail = 0;
-	wq->tail_slot = 0;
+	arbel_wq_forget(wq);
 	arbel_wq_publish(wq, 0);
 }
 

@@ -29,4 +29,13 @@ static inline u32 word_at(const void *memory, u32 index)
 	return (u32)byte[0] << 24 | byte[1] << 16 | byte[2] << 8 | byte[3];
 }
 
+static inline void compare_words(const void *words, const u32 *want, u32 count)
+{
+	for (u32 i = 0; i < count; i++)
+		assert_int_equal(word_at(words, i), want[i]);
+}
+
+#define assert_words(memory, ...) \
+	compare_words(memory, (const u32[]){ __VA_ARGS__ }, sizeof((u32[]){ __VA_ARGS__ }) / 4)
+
 #endif

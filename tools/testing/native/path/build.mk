@@ -8,6 +8,7 @@ path_objects = $(call objects,path,$(1:%=testing/native/path/%.c),$(PATH_RIG_FLA
 path_test = $(call link,tests path,tests/unit/path_$1,$(call path_objects,$1) $2,$(PATH_TEST_LIBS))
 
 $(call path_test,post)
+$(call path_test,tavor)
 $(call path_test,dbrec)
 $(call path_test,cq,$(PATH_RIG_OBJS))
 $(call path_test,sequences,$(PATH_RIG_OBJS))

@@ -16,13 +16,10 @@ static void (*const real_doorbell)(struct arbel_uar *uar, u32 offset, u64 value)
 #include <arbel/path/av.h>
 #include <arbel/path/memfree/cq.h>
 #include <arbel/path/memfree/recv.h>
-#include <arbel/path/memfree/send_fast.h>
+#include <arbel/path/memfree/send.h>
 
 #define QPN	0xabcdef
 #define SLOTS	512
-
-#define assert_words(memory, ...) \
-	compare_words(memory, (const u32[]){ __VA_ARGS__ }, sizeof((u32[]){ __VA_ARGS__ }) / 4)
 
 static const struct arbel_wqe_limits limits = { 16384, 30, 1008 };
 static u64 memory[SLOTS * 64 / 8], wrid[SLOTS], doorbells[8];
@@ -42,12 +39,6 @@ static void note_doorbell(struct arbel_uar *uar, u32 offset, u64 value)
 	real_doorbell(uar, offset, value);
 	rung[rings].high = word_at(doorbells, 4);
 	rung[rings++].low = word_at(doorbells, 5);
-}
-
-static void compare_words(const void *words, const u32 *want, u32 count)
-{
-	for (u32 i = 0; i < count; i++)
-		assert_int_equal(word_at(words, i), want[i]);
 }
 
 static void assert_rung(u32 index, u32 high, u32 units, u32 counter)
@@ -654,6 +645,24 @@ static void addresses_are_packed(void **state)
 	assert_int_equal(arbel_av_pack(&av, &attr, 2, 32, 1), -EINVAL);
 }
 
+static void a_single_receive_is_posted_or_left_alone(void **state)
+{
+	const struct arbel_wq_layout layout = { .size = 1, .shift = 6, .max_sge = 3 };
+	const struct ibv_recv_wr wr = { .wr_id = 7, .sg_list = sges, .num_sge = 1 };
+
+	start_over();
+	arbel_rq_init(&wq, &layout, &setup);
+	sges[0].length = 0;
+	assert_false(arbel_rq_post_single(&wq, &wr));
+	assert_words(&record, 0);
+	sges[0].length = 0x10;
+	assert_true(arbel_rq_post_single(&wq, &wr));
+	assert_false(arbel_rq_post_single(&wq, &wr));
+	assert_words(at(16), 0x10, 0x20, 0x11223344, 0x55667700, 0, 0x100);
+	assert_words(&record, 1);
+	assert_int_equal(wrid[0], 7);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -679,6 +688,7 @@ int main(void)
 		cmocka_unit_test(shared_receives_are_posted),
 		cmocka_unit_test(rings_may_have_any_size),
 		cmocka_unit_test(addresses_are_packed),
+		cmocka_unit_test(a_single_receive_is_posted_or_left_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -22,16 +22,14 @@ static void check_errno(int result, int err)
 
 #define expect_errno(call, err) check_errno((errno = 0, (call)), err)
 
-static void only_mem_free_cards_are_taken(void **state)
+static void every_card_of_mthca_is_taken(void **state)
 {
 	static const uint16_t ids[] = { 0x15b3, 0x1867 };
-	static const uint16_t ours[] = { 0x6282, 0x6274, 0x5e8c }, tavor[] = { 0x5a44, 0x6278 };
+	static const uint16_t ours[] = { 0x6282, 0x6274, 0x5e8c, 0x5a44, 0x6278 };
 
 	for (size_t v = 0; v < ARRAY_SIZE(ids); v++) {
 		for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
 			assert_non_null(strstr(fake_provider_for(ids[v], ours[i]), "libarbel"));
-		for (size_t i = 0; i < ARRAY_SIZE(tavor); i++)
-			assert_non_null(strstr(fake_provider_for(ids[v], tavor[i]), "libmthca"));
 	}
 	/* This ends the program unless ARBEL_PROVIDER=off leaves the card to libmthca. */
 	assert_int_equal(ibv_close_device(fake_open(FAKE_STOCK_PROVIDER)), 0);
@@ -340,7 +338,7 @@ static void after_the_card_is_gone(void **state)
 static int run(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(only_mem_free_cards_are_taken),
+		cmocka_unit_test(every_card_of_mthca_is_taken),
 		RIG_TEST(fast_registration_is_hidden),
 		RIG_TEST(bad_attributes_are_refused),
 		RIG_TEST_ON_STOCK_KERNEL(geometry_agrees_with_the_kernel),

@@ -4,7 +4,7 @@
 #include <arbel/hw/memfree/srq.h>
 #include <arbel/path/memfree/poll.h>
 #include <arbel/path/memfree/recv.h>
-#include <arbel/path/memfree/send_fast.h>
+#include <arbel/path/memfree/send.h>
 
 #include "memfree/queues.h"
 #include "verbs/datapath/poll.h"

@@ -15,6 +15,7 @@ struct CMUnitTest {
 #define cmocka_unit_test_teardown(test, teardown)	{ #test, test, teardown }
 #define cmocka_unit_test(test)				{ #test, test, NULL }
 
+#define assert_false(c)		assert_true(!(c))
 #define assert_true(condition)		assert(condition)
 #define assert_int_equal(a, b)		assert((uintmax_t)(a) == (uintmax_t)(b))
 #define assert_memory_equal(a, b, size)	assert(!memcmp(a, b, size))

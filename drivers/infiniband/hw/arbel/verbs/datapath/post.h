@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * Posting to the kernel's queues. Each family compiles this once, after its own recv.h and
- * send_fast.h from include/arbel/path.
+ * send.h from include/arbel/path.
  */
 #ifndef ARBEL_VERBS_DATAPATH_POST_H
 #define ARBEL_VERBS_DATAPATH_POST_H
@@ -145,24 +145,13 @@ static noinline int post_receives(struct arbel_qp *qp, const struct ib_recv_wr *
 /* What most consumers post: one WR with one SGE. False posts nothing. */
 static __always_inline bool post_one_receive(struct arbel_qp *qp, const struct ib_recv_wr *wr)
 {
-	struct arbel_wq *rq = &qp->kernel.queues.rq;
 	unsigned long flags;
 	bool posted;
-	u32 head;
 
 	spin_lock_irqsave(&qp->kernel.recv.lock, flags);
-	head = rq->head;
 	/* Whoever raises the suspicion after this look also starts the work that acts on it. */
 	posted = likely(!qp->kernel.recv.taken_over) && likely(!data_race(qp->kernel.suspect)) &&
-		 likely(!arbel_wq_full(rq, head));
-	if (posted) {
-		void *wqe = arbel_wq_wqe(rq, head);
-
-		rq->wrid[arbel_wq_index(rq, head)] = wr->wr_id;
-		posted = arbel_recv_build_one(wqe, wr->sg_list);
-	}
-	if (likely(posted))
-		arbel_wq_publish(rq, head + 1);
+		 likely(arbel_rq_post_single(&qp->kernel.queues.rq, wr));
 	spin_unlock_irqrestore(&qp->kernel.recv.lock, flags);
 	return posted;
 }

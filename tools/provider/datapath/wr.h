@@ -1,11 +1,14 @@
-// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * Posting through ibv_wr_*(). A WR joins the batch at once, and its setters then add to it.
  * The first error spoils the session, and ibv_wr_complete() then posts nothing.
  */
-#include "memfree.h"
+#ifndef ARBEL_DATAPATH_WR_H
+#define ARBEL_DATAPATH_WR_H
 
-#include <arbel/path/memfree/send.h>
+#include "provider.h"
+
+#include <arbel/path/send.h>
 
 static struct arbel_qp *from_ex(struct ibv_qp_ex *ex)
 {
@@ -56,7 +59,7 @@ static __always_inline struct arbel_wqe *open_request(struct ibv_qp_ex *ex,
 		spoil(session, ENOMEM);
 		return NULL;
 	}
-	arbel_put_ctrl(wqe, arbel_service_flags(service, ex->wr_flags), imm);
+	arbel_put_ctrl(wqe, arbel_send_flags(service, ex->wr_flags), imm);
 	return wqe;
 }
 
@@ -234,7 +237,7 @@ static void wr_abort(struct ibv_qp_ex *ex)
 	arbel_unlock(&from_ex(ex)->sq_lock);
 }
 
-void ARBEL_VARIANT(arbel_init_wr)(struct ibv_qp_ex *ex)
+static void init_wr(struct ibv_qp_ex *ex)
 {
 	ex->wr_start = wr_start;
 	ex->wr_complete = wr_complete;
@@ -255,3 +258,5 @@ void ARBEL_VARIANT(arbel_init_wr)(struct ibv_qp_ex *ex)
 	ex->wr_set_inline_data = wr_set_inline_data;
 	ex->wr_set_inline_data_list = wr_set_inline_data_list;
 }
+
+#endif

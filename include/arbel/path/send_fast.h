@@ -4,10 +4,10 @@
  * inline nor fenced. Its WQE has one of two shapes, so the compiler does most of the work. The rows
  * "post write" of the benchmark pay for this file.
  */
-#ifndef ARBEL_PATH_MEMFREE_SEND_FAST_H
-#define ARBEL_PATH_MEMFREE_SEND_FAST_H
+#ifndef ARBEL_PATH_SEND_FAST_H
+#define ARBEL_PATH_SEND_FAST_H
 
-#include <arbel/path/memfree/send.h>
+#include <arbel/path/send.h>
 
 /* env.h may do these two with vectors. */
 #ifndef ARBEL_ENV_VECTORS
@@ -66,6 +66,7 @@ static __always_inline void arbel_put_fast(void *wqe, const struct arbel_send_wr
 {
 	void *seg;
 
+	arbel_wqe_end_chain(wqe);
 	arbel_put_sge((u8 *)wqe + arbel_fast_header(remote), wr->sg_list);
 	seg = arbel_put_ctrl(wqe, arbel_service_flags(ARBEL_SERVICE_RC, wr->send_flags),
 			     arbel_wr_imm(wr));
@@ -89,7 +90,7 @@ arbel_sq_hold_run_of(struct arbel_wq *sq, const struct arbel_send_wr *wr, bool r
 
 	if (unlikely(!left || wr->num_sge != 1 || !arbel_wr_is_fast(wr)))
 		return wr;
-	last = arbel_wq_wqe(sq, next - 1);
+	last = arbel_sq_before(sq, next);
 	wqe = arbel_mem_at(sq->mem, address);
 	sq->held += left;
 	do {
@@ -135,7 +136,7 @@ static __always_inline bool arbel_sq_post_single_of(struct arbel_wq *sq, struct 
 
 	if (unlikely(arbel_wq_full(sq, head)))
 		return false;
-	last = arbel_wq_wqe(sq, head - 1);
+	last = arbel_sq_before(sq, head);
 	wqe = arbel_mem_at(sq->mem, address);
 	sq->wrid[arbel_wq_index(sq, head)] = wr->wr_id;
 	arbel_put_fast(wqe, wr, remote);

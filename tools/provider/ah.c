@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Address handles. They never reach the kernel: each datagram's WQE carries a copy. */
-#include "memfree.h"
+/* Address handles. They never reach the kernel. */
+#include "provider.h"
 
-#include <arbel/hw/memfree/rate.h>
 #include <arbel/path/av.h>
 
 static unsigned int lanes(u8 active_width)
@@ -60,19 +59,16 @@ static struct ibv_ah *create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 		return arbel_fail(err);
 	port = &context->ports[attr->port_num - 1];
 	if (arbel_av_pack(&av, attr, attr->port_num, port->gids,
-			  arbel_rate_code(rate, port->rate, context->rate_support)))
+			  context->family->rate_code(rate, port->rate, context->rate_support)))
 		return arbel_fail(EINVAL);
 	arbel_av_finish_datagram(&av, to_pd(pd)->pdn);
-	ah = calloc(1, sizeof(*ah));
-	if (!ah)
-		return NULL;
-	ah->av = av;
-	return &ah->ibv;
+	ah = context->family->alloc_ah(to_pd(pd), &av);
+	return ah ? &ah->ibv : NULL;
 }
 
 static int destroy_ah(struct ibv_ah *ah)
 {
-	free(container_of(ah, struct arbel_ah, ibv));
+	to_context(ah->context)->family->free_ah(container_of(ah, struct arbel_ah, ibv));
 	return 0;
 }
 

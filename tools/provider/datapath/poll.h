@@ -1,8 +1,11 @@
-// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* Polling, classic and extended, arming, and removing a QP's CQEs. */
-#include "memfree.h"
+#ifndef ARBEL_DATAPATH_POLL_H
+#define ARBEL_DATAPATH_POLL_H
 
-#include <arbel/path/memfree/poll.h>
+#include "provider.h"
+
+#include <arbel/path/poll.h>
 
 #ifdef ARBEL_AVX2
 #include "vector.h"
@@ -70,11 +73,11 @@ static inline __attribute__((no_sanitize("thread"))) bool is_idle(struct arbel_c
 static arbel_noinline bool has_failed(const struct arbel_cq *cq)
 {
 	const struct arbel_status_page *status = cq->status;
-	u32 arm = cq->records[1].index;
+	u32 bit = cq->records[1].index;
 
 	return arbel_load_acquire(&status->health) == ARBEL_HEALTH_GONE ||
-	       (arm / 8 < sizeof(status->failed_cqs) &&
-		arbel_load_acquire(&status->failed_cqs[arm / 8]) & 1 << arm % 8);
+	       (bit / 8 < sizeof(status->failed_cqs) &&
+		arbel_load_acquire(&status->failed_cqs[bit / 8]) & 1 << bit % 8);
 }
 
 /* What the card wrote before the CQ failed, or before the device went, is returned first. */
@@ -180,27 +183,27 @@ static void cq_event(struct ibv_cq *cq)
 	arbel_cq_event(&to_cq(cq)->ring);
 }
 
-const struct verbs_context_ops ARBEL_VARIANT(arbel_poll_verbs) = {
+static const struct verbs_context_ops poll_verbs = {
 	.cq_event = cq_event,
 	.poll_cq = poll_cq,
 	.req_notify_cq = req_notify_cq,
 };
 
-void ARBEL_VARIANT(arbel_init_cq)(struct arbel_cq *cq, u32 cqn, bool ignore_overrun)
+static void init_polling(struct arbel_cq *cq)
 {
 #ifdef ARBEL_AVX2
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, vector_setup);
 #endif
-	arbel_cq_init(&cq->ring, &cq->first_buf, cqn, to_dbrec(&cq->records[0]),
-		      to_dbrec(&cq->records[1]), ignore_overrun);
 	cq->verbs.cq_ex.start_poll = start_poll;
 	cq->verbs.cq_ex.next_poll = next_poll;
 	cq->verbs.cq_ex.end_poll = end_poll;
 }
 
-void ARBEL_VARIANT(arbel_clean_cq)(struct arbel_cq *cq, struct arbel_qp *qp)
+static void clean_cq(struct arbel_cq *cq, struct arbel_qp *qp)
 {
 	arbel_cq_clean(&cq->ring, qp->verbs.qp.qp_num, qp->queues.rq.srq, &poll_ops);
 }
+
+#endif

@@ -1,17 +1,19 @@
-// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* Posting chains of WRs, and binding windows. */
-#include "memfree.h"
+#ifndef ARBEL_DATAPATH_POST_H
+#define ARBEL_DATAPATH_POST_H
 
-#include <arbel/path/memfree/recv.h>
-#include <arbel/path/memfree/send_fast.h>
+#include "provider.h"
+
+#include <arbel/path/recv.h>
+#include <arbel/path/send_fast.h>
+
+/* Each family defines this: the key that a window with @rkey gets when it is bound. */
+static u32 next_window_key(u32 rkey);
 
 /* Local write is no right of a window, but programs pass their region's flags. */
 #define BIND_ACCESS (IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC | \
 		     IBV_ACCESS_LOCAL_WRITE)
-
-/* IBV_WR_FLUSH and IBV_WR_ATOMIC_WRITE, which the older releases of rdma-core do not name. */
-#define WR_FLUSH	14
-#define WR_ATOMIC_WRITE	15
 
 /* Callers fall back on EOPNOTSUPP, so it is for the verbs that these cards lack. */
 static int send_errno(const struct ibv_send_wr *wr, int err)
@@ -170,7 +172,7 @@ static int post_srq_recv(struct ibv_srq *ibv, struct ibv_recv_wr *wr, struct ibv
 static int post_bind(struct arbel_qp *qp, struct ibv_mw *mw, const struct ibv_mw_bind *bind)
 {
 	const struct ibv_mw_bind_info *info = &bind->bind_info;
-	u32 rkey = ibv_inc_rkey(mw->rkey);
+	u32 rkey = next_window_key(mw->rkey);
 	struct arbel_sq_batch batch;
 	void *wqe, *seg;
 
@@ -203,9 +205,11 @@ static int bind_mw(struct ibv_qp *ibv, struct ibv_mw *mw, struct ibv_mw_bind *bi
 	return unlikely(err) ? arbel_refuse(err) : 0;
 }
 
-const struct verbs_context_ops ARBEL_VARIANT(arbel_post_verbs) = {
+static const struct verbs_context_ops post_verbs = {
 	.bind_mw = bind_mw,
 	.post_recv = post_recv,
 	.post_send = post_send,
 	.post_srq_recv = post_srq_recv,
 };
+
+#endif

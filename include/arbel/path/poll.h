@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Polling a CQ. The general loop comes first and can do everything. The rest tries the fast loops
+ * before it. The caller holds the CQ's lock.
+ */
+#ifndef ARBEL_PATH_POLL_H
+#define ARBEL_PATH_POLL_H
+
+#include <arbel/path/clean.h>
+#include <arbel/path/poll_fast.h>
+
+/* Each family defines these, as slots.h explains. */
+
+/* Notes that every CQE before number @consumed has been handed back. */
+static __always_inline void arbel_cq_publish(struct arbel_cq_ring *cq, u32 consumed);
+/* Ends a call. By the time it returns, the card has been told of all that was noted. */
+static __always_inline void arbel_cq_settle(struct arbel_cq_ring *cq);
+
+/* The general loop. It goes on from @done completions, whatever the CQEs are, and over a resize. */
+static arbel_noinline __maybe_unused int arbel_poll_any(struct arbel_cq_ring *cq, int done,
+							int budget, struct arbel_wc *wc,
+							const struct arbel_poll_ops *ops)
+{
+	/* A card that writes strays as fast as we skip them must not keep us here. */
+	u32 skips_left = cq->buf.mask + 1;
+	int err = 0;
+
+	while (done < budget && !err && skips_left) {
+		struct arbel_cqe *cqe;
+		bool goes_on = false;
+
+		if (arbel_cq_moved_on(cq))
+			arbel_cq_switch(cq, 0);
+		cqe = arbel_cq_next(cq);
+		if (!arbel_cqe_ready(cqe))
+			break;
+		/* The owner bit before the body, or we could see what was there a lap ago. */
+		arbel_dma_acquire();
+
+		switch (arbel_complete(cq, cqe, wc + done, &goes_on, ops)) {
+		case ARBEL_COMPLETED:
+			done++;
+			break;
+		case ARBEL_STRAY:
+			err = ops->stray(cq, cqe);
+			if (err && done)
+				return done;
+			skips_left--;
+			break;
+		default:
+			break;
+		}
+		if (goes_on)
+			continue;
+		arbel_cqe_hand_back(cqe);
+		arbel_cq_publish(cq, cq->consumed + 1);
+	}
+	return err ?: done;
+}
+
+/*
+ * Traffic tends to come either in runs or mixed. So this looks for runs until one fails to follow,
+ * and takes the rest as mixed: asking at each CQE would cost more in mispredicted branches.
+ */
+static __always_inline int arbel_poll_loops(struct arbel_cq_ring *cq, int budget,
+					    struct arbel_wc *wc, const struct arbel_poll_ops *ops)
+{
+	int done = 0;
+
+	while (done < budget) {
+		struct arbel_cqe *cqe = arbel_cq_next(cq);
+		u32 most = arbel_cq_span(cq, budget - done), taken = 0;
+		u64 footer = arbel_cqe_footer(cqe);
+
+		if (arbel_footer_ready(footer)) {
+			if (likely(most > 1) && arbel_starts_run(cqe, footer))
+				taken = arbel_poll_run(cq, cqe, footer, most, wc + done, ops);
+			if (!taken)
+				taken = arbel_poll_mixed(cq, cqe, most, wc + done, ops);
+		} else if (likely(!cq->resizing)) {
+			break;
+		}
+		if (unlikely(!taken))
+			return arbel_poll_any(cq, done, budget, wc, ops);
+		arbel_cq_publish(cq, cq->consumed + taken);
+		done += taken;
+	}
+	return done;
+}
+
+/**
+ * arbel_cq_poll() - take completions off a CQ
+ * @cq: the CQ
+ * @budget: the room in @wc
+ * @wc: gets the completions
+ * @ops: the caller's hooks
+ *
+ * Context: the CQ's lock is held.
+ * Return: the number of completions, or an error from &arbel_poll_ops.stray.
+ */
+static __always_inline int arbel_cq_poll(struct arbel_cq_ring *cq, int budget, struct arbel_wc *wc,
+					 const struct arbel_poll_ops *ops)
+{
+	int done = arbel_poll_loops(cq, budget, wc, ops);
+
+	arbel_cq_settle(cq);
+	return done;
+}
+
+/**
+ * arbel_cq_poll_one() - a short cut for a poll that wants one completion, or finds only one
+ * @cq: the CQ
+ * @budget: the room in @wc
+ * @wc: gets the completion
+ * @ops: the caller's hooks
+ *
+ * Context: the CQ's lock is held.
+ * Return: true if arbel_cq_poll() would have given just this completion. Otherwise the CQ is as it
+ * was, and the caller goes on to that function.
+ */
+static __always_inline bool arbel_cq_poll_one(struct arbel_cq_ring *cq, int budget,
+					      struct arbel_wc *wc, const struct arbel_poll_ops *ops)
+{
+	const struct arbel_cq_buf buf = cq->buf;
+	const u32 consumed = cq->consumed;
+	struct arbel_cqe *cqe = arbel_cq_entry(&buf, consumed);
+
+	if (budget != 1 && (arbel_cqe_ready(arbel_cq_entry(&buf, consumed + 1)) ||
+			    unlikely(budget < 1) || unlikely(cq->resizing)))
+		return false;
+	if (unlikely(!arbel_poll_single(cq, cqe, wc, ops)))
+		return false;
+	arbel_cq_publish(cq, cq->consumed + 1);
+	arbel_cq_settle(cq);
+	return true;
+}
+
+/* Does arbel_cq_remove(), and tells the card of the room. */
+static inline void arbel_cq_clean(struct arbel_cq_ring *cq, u32 qpn, struct arbel_srq_ring *srq,
+				  const struct arbel_poll_ops *ops)
+{
+	u32 removed = arbel_cq_remove(cq, qpn, srq, ops);
+
+	arbel_cq_publish(cq, cq->consumed + removed);
+	arbel_cq_settle(cq);
+}
+
+#endif

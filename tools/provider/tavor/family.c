@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The Tavor family: its table of operations, and its build of the data path. */
+#include "tavor.h"
+
+#include <arbel/hw/tavor/rate.h>
+#include <arbel/path/tavor/poll.h>
+#include <arbel/path/tavor/recv.h>
+#include <arbel/path/tavor/send.h>
+
+#include "datapath/family.h"
+
+/* The low bits of a key choose its entry in the card's table, so it is the top byte that moves. */
+static u32 next_window_key(u32 rkey)
+{
+	return rkey + (1U << 24);
+}
+
+static void init_cq(struct arbel_cq *cq, u32 cqn, bool ignore_overrun)
+{
+	struct arbel_uar *uar = &to_context(cq->verbs.cq.context)->uar;
+
+	arbel_cq_init(&cq->ring, &cq->first_buf, cqn, uar, ignore_overrun);
+	init_polling(cq);
+}
+
+static void init_rq(struct arbel_wq *rq, const struct arbel_wq_layout *layout,
+		    const struct arbel_wq_setup *setup)
+{
+	arbel_rq_init(rq, layout, setup);
+	arbel_rq_signal(rq);
+}
+
+static void init_srq(struct arbel_srq *srq, const struct arbel_wq_layout *layout,
+		     struct arbel_uar *uar)
+{
+	arbel_srq_init(&srq->ring, layout, srq->memory.mem, srq->ring.slots, uar);
+}
+
+static void start_srq(struct arbel_srq *srq, u32 srqn)
+{
+	srq->ring.srqn = srqn;
+}
+
+const struct arbel_family ARBEL_VARIANT(arbel_tavor) = {
+	ARBEL_DATAPATH_OPS,
+	.limits = { .max_wr = ARBEL_TAVOR_MAX_WR, .max_sge = 62, .max_wqe_bytes = 1008 },
+	.open = arbel_tavor_open,
+	.close = arbel_tavor_close,
+	.get_records = arbel_tavor_get_records,
+	.put_records = arbel_tavor_put_records,
+	.init_cq = init_cq,
+	.init_rq = init_rq,
+	.init_srq = init_srq,
+	.start_srq = start_srq,
+	.alloc_ah = arbel_tavor_alloc_ah,
+	.free_ah = arbel_tavor_free_ah,
+};
