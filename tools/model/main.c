@@ -25,10 +25,11 @@
 
 static const char help[] =
 	"Usage: arbel-model --card SETTINGS... [--cable CARD.PORT=CARD.PORT]... [OPTION]...\n"
-	"Serves InfiniHost III cards to QEMU's vfio-user-pci device.\n"
+	"Serves InfiniHost cards to QEMU's vfio-user-pci device.\n"
 	"\n"
-	"  --card socket=PATH[,chip=arbel|sinai][,exceptions=stock|ipxe][,SWITCH=VALUE]...\n"
+	"  --card socket=PATH[,chip=CHIP][,exceptions=stock|ipxe][,SWITCH=VALUE]...\n"
 	"                    add a card; cards count from 0, and their ports from 1\n"
+	"                    CHIP is " CHIP_NAMES "\n"
 	"  --cable A.P=B.Q   join port P of card A to port Q of card B\n"
 	"  --control PATH    take commands and faults on this socket\n"
 	"  --pcap FILE       write every packet to FILE\n"
@@ -70,7 +71,7 @@ static void add_card(char *settings)
 		} else if (!strcasecmp(name, "chip")) {
 			chip = chip_find(value);
 			if (!chip)
-				errx(EXIT_TROUBLE, "--card: chip %s is not arbel or sinai", value);
+				errx(EXIT_TROUBLE, "--card: chip %s is not " CHIP_NAMES, value);
 		} else if (count == MAX_SETTINGS) {
 			errx(EXIT_TROUBLE, "--card: more than %d switches", MAX_SETTINGS);
 		} else {

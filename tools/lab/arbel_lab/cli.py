@@ -9,6 +9,7 @@ from typing import Callable, NoReturn
 
 from . import kernels
 from .common import LabError, say
+from .options import CHIPS
 
 FAILED = 125
 _PAIR = ("arbel", "mthca")
@@ -33,7 +34,7 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
             ("--driver", (*_PAIR, "none"), "the kernel driver"),
             ("--provider", _PAIR, "the provider"),
             ("--kernel", kernels.NAMES, "the kernel"),
-            ("--chip", ("arbel", "sinai"), "the card that the model plays")):
+            ("--chip", CHIPS, "the card that the model plays")):
         run.add_argument(name, type=str.lower, choices=choices, default=choices[0],
                          help=f"{text} (default: {choices[0]})")
     run.add_argument("--nodes", type=int, choices=(1, 2), help="guests (default: 1)")
@@ -41,6 +42,10 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
     for name in "driver", "provider":
         run.add_argument(f"--peer-{name}", type=str.lower, choices=_PAIR, default="",
                          help=f"node 2's {name}, where it differs")
+    run.add_argument("--peer-chip", type=str.lower, choices=CHIPS, default="",
+                     help="node 2's card, where it differs")
+    run.add_argument("--second-chip", type=str.lower, choices=CHIPS, default="",
+                     help="give a lone guest a second card, cabled to the first")
     run.add_argument("--cpus", type=_bounded(1, 64), default=2, metavar="N", help="default: 2")
     run.add_argument("--memory", type=_bounded(512, 1 << 20), default=2048, metavar="MIB",
                      help="default: 2048")
@@ -79,10 +84,12 @@ def parse() -> argparse.Namespace:
     if args.verb != "demo" and args.command[:1] == ["--"]:
         del args.command[0]
     if args.verb == "run":
-        wants_peer = bool(args.peer or args.peer_driver or args.peer_provider)
+        wants_peer = bool(args.peer or args.peer_driver or args.peer_provider or args.peer_chip)
         if wants_peer and args.nodes == 1:
             run.error("the --peer options need two nodes")
         args.nodes = args.nodes or 1 + wants_peer
+        if args.second_chip and args.nodes == 2:
+            run.error("--second-chip needs one node; node 2's card is --peer-chip")
     return args
 
 

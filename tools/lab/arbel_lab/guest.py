@@ -43,7 +43,7 @@ class Guest:
             "PYTHONDONTWRITEBYTECODE": "1",
             "ARBEL_LAB_NODE": str(node),
             "ARBEL_LAB_NODES": str(options.nodes),
-            "ARBEL_LAB_CHIP": options.chip,
+            "ARBEL_LAB_CHIP": options.chip_of(self.cards[0]),
             "ARBEL_LAB_DRIVER": self.driver,
             "ARBEL_LAB_PROVIDER": self.provider,
             "ARBEL_LAB_MODULES": str(BUILD / "modules" / kernel.name),

@@ -50,6 +50,7 @@ def _run(args: argparse.Namespace) -> int:
         nodes=args.nodes, cpus=args.cpus, memory=args.memory, params=tuple(args.param),
         intx=args.intx, iommu=args.iommu, peer_driver=args.peer_driver,
         peer_provider=args.peer_provider, switches=tuple(args.switch),
+        peer_chip=args.peer_chip, second_chip=args.second_chip,
         pcap=_output(args, "pcap"), trace=_output(args, "trace"),
         share="/share" if args.share else "", connect=not args.no_connect)
     terminal = not args.command and os.isatty(0)

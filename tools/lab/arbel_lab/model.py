@@ -19,8 +19,8 @@ class Model:
         argv = [str(BUILD / "bin/arbel-model"), "--control", str(self.control),
                 "--cable", "0.1=1.1" if len(cards) == 2 else "0.1=0.2"]
         for card in cards:
-            argv += ["--card", ",".join([f"chip={options.chip}", f"socket={self.socket(card)}",
-                                         *options.switches])]
+            argv += ["--card", ",".join([f"chip={options.chip_of(card)}",
+                                         f"socket={self.socket(card)}", *options.switches])]
         if options.pcap:
             argv += ["--pcap", options.pcap]
         if options.trace:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 
+CHIPS = ("arbel", "sinai", "compat", "tavor")
+
 
 @dataclasses.dataclass(frozen=True)
 class Options:
@@ -19,6 +21,8 @@ class Options:
     memory: int = 2048                  # MiB
     peer_driver: str = ""               # node 2's, where it differs; "absent" boots no node 2
     peer_provider: str = ""
+    peer_chip: str = ""
+    second_chip: str = ""               # another card in a lone guest, at the cable's far end
     switches: tuple[str, ...] = ()      # NAME=VALUE, for every card of the model
     pcap: str = ""                      # these two are files in the sysroot
     trace: str = ""
@@ -29,7 +33,11 @@ class Options:
 
     def cards_of(self, node: int) -> list[int]:
         """A lone Sinai has no second port to cable to, so it gets a twin."""
-        return [0, 1] if self.nodes == 1 and self.chip == "sinai" else [node - 1]
+        two = self.nodes == 1 and (self.second_chip or self.chip == "sinai")
+        return [0, 1] if two else [node - 1]
+
+    def chip_of(self, card: int) -> str:
+        return card == 1 and (self.peer_chip or self.second_chip) or self.chip
 
     def driver_of(self, node: int) -> str:
         return node == 2 and self.peer_driver or self.driver

@@ -43,10 +43,16 @@ def machine(options: Options, model: Model, node: int) -> list[str]:
     if options.iommu:
         argv += ["-device", "intel-iommu,caching-mode=on"]
     for card in options.cards_of(node):
-        # The card's own speed. Behind a faster port, Linux ends a bus reset by waiting for a
-        # link-active bit that QEMU never sets.
-        argv += ["-device", f"pcie-root-port,id=slot{card},chassis={card + 1},x-speed=2_5",
-                 "-device", json.dumps(card_device(model, card))]
+        device = card_device(model, card)
+        if options.chip_of(card) == "tavor":
+            # QEMU has no bridge that could pass for the card's own, so this is an ordinary one.
+            slot = f"pcie-pci-bridge,id=slot{card}"
+            device["addr"] = "1"
+        else:
+            # The card's own speed. Behind a faster port, Linux ends a bus reset by waiting for a
+            # link-active bit that QEMU never sets.
+            slot = f"pcie-root-port,id=slot{card},chassis={card + 1},x-speed=2_5"
+        argv += ["-device", slot, "-device", json.dumps(device)]
     return argv
 
 

@@ -176,10 +176,11 @@ static bool fault_corrupt_cqe(struct request *request)
 	u64 nth, field, value;
 
 	if ((!any && !cq) || !take_nth(request, &nth) ||
-	    !take_choice(request, "qpn|wqe|syndrome|opcode", &field))
+	    !take_choice(request, "qpn|wqe|syndrome|opcode|count", &field))
 		return false;
 	field += CQE_QPN;
-	if (!take_number(request, field >= CQE_SYNDROME ? UINT8_MAX : UINT32_MAX, &value))
+	if (!take_number(request, field == CQE_COUNT ? UINT16_MAX :
+				  field >= CQE_SYNDROME ? UINT8_MAX : UINT32_MAX, &value))
 		return false;
 	request->card->cqe_fault = (struct cqe_fault){ field, any, cq ? cq->cqn : 0, nth, value };
 	return true;
@@ -244,7 +245,7 @@ bool run_fault(struct request *request)
 		{ "eq-overflow", 1, 1, "EQN", fault_eq_overflow },
 		{ "advance-eq", 2, 2, "EQN DELTA", fault_advance_eq },
 		{ "cqe", 2, 1 + ENTRY_WORDS, "CQN WORD...", fault_cqe },
-		{ "corrupt-cqe", 4, 4, "CQN|any N qpn|wqe|syndrome|opcode VALUE",
+		{ "corrupt-cqe", 4, 4, "CQN|any N qpn|wqe|syndrome|opcode|count VALUE",
 		  fault_corrupt_cqe },
 		{ "cq-error", 2, 2, "CQN overrun|access", fault_cq_error },
 		{ "advance-cq", 2, 2, "CQN DELTA", fault_advance_cq },

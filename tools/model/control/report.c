@@ -94,15 +94,15 @@ bool report_stats(struct request *request)
 	return true;
 }
 
-static void report_ring(const struct ring *ring, u8 state, FILE *reply)
+static void report_ring(struct request *request, const struct ring *ring, u8 state)
 {
-	print_figures(reply, (const struct figure[]){
+	print_figures(request->reply, (const struct figure[]){
 		{ "status", ring->status },
 		{ "st", state },
 		{ "oi", ring->ignore_overrun },
 		{ "size", ring->size },
-		{ "producer", ring->producer },
-		{ "consumer", ring->consumer },
+		{ "producer", ring_shown(request->card, ring, ring->producer) },
+		{ "consumer", ring_shown(request->card, ring, ring->consumer) },
 		{ "pd", ring->pd },
 		{ "l_key", ring->key },
 		{}
@@ -122,15 +122,15 @@ bool report_cq(struct request *request)
 		{ "uar", cq->uar },
 		{ "consumer_record", cq->consumer_record },
 		{ "arm_record", cq->arm_record },
-		{ "last_notified", cq->notified },
-		{ "solicit_producer", cq->solicited },
+		{ "last_notified", ring_shown(cq->card, &cq->ring, cq->notified) },
+		{ "solicit_producer", ring_shown(cq->card, &cq->ring, cq->solicited) },
 		{ "queues", cq->holds },
 		{ "arms", cq->arms },
 		{ "events", cq->events },
 		{ "resizes", cq->resizes },
 		{}
 	});
-	report_ring(&cq->ring, cq->state, request->reply);
+	report_ring(request, &cq->ring, cq_shown_state(cq));
 	return true;
 }
 
@@ -158,7 +158,7 @@ bool report_eq(struct request *request)
 		if (request->card->events->route[type] == eq)
 			types |= BIT(type);
 	fprintf(request->reply, " eqn=%u intr=%u types=%llu", eq->number, eq->intr, types);
-	report_ring(&eq->ring, eq->state, request->reply);
+	report_ring(request, &eq->ring, eq_shown_state(request->card, eq));
 	return true;
 }
 

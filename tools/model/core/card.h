@@ -38,7 +38,7 @@ struct firmware_ops {
 enum card_state {
 	CARD_COLD,		/* out of reset */
 	CARD_FW_MAPPED,		/* after MAP_FA */
-	CARD_FW_RUNNING,	/* after RUN_FW */
+	CARD_FW_RUNNING,	/* after RUN_FW or SYS_EN */
 	CARD_OPEN,		/* after INIT_HCA */
 };
 
@@ -61,6 +61,7 @@ struct hca_config {
 	bool sinai_keys;
 	u8 uar_shift;		/* log2 of a UAR page's bytes */
 	u32 mgm_hash_size;
+	u32 mtt_segment;	/* entries; 1 on a mem-free card */
 };
 
 /* Counters of DIAG_RPRT, by their byte offset. Error completions are counted by cq_complete(). */
@@ -81,7 +82,7 @@ enum diag_counter {
 
 /* A change to one entry that is yet to be written. */
 struct cqe_fault {
-	enum { CQE_INTACT, CQE_QPN, CQE_WQE, CQE_SYNDROME, CQE_OPCODE } field;
+	enum { CQE_INTACT, CQE_QPN, CQE_WQE, CQE_SYNDROME, CQE_OPCODE, CQE_COUNT } field;
 	bool any_cq;
 	u32 cqn;
 	u32 countdown;
@@ -139,6 +140,21 @@ struct card {
 	u64 completions;
 	u64 left_at_close;	/* objects that CLOSE_HCA found alive */
 };
+
+static inline const struct family *family_of(const struct card *card)
+{
+	return card->chip->family;
+}
+
+static inline bool in_tavor_mode(const struct card *card)
+{
+	return family_of(card)->id == TAVOR;
+}
+
+static inline bool card_has_checksum(const struct card *card)
+{
+	return card->sw.checksum && !in_tavor_mode(card);
+}
 
 static inline void diag_count(struct card *card, enum diag_counter counter)
 {

@@ -7,8 +7,22 @@
 
 #define CARD_MAX_PORTS		2
 
+enum family_id { MEMFREE, TAVOR, FAMILIES };
+
+/* The figures in which the mem-free cards and those in Tavor mode differ. */
+struct family {
+	enum family_id id;
+	u8 key_rotation;	/* bits by which a verbs key is left of its table's */
+	u8 log_max_commands;
+	u8 log_max_wqes;
+	u8 max_sges;
+	u16 max_wqe_bytes;
+	u64 mtt_address_mask;	/* of an MPT entry */
+};
+
 struct chip {
 	const char *name;
+	const struct family *family;
 	u16 device_id;
 	u8 revision;
 	u8 ports;
@@ -16,9 +30,12 @@ struct chip {
 	u16 old_firmware[3];
 	const char *board_id;
 	bool sinai;
+	bool pci_x;
 };
 
-/* "arbel" or "sinai", in either case; otherwise NULL. */
+#define CHIP_NAMES	"arbel|sinai|compat|tavor"
+
+/* One of CHIP_NAMES, in either case; otherwise NULL. */
 const struct chip *chip_find(const char *name);
 
 #endif

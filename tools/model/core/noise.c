@@ -76,30 +76,84 @@ static const u32 mgm_entry[] = {
 	[0x00 / 4] = 0xffffffc0, [0x10 / 4 ... 0x3fc / 4] = ~0,
 };
 
+/* In Tavor mode. mthca reads the mask of static rates and the vendor's data here too. */
+static const u32 tavor_query_fw[] = {
+	[0x00 / 4] = 0x0000ffff, [0x04 / 4] = ~0, [0x08 / 4] = 0x0000ffff, [0x0c / 4] = 0x800000ff,
+	[0x10 / 4] = 1, [0x20 / 4 ... 0x38 / 4] = ~0, [0x50 / 4 ... 0x64 / 4] = ~0,
+};
+
+static const u32 tavor_query_dev_lim[] = {
+	[0x10 / 4] = 0xffff0f1f, [0x14 / 4] = 0xf01f0f1f, [0x18 / 4] = 0x00ff0f1f,
+	[0x1c / 4] = 0x003f0f07, [0x20 / 4] = 0xf0ff0f3f, [0x24 / 4] = 0x0000003f,
+	[0x28 / 4] = 0x003f003f, [0x2c / 4] = 0x0000003f, [0x34 / 4] = 0x001fffff,
+	[0x38 / 4] = 0x0000000f, [0x3c / 4] = 0xffff000f, [0x44 / 4] = ~0, [0x48 / 4] = 0xf03f00ff,
+	[0x50 / 4] = 0x00ffffff, [0x60 / 4] = 0x00ff0fff, [0x64 / 4] = 0xf03ff03f,
+	[0x80 / 4 ... 0x8c / 4] = ~0,
+};
+
+static const u32 tavor_query_adapter[] = {
+	[0x00 / 4 ... 0x08 / 4] = ~0, [0x10 / 4] = 0xff000000, [0x14 / 4] = 3,
+	[0x20 / 4] = 0xffff0000, [0xf0 / 4 ... 0xfc / 4] = ~0,
+};
+
+static const u32 query_ddr[] = {
+	[0x00 / 4 ... 0x0c / 4] = ~0, [0x10 / 4] = 0x1f, [0x40 / 4 ... 0xbc / 4] = ~0,
+};
+
+/* Where an output is as on a mem-free card but for a few words. */
+static const struct {
+	u16 opcode;
+	u16 offset;
+	u32 defined;
+} tavor_words[] = {
+	{ CMD_QUERY_HCA, 0x0c, 0xff000000 }, { CMD_QUERY_HCA, 0x14, 0xffff0f07 },
+	{ CMD_QUERY_HCA, 0xf8, 0x00071f3f }, { CMD_QUERY_HCA, 0x128, 0xff },
+	{ CMD_QUERY_HCA, 0x138, 0 }, { CMD_QUERY_HCA, 0x13c, 0 },
+	{ CMD_QUERY_QP, 0x0c, 0xf }, { CMD_QUERY_QP, 0x10, 0xff000000 }, { CMD_QUERY_QP, 0xbc, 0 },
+	{ CMD_2RST_QP, 0x0c, 0xf }, { CMD_2RST_QP, 0x10, 0xff000000 }, { CMD_2RST_QP, 0xbc, 0 },
+};
+
+#define MASKS(words)		{ ARRAY_SIZE(words), words }
+#define SAME(words)		{ MASKS(words), MASKS(words) }
+#define BY_FAMILY(words)	{ MASKS(words[MEMFREE]), MASKS(words[TAVOR]) }
+
 /* The outputs that are not here, a MAD and translations, have no spare bits. */
 static const struct output {
 	u16 opcode;
-	u16 words;
-	const u32 *defined;
+	struct masks {
+		u16 words;
+		const u32 *defined;
+	} of[FAMILIES];
 } outputs[] = {
-	{ CMD_QUERY_FW, ARRAY_SIZE(query_fw), query_fw },
-	{ CMD_QUERY_DEV_LIM, ARRAY_SIZE(query_dev_lim), query_dev_lim },
-	{ CMD_QUERY_ADAPTER, ARRAY_SIZE(query_adapter), query_adapter },
-	{ CMD_ENABLE_LAM, ARRAY_SIZE(enable_lam), enable_lam },
-	{ CMD_QUERY_HCA, ARRAY_SIZE(query_hca), query_hca },
-	{ CMD_DIAG_RPRT, ARRAY_SIZE(diag_rprt), diag_rprt },
-	{ CMD_QUERY_MPT, ARRAY_SIZE(mpt_defined_bits), mpt_defined_bits },
-	{ CMD_HW2SW_MPT, ARRAY_SIZE(mpt_defined_bits), mpt_defined_bits },
-	{ CMD_QUERY_EQ, ARRAY_SIZE(eqc_defined_bits), eqc_defined_bits },
-	{ CMD_HW2SW_EQ, ARRAY_SIZE(eqc_defined_bits), eqc_defined_bits },
-	{ CMD_QUERY_CQ, ARRAY_SIZE(cqc_defined_bits), cqc_defined_bits },
-	{ CMD_HW2SW_CQ, ARRAY_SIZE(cqc_defined_bits), cqc_defined_bits },
-	{ CMD_QUERY_SRQ, ARRAY_SIZE(srq_context), srq_context },
-	{ CMD_HW2SW_SRQ, ARRAY_SIZE(srq_context), srq_context },
-	{ CMD_QUERY_QP, ARRAY_SIZE(qp_context), qp_context },
-	{ CMD_2RST_QP, ARRAY_SIZE(qp_context), qp_context },
-	{ CMD_READ_MGM, ARRAY_SIZE(mgm_entry), mgm_entry },
+	{ CMD_QUERY_FW, { MASKS(query_fw), MASKS(tavor_query_fw) } },
+	{ CMD_QUERY_DEV_LIM, { MASKS(query_dev_lim), MASKS(tavor_query_dev_lim) } },
+	{ CMD_QUERY_ADAPTER, { MASKS(query_adapter), MASKS(tavor_query_adapter) } },
+	{ CMD_ENABLE_LAM, SAME(enable_lam) },
+	{ CMD_QUERY_DDR, SAME(query_ddr) },
+	{ CMD_QUERY_HCA, SAME(query_hca) },
+	{ CMD_DIAG_RPRT, SAME(diag_rprt) },
+	{ CMD_QUERY_MPT, BY_FAMILY(mpt_defined_bits) },
+	{ CMD_HW2SW_MPT, BY_FAMILY(mpt_defined_bits) },
+	{ CMD_QUERY_EQ, BY_FAMILY(eqc_defined_bits) },
+	{ CMD_HW2SW_EQ, BY_FAMILY(eqc_defined_bits) },
+	{ CMD_QUERY_CQ, BY_FAMILY(cqc_defined_bits) },
+	{ CMD_HW2SW_CQ, BY_FAMILY(cqc_defined_bits) },
+	{ CMD_QUERY_SRQ, { MASKS(srq_context), MASKS(tavor_srqc_defined_bits) } },
+	{ CMD_HW2SW_SRQ, { MASKS(srq_context), MASKS(tavor_srqc_defined_bits) } },
+	{ CMD_QUERY_QP, SAME(qp_context) },
+	{ CMD_2RST_QP, SAME(qp_context) },
+	{ CMD_READ_MGM, SAME(mgm_entry) },
 };
+
+static u32 defined_bits(const struct card *card, const struct output *out, size_t word)
+{
+	const struct masks *masks = &out->of[family_of(card)->id];
+
+	for (size_t i = 0; in_tavor_mode(card) && i < ARRAY_SIZE(tavor_words); i++)
+		if (tavor_words[i].opcode == out->opcode && tavor_words[i].offset == 4 * word)
+			return tavor_words[i].defined;
+	return word < masks->words ? masks->defined[word] : 0;
+}
 
 u32 noise_word(struct card *card)
 {
@@ -120,7 +174,7 @@ void noise_in_mailbox(struct card *card, const struct cmd *cmd, void *box, size_
 		if (out->opcode != cmd->opcode)
 			continue;
 		for (size_t i = 0; i < len / 4; i++) {
-			u32 keep = i < out->words ? out->defined[i] : 0;
+			u32 keep = defined_bits(card, out, i);
 
 			put32(box, 4 * i, (get32(box, 4 * i) & keep) | (noise_word(card) & ~keep));
 		}
@@ -137,6 +191,10 @@ void noise_in_immediate(struct card *card, struct cmd *cmd, u8 status)
 		keep = UINT64_MAX;
 	else if (!status && cmd->opcode == CMD_MGID_HASH)
 		keep = UINT16_MAX;
+	else if (!status && cmd->opcode == CMD_RESIZE_CQ && !cmd->op)
+		keep = (u64)UINT32_MAX << 32;
+	else if (status == STATUS_DDR_FAULT && cmd->opcode == CMD_SYS_EN)
+		keep = BIT(10) - 1;
 	noise = (u64)noise_word(card) << 32;
 	noise |= noise_word(card);
 	cmd->out = (cmd->out & keep) | (noise & ~keep);

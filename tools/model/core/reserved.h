@@ -3,14 +3,17 @@
 #ifndef MODEL_CORE_RESERVED_H
 #define MODEL_CORE_RESERVED_H
 
-#include "util/base.h"
+#include "core/chip.h"
 
 struct card;
 
+#define CONTEXT_WORDS	16
+
 /* A mask for each word of the context. */
-extern const u32 mpt_defined_bits[16];
-extern const u32 eqc_defined_bits[16];
-extern const u32 cqc_defined_bits[16];
+extern const u32 mpt_defined_bits[FAMILIES][CONTEXT_WORDS];
+extern const u32 eqc_defined_bits[FAMILIES][CONTEXT_WORDS];
+extern const u32 cqc_defined_bits[FAMILIES][CONTEXT_WORDS];
+extern const u32 tavor_srqc_defined_bits[8];
 
 /* Reports the first bit of @box that is set outside @defined, which has one mask for each word. */
 void check_reserved_bits(struct card *card, const char *what, const void *box, const u32 *defined,

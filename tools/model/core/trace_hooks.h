@@ -20,6 +20,7 @@ struct trace_hooks {
 	void (*bar_write)(struct card *card, unsigned int bar, u32 offset, const u8 *data,
 			  size_t len);
 	void (*register_read)(struct card *card, u32 offset, const u8 *data, size_t len);
+	void (*ddr_access)(struct card *card, u32 offset, const u8 *data, size_t len, bool write);
 
 	/* @words are the command register's, in host order. */
 	void (*command)(struct card *card, const struct cmd *cmd, const u32 *words);
@@ -31,6 +32,7 @@ struct trace_hooks {
 	void (*send_link)(struct card *card, const struct qp *qp, const u8 *segment);
 	void (*send_wqe)(struct card *card, const struct qp *qp, const struct wqe_link *link,
 			 const u8 *wqe);
+	void (*vector)(struct card *card, const struct qp *qp, const u8 *vector);
 	void (*recv_wqe)(struct card *card, const struct qp *qp, const u8 *wqe, size_t len);
 	void (*mtt)(struct card *card, u32 key, u64 page, const u8 *entry);
 	void (*mpt_loaded)(struct card *card, u32 index, const u8 *entry);

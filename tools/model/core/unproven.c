@@ -37,6 +37,14 @@ bool mishandles(struct card *card, bool shown, enum departure what, u8 *status)
 	return !*status;
 }
 
+bool unproven_drops(struct card *card, bool shown, enum departure what)
+{
+	if (!shown || !card->sw.only_proven)
+		return false;
+	unproven_mishandle(card, what);
+	return true;
+}
+
 void unproven_report(const struct card *card, FILE *reply)
 {
 	u64 total = 0;

@@ -38,6 +38,8 @@ enum departure {
 u8 unproven_mishandle(struct card *card, enum departure what);
 /* True if the card is shown this departure and goes on with it. *@status keeps a refusal. */
 bool mishandles(struct card *card, bool shown, enum departure what, u8 *status);
+/* For what nothing can refuse, such as a doorbell: true if the card is to get it wrong. */
+bool unproven_drops(struct card *card, bool shown, enum departure what);
 
 /* Writes " mishandled=COUNT", and the count of each departure. */
 void unproven_report(const struct card *card, FILE *reply);

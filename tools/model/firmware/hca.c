@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* INIT_HCA, which lays the tables out in ICM, and its undoing. */
+/* INIT_HCA, which lays the tables out in ICM or DDR, and its undoing. */
 #include "core/cmd.h"
 #include "fabric/port_cmd.h"
 #include "firmware/firmware.h"
@@ -14,12 +14,18 @@
 #define HCA_SINAI_KEYS		FIELD(0x0c, 0, 0)
 #define HCA_CHECK_UD_PORT	FIELD(0x14, 0, 0)
 #define HCA_BIG_ENDIAN		FIELD(0x14, 1, 1)
+#define HCA_ONE_VECTOR_KEY	FIELD(0x14, 2, 2)
 #define HCA_CHECKSUM		FIELD(0x14, 3, 3)
 #define HCA_LOG_MGM_BYTES	FIELD(0xd0, 15, 0)
 #define HCA_MGM_HASH_SIZE	FIELD(0xd4, 16, 0)
+#define HCA_MTT_SEGMENT		FIELD(0xf8, 18, 16)
 #define HCA_UAR_PAGE_SIZE	FIELD(0x128, 7, 0)
 #define HCA_LOG_UAR_PAGES	FIELD(0x128, 21, 16)
+#define HCA_UAR_COUNTS		FIELD(0x128, 31, 8)
+#define HCA_UAR_SCRATCH		0x130
+#define HCA_UAR_CONTEXTS	0x138
 
+#define MIN_MTT_SEGMENT		8	/* entries */
 #define MIN_LOG_MGM_BYTES	6
 #define MAX_LOG_MGM_BYTES	10
 #define MAX_LOG_UAR_PAGES	16
@@ -41,8 +47,21 @@ static const struct {
 	[ICM_MPT]	= { 0x0f0, 0, 0x0f8, 5, 0 },
 	[ICM_MTT]	= { .base = 0x100 },
 	[ICM_MGM]	= { 0x0c0, 0, 0x0d8, 4, 0 },
-	[ICM_UAR]	= { 0x138, 0, 0x128, 11, 8 },
+	[ICM_UAR]	= { HCA_UAR_CONTEXTS, 0, 0x128, 11, 8 },
 };
+
+static bool read_tavor_options(struct card *card, const u8 *box)
+{
+	if (get(box, HCA_UAR_COUNTS) || get64(box, HCA_UAR_CONTEXTS) || get(box, HCA_CHECKSUM))
+		violation(card, reserved_bits, "INIT_HCA has UAR contexts or checksums");
+	if (get(box, HCA_ONE_VECTOR_KEY)) {
+		violation(card, hca_tables, "no driver is known to give all vectors one key");
+		return false;
+	}
+	card->hca.mtt_segment = MIN_MTT_SEGMENT << get(box, HCA_MTT_SEGMENT);
+	card->icm->table[ICM_UAR].entry_size = UAR_SCRATCH_BYTES;
+	return true;
+}
 
 static bool read_options(struct card *card, const u8 *box)
 {
@@ -61,9 +80,10 @@ static bool read_options(struct card *card, const u8 *box)
 	card->hca.mgm_hash_size = get(box, HCA_MGM_HASH_SIZE);
 	card->hca.check_ud_port = get(box, HCA_CHECK_UD_PORT);
 	card->hca.big_endian_host = get(box, HCA_BIG_ENDIAN);
-	card->hca.checksum = get(box, HCA_CHECKSUM) && card->sw.checksum;
+	card->hca.checksum = get(box, HCA_CHECKSUM) && card_has_checksum(card);
 	card->hca.sinai_keys = get(box, HCA_SINAI_KEYS);
-	return true;
+	card->hca.mtt_segment = 1;
+	return !in_tavor_mode(card) || read_tavor_options(card, box);
 }
 
 static bool read_table(struct card *card, const u8 *box, enum icm_table table)
@@ -76,17 +96,21 @@ static bool read_table(struct card *card, const u8 *box, enum icm_table table)
 		card->icm->table[table].entry_size = kind->entry_size;
 	if (places[table].log)
 		log = get(box, places[table].log, places[table].log_high, places[table].log_low);
+	if (table == ICM_UAR && in_tavor_mode(card)) {
+		base = get64(box, HCA_UAR_SCRATCH);
+		log = __builtin_ctz(CARD_UAR_SIZE) - card->hca.uar_shift;
+	}
 	if (table == ICM_EQ && log > card->sw.log_max_eqs) {
 		violation(card, hca_eq_table, "2^%u EQs", log);
 		log = card->sw.log_max_eqs;
 	}
-	if (log > kind->log_max || base >= MAX_ICM_BYTES ||
+	if (log > kind->log_max || base - card->icm->origin >= MAX_ICM_BYTES ||
 	    base % ((u64)card->icm->table[table].entry_size << log)) {
 		violation(card, hca_tables, "%s table of 2^%u entries at 0x%llx", kind->name, log,
 			  base);
 		return false;
 	}
-	card->icm->table[table].base = base;
+	card->icm->table[table].base = base - card->icm->origin;
 	card->icm->table[table].entries = BIT(log);
 	return true;
 }
@@ -108,6 +132,11 @@ static bool check_table(struct card *card, enum icm_table table)
 	const struct icm_kind *kind = &icm_kinds[table];
 	u64 base = card->icm->table[table].base, end = icm_table_end(card, table);
 
+	if (in_tavor_mode(card) && (base >= card->icm->size || end > card->icm->size)) {
+		violation(card, hca_tables, "the %s table ends 0x%llx into a DDR that has 0x%llx",
+			  kind->name, end, card->icm->size);
+		return false;
+	}
 	if (card->icm->table[table].entries < kind->reserved) {
 		violation(card, hca_tables, "the %s table lacks room for %u reserved entries",
 			  kind->name, kind->reserved);
@@ -190,7 +219,8 @@ u8 hca_cmd_init(struct card *card, struct cmd *cmd)
 {
 	u8 status = STATUS_BAD_PARAM;
 
-	if (!card->icm->size || card->icm->aux.count < pages_aux_needed(card)) {
+	if (!in_tavor_mode(card) &&
+	    (!card->icm->size || card->icm->aux.count < pages_aux_needed(card))) {
 		violation(card, cmd_order, "INIT_HCA before ICM has a size and auxiliary pages");
 		return STATUS_BAD_SYS_STATE;
 	}
@@ -201,8 +231,7 @@ u8 hca_cmd_init(struct card *card, struct cmd *cmd)
 		hca_close(card);
 		return status;
 	}
-	icm_clear_table(card, ICM_MPT);
-	icm_clear_table(card, ICM_MGM);
+	icm_clear_tables(card);
 	card->state = CARD_OPEN;
 	return STATUS_OK;
 }

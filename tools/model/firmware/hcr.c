@@ -27,37 +27,40 @@
 #define IN_OPEN		BIT(CARD_OPEN)
 #define IN_ANY		(IN_COLD | IN_MAPPED | IN_RUNNING | IN_OPEN)
 
-/* The opcodes up to this one that are not in the table belong to Tavor. */
-#define CMD_LAST_TAVOR	0x005
-
 static u8 do_nothing(struct card *card, struct cmd *cmd)
 {
 	return STATUS_OK;
 }
 
-#define COMMAND(name, states, handler) { #name, CMD_##name, states, handler }
+/* The states in which each family takes a command. With none, it does not know it. */
+#define BY_FAMILY(name, memfree, tavor, handler) { #name, CMD_##name, { memfree, tavor }, handler }
+#define COMMAND(name, states, handler)		 BY_FAMILY(name, states, states, handler)
+#define MEMFREE_ONLY(name, states, handler)	 BY_FAMILY(name, states, 0, handler)
+#define TAVOR_ONLY(name, states, handler)	 BY_FAMILY(name, 0, states, handler)
 
 static const struct command {
 	const char *name;
 	u16 opcode;
-	u8 states;
+	u8 states[FAMILIES];
 	u8 (*handler)(struct card *card, struct cmd *cmd);
 } commands[CMD_KINDS] = {
-	COMMAND(QUERY_FW, IN_ANY, fw_cmd_query),
+	TAVOR_ONLY(SYS_EN, IN_COLD, sys_cmd_enable),
+	TAVOR_ONLY(QUERY_DDR, IN_RUNNING | IN_OPEN, sys_cmd_query_ddr),
+	BY_FAMILY(QUERY_FW, IN_ANY, IN_RUNNING | IN_OPEN, fw_cmd_query),
 	COMMAND(NOP, IN_ANY, do_nothing),
-	COMMAND(ENABLE_LAM, IN_COLD | IN_MAPPED | IN_RUNNING, lam_cmd_enable),
-	COMMAND(DISABLE_LAM, IN_COLD | IN_MAPPED | IN_RUNNING, lam_cmd_disable),
-	COMMAND(SYS_DIS, IN_COLD | IN_MAPPED | IN_RUNNING, lam_cmd_disable),
-	COMMAND(MAP_FA, IN_COLD | IN_MAPPED, pages_cmd_map_firmware),
-	COMMAND(UNMAP_FA, IN_COLD | IN_MAPPED | IN_RUNNING, pages_cmd_unmap_firmware),
-	COMMAND(RUN_FW, IN_MAPPED, pages_cmd_run_firmware),
+	MEMFREE_ONLY(ENABLE_LAM, IN_COLD | IN_MAPPED | IN_RUNNING, lam_cmd_enable),
+	MEMFREE_ONLY(DISABLE_LAM, IN_COLD | IN_MAPPED | IN_RUNNING, lam_cmd_disable),
+	COMMAND(SYS_DIS, IN_COLD | IN_MAPPED | IN_RUNNING, sys_cmd_disable),
+	MEMFREE_ONLY(MAP_FA, IN_COLD | IN_MAPPED, pages_cmd_map_firmware),
+	MEMFREE_ONLY(UNMAP_FA, IN_COLD | IN_MAPPED | IN_RUNNING, pages_cmd_unmap_firmware),
+	MEMFREE_ONLY(RUN_FW, IN_MAPPED, pages_cmd_run_firmware),
 	COMMAND(QUERY_DEV_LIM, IN_RUNNING | IN_OPEN, fw_cmd_query_limits),
 	COMMAND(QUERY_ADAPTER, IN_RUNNING | IN_OPEN, fw_cmd_query_adapter),
-	COMMAND(SET_ICM_SIZE, IN_RUNNING, pages_cmd_set_size),
-	COMMAND(MAP_ICM_AUX, IN_RUNNING, pages_cmd_map_aux),
-	COMMAND(UNMAP_ICM_AUX, IN_RUNNING, pages_cmd_unmap_aux),
-	COMMAND(MAP_ICM, IN_RUNNING | IN_OPEN, pages_cmd_map_icm),
-	COMMAND(UNMAP_ICM, IN_RUNNING | IN_OPEN, pages_cmd_unmap_icm),
+	MEMFREE_ONLY(SET_ICM_SIZE, IN_RUNNING, pages_cmd_set_size),
+	MEMFREE_ONLY(MAP_ICM_AUX, IN_RUNNING, pages_cmd_map_aux),
+	MEMFREE_ONLY(UNMAP_ICM_AUX, IN_RUNNING, pages_cmd_unmap_aux),
+	MEMFREE_ONLY(MAP_ICM, IN_RUNNING | IN_OPEN, pages_cmd_map_icm),
+	MEMFREE_ONLY(UNMAP_ICM, IN_RUNNING | IN_OPEN, pages_cmd_unmap_icm),
 	COMMAND(INIT_HCA, IN_RUNNING, hca_cmd_init),
 	COMMAND(QUERY_HCA, IN_OPEN, hca_cmd_query),
 	COMMAND(CLOSE_HCA, IN_OPEN, hca_cmd_close),
@@ -127,16 +130,15 @@ static const struct command *find_command(u16 opcode)
 static u8 dispatch(struct card *card, struct cmd *cmd)
 {
 	const struct command *command = find_command(cmd->opcode);
-	u8 status;
+	u8 status, states = command->states[family_of(card)->id];
 
-	if (!command->name) {
-		if (cmd->opcode && cmd->opcode <= CMD_LAST_TAVOR)
-			violation(card, cmd_tavor, "opcode 0x%x", cmd->opcode);
-		else
-			violation(card, cmd_unknown, "opcode 0x%x", cmd->opcode);
+	if (!states) {
+		rule_broken(card, !command->name ? RULE_cmd_unknown :
+			    in_tavor_mode(card) ? RULE_cmd_memfree : RULE_cmd_tavor,
+			    "opcode 0x%x", cmd->opcode);
 		return STATUS_BAD_OP;
 	}
-	if (!(command->states & BIT(card->state))) {
+	if (!(states & BIT(card->state))) {
 		violation(card, cmd_order, "%s while the card is %s", command->name,
 			  card_state_names[card->state]);
 		return STATUS_BAD_SYS_STATE;
@@ -249,9 +251,10 @@ static struct cmd_fault take_fault(struct commands *state, const struct cmd *cmd
 
 static struct cmd_slot *find_free_slot(struct card *card, const struct cmd *cmd)
 {
+	size_t limit = BIT(family_of(card)->log_max_commands);
 	struct cmd_slot *free = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(card->commands->slots); i++) {
+	for (size_t i = 0; i < limit; i++) {
 		struct cmd_slot *slot = &card->commands->slots[i];
 
 		if (slot->phase == CMD_SLOT_FREE)
@@ -262,7 +265,7 @@ static struct cmd_slot *find_free_slot(struct card *card, const struct cmd *cmd)
 			violation(card, cmd_flight, "token 0x%x is in flight already", cmd->token);
 	}
 	if (!free)
-		violation(card, cmd_flight, "more than %d commands", 1 << LOG_MAX_COMMANDS);
+		violation(card, cmd_flight, "more than %zu commands", limit);
 	return free;
 }
 

@@ -3,10 +3,10 @@
 #ifndef MODEL_FIRMWARE_HCR_H
 #define MODEL_FIRMWARE_HCR_H
 
+#include "core/caps.h"
 #include "core/cmd.h"
 #include "util/engine.h"
 
-#define LOG_MAX_COMMANDS	4
 #define HCR_WORDS		7
 #define CMD_KINDS		64
 #define CMD_FAULTS		8

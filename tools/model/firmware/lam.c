@@ -12,14 +12,14 @@
 /* The values of the switch local_memory. */
 enum { LAM_NONE, LAM_IN_BAR, LAM_NOT_IN_BAR };
 
-bool card_has_memory_bar(const struct card *card)
+bool lam_is_visible(const struct card *card)
 {
 	return card->sw.local_memory == LAM_IN_BAR;
 }
 
 u8 lam_cmd_enable(struct card *card, struct cmd *cmd)
 {
-	bool visible = card_has_memory_bar(card);
+	bool visible = lam_is_visible(card);
 	u64 start = visible ? card->bus->bar_address(card->bus_ctx, CARD_BAR_MEMORY) : 0;
 	u8 box[LAM_OUTPUT_BYTES] = {};
 

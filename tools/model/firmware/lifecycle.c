@@ -6,6 +6,7 @@
 #include "firmware/firmware.h"
 #include "firmware/hcr.h"
 #include "firmware/lifecycle.h"
+#include "memory/ddr.h"
 #include "memory/icm.h"
 #include "memory/mem.h"
 #include "memory/pages.h"
@@ -70,6 +71,7 @@ void card_reset(struct card *card)
 	hca_close(card);
 	cmd_reset(card);
 	pages_reset(card);
+	ddr_disable(card);
 	memset(card->diag, 0, sizeof(card->diag));
 	card->state = CARD_COLD;
 	card->lam_enabled = false;

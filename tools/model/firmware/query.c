@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* What firmware says about itself and the card. The figures are those of a Sinai on 1.2.0. */
+/*
+ * What firmware says about itself and the card.
+ * The figures are those of a Sinai on 1.2.0, and in Tavor mode of an Arbel on 4.6.2 and 4.8.
+ */
 #include "core/regs.h"
 #include "firmware/firmware.h"
 #include "firmware/hcr.h"
@@ -21,17 +24,22 @@ u8 fw_cmd_query(struct card *card, struct cmd *cmd)
 	u64 regs = card->bus->bar_address(card->bus_ctx, CARD_BAR_REGS);
 	u8 box[QUERY_BYTES] = {};
 
-	put(box, 0x00, 31, 16, FIRMWARE_PAGES);
 	put(box, 0x00, 15, 0, version[0]);
 	put(box, 0x04, 15, 0, version[1]);
 	put(box, 0x04, 31, 16, version[2]);
 	put(box, 0x08, 15, 0, 1);			/* command interface revision */
-	put(box, 0x0c, 7, 0, LOG_MAX_COMMANDS);
-	put64(box, 0x20, regs + REG_CLEAR_INT);
+	put(box, 0x0c, 7, 0, family_of(card)->log_max_commands);
 	put64(box, 0x30, regs + REG_ERROR_BUFFER);
 	put32(box, 0x38, ERROR_BUFFER_WORDS);
-	put64(box, 0x40, regs + REG_EQ_ARM);
-	put64(box, 0x48, regs + REG_EQ_CONSUMER);
+	if (in_tavor_mode(card)) {
+		put64(box, 0x20, card->icm->origin + card->icm->size);
+		put64(box, 0x28, card->icm->origin + card->icm->ddr_bytes - 1);
+	} else {
+		put(box, 0x00, 31, 16, FIRMWARE_PAGES);
+		put64(box, 0x20, regs + REG_CLEAR_INT);
+		put64(box, 0x40, regs + REG_EQ_ARM);
+		put64(box, 0x48, regs + REG_EQ_CONSUMER);
+	}
 	if (card->sw.cmd_doorbells) {
 		put(box, 0x10, 0, 0, 1);
 		for (unsigned int word = 0; word <= HCR_WORDS; word += 2) {
@@ -47,7 +55,7 @@ static u32 capabilities(const struct card *card)
 {
 	u32 caps = CAPS_OF_REAL_CARDS;
 
-	if (card->sw.checksum)
+	if (card_has_checksum(card))
 		caps |= CAP_CHECKSUM;
 	if (!card_has_windows(card))
 		caps &= ~CAP_WINDOWS;
@@ -59,16 +67,49 @@ static u32 log_offered(const struct card *card, unsigned int table)
 	return MIN(icm_kinds[table].log_max, card->sw.log_max_objects);
 }
 
+struct limit {
+	u8 offset, high, low;
+	u32 value;
+};
+
+static void put_limits(u8 *box, const struct limit *limits, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		put(box, limits[i].offset, limits[i].high, limits[i].low, limits[i].value);
+}
+
+static void put_memfree_limits(const struct card *card, u8 *box)
+{
+	const struct limit limits[] = {
+		{ 0x1c, 31, 24, LOG_MAX_EQES },
+		{ 0x20, 5, 0, icm_kinds[ICM_MTT].log_max },
+		{ 0x54, 15, 0, family_of(card)->max_wqe_bytes },
+		{ 0x54, 23, 16, family_of(card)->max_sges },
+		{ 0x64, 21, 16, 23 },			/* log2 of the PDs */
+		{ 0x64, 31, 28, 4 },			/* reserved PDs */
+		{ 0x90, 15, 0, icm_kinds[ICM_MPT].entry_size },
+		{ 0x90, 31, 16, MTT_BYTES },
+	};
+
+	put_limits(box, limits, ARRAY_SIZE(limits));
+	put64(box, 0xa0, MAX_ICM_BYTES);
+}
+
+/* No PD is reserved, and the reserved MTTs are whole segments. */
+static const struct limit tavor_limits[] = {
+	{ 0x20, 5, 0, 24 },				/* log2 of the MTT segments */
+	{ 0x24, 5, 0, 24 },				/* of the address vectors */
+	{ 0x64, 21, 16, 24 },				/* and of the PDs */
+};
+
 u8 fw_cmd_query_limits(struct card *card, struct cmd *cmd)
 {
-	const struct {
-		u8 offset, high, low;
-		u32 value;
-	} fields[] = {
+	const struct family *family = family_of(card);
+	const struct limit limits[] = {
 		{ 0x10, 4, 0, log_offered(card, ICM_QP) },
 		{ 0x10, 11, 8, LOG_RESERVED_QPS },
-		{ 0x10, 23, 16, LOG_MAX_QP_WQES },
-		{ 0x10, 31, 24, LOG_MAX_SRQ_WQES },
+		{ 0x10, 23, 16, family->log_max_wqes },
+		{ 0x10, 31, 24, family->log_max_wqes },
 		{ 0x14, 20, 16, icm_kinds[ICM_SRQ].log_max },
 		{ 0x14, 31, 28, LOG_RESERVED_SRQS },
 		{ 0x18, 4, 0, log_offered(card, ICM_CQ) },
@@ -76,8 +117,6 @@ u8 fw_cmd_query_limits(struct card *card, struct cmd *cmd)
 		{ 0x18, 23, 16, LOG_MAX_CQES },
 		{ 0x1c, 2, 0, card->sw.log_max_eqs },
 		{ 0x1c, 21, 16, log_offered(card, ICM_MPT) },
-		{ 0x1c, 31, 24, LOG_MAX_EQES },
-		{ 0x20, 5, 0, icm_kinds[ICM_MTT].log_max },
 		{ 0x20, 11, 8, LOG_RESERVED_MPTS },
 		{ 0x20, 23, 16, 64 },			/* log2 of the longest region */
 		{ 0x20, 31, 28, LOG_RESERVED_MTTS },
@@ -91,19 +130,15 @@ u8 fw_cmd_query_limits(struct card *card, struct cmd *cmd)
 		{ 0x34, 20, 16, ACK_DELAY },
 		{ 0x38, 3, 0, LOG_MAX_GIDS },
 		{ 0x3c, 3, 0, LOG_MAX_PKEYS },
-		{ 0x3c, 31, 16, 0xf },			/* all four static rates */
+		{ 0x3c, 31, 16, card->sw.static_rates },
 		{ 0x44, 31, 0, capabilities(card) },
 		{ 0x48, 7, 0, ICM_PAGE_SHIFT },
 		{ 0x48, 21, 16, __builtin_ctz(CARD_UAR_SIZE >> 20) },
 		{ 0x48, 31, 28, RESERVED_UARS },
-		{ 0x50, 15, 0, MAX_WQE_BYTES },
-		{ 0x50, 23, 16, MAX_WQE_SGES },
-		{ 0x54, 15, 0, MAX_WQE_BYTES },
-		{ 0x54, 23, 16, MAX_WQE_SGES },
+		{ 0x50, 15, 0, family->max_wqe_bytes },
+		{ 0x50, 23, 16, family->max_sges },
 		{ 0x60, 7, 0, icm_kinds[ICM_MGM].log_max },
 		{ 0x60, 23, 16, LOG_MAX_MGM_QPS },
-		{ 0x64, 21, 16, 23 },			/* log2 of the PDs */
-		{ 0x64, 31, 28, 4 },			/* reserved PDs */
 		/* End-to-end contexts are as large as a QP's, though nothing uses them. */
 		{ 0x80, 15, 0, icm_kinds[ICM_QP].entry_size },
 		{ 0x80, 31, 16, icm_kinds[ICM_QP].entry_size },
@@ -111,16 +146,16 @@ u8 fw_cmd_query_limits(struct card *card, struct cmd *cmd)
 		{ 0x84, 31, 16, icm_kinds[ICM_EQP].entry_size },
 		{ 0x88, 15, 0, icm_kinds[ICM_CQ].entry_size },
 		{ 0x88, 31, 16, icm_kinds[ICM_EQ].entry_size },
-		{ 0x8c, 15, 0, 32 },			/* UAR scratch entry */
+		{ 0x8c, 15, 0, UAR_SCRATCH_BYTES },
 		{ 0x8c, 31, 16, icm_kinds[ICM_SRQ].entry_size },
-		{ 0x90, 15, 0, icm_kinds[ICM_MPT].entry_size },
-		{ 0x90, 31, 16, MTT_BYTES },
 	};
 	u8 box[QUERY_BYTES] = {};
 
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		put(box, fields[i].offset, fields[i].high, fields[i].low, fields[i].value);
-	put64(box, 0xa0, MAX_ICM_BYTES);
+	put_limits(box, limits, ARRAY_SIZE(limits));
+	if (in_tavor_mode(card))
+		put_limits(box, tavor_limits, ARRAY_SIZE(tavor_limits));
+	else
+		put_memfree_limits(card, box);
 	return cmd_reply(card, cmd, box, sizeof(box));
 }
 
@@ -129,6 +164,11 @@ u8 fw_cmd_query_adapter(struct card *card, struct cmd *cmd)
 	const char *board_id = card->chip->board_id;
 	u8 box[QUERY_BYTES] = {};
 
+	if (in_tavor_mode(card)) {
+		put32(box, 0x00, VENDOR_MELLANOX);
+		put32(box, 0x04, card->chip->device_id);
+		put32(box, 0x08, card->chip->revision);
+	}
 	put(box, 0x10, 31, 24, card->sw.intapin);
 	/* The bytes of each word are reversed. */
 	for (size_t i = 0; board_id[i]; i++)

@@ -3,11 +3,13 @@
 #include "core/cmd.h"
 #include "core/noise.h"
 #include "firmware/unproven_cmd.h"
+#include "memory/ddr.h"
 #include "memory/icm.h"
 #include "queues/eq.h"
 
 #define STOCK_NOP_MODIFIER	0x1f
 #define STOCK_EQ_TABLE		32
+#define STOCK_MTT_SEGMENT	8
 #define STOCK_EVENT_TYPES	0x1f47feULL
 #define ERROR_INTERNAL		0
 
@@ -79,8 +81,11 @@ bool unproven_command(struct card *card, const struct cmd *cmd, u8 *status)
 	case CMD_READ_MTT:
 		*status = reply_with_junk(card, cmd, DEPARTURE_query, RING_CONTEXT_BYTES);
 		return true;
-	case CMD_DISABLE_LAM:
 	case CMD_WRITE_MTT:
+		if (in_tavor_mode(card) && !ddr_is_visible(card))
+			break;
+		__attribute__((__fallthrough__));
+	case CMD_DISABLE_LAM:
 	case CMD_SYNC_TPT:
 	case CMD_SUSPEND_QP:
 	case CMD_UNSUSPEND_QP:
@@ -94,11 +99,14 @@ bool unproven_command(struct card *card, const struct cmd *cmd, u8 *status)
 	return cmd->opcode == CMD_MAP_EQ && maps_wrongly(card, cmd, status);
 }
 
-static bool has_large_tables(const struct icm *icm)
+/* Nothing tells where the MTT ends in DDR, so there only its use counts. */
+static bool has_large_tables(const struct card *card)
 {
+	const struct icm *icm = card->icm;
+
 	return icm->table[ICM_QP].entries > STOCK_QPS || icm->table[ICM_CQ].entries > STOCK_CQS ||
 	       icm->table[ICM_MPT].entries > STOCK_MPTS ||
-	       icm->table[ICM_MTT].entries > STOCK_MTTS ||
+	       (!in_tavor_mode(card) && icm->table[ICM_MTT].entries > STOCK_MTTS) ||
 	       icm->table[ICM_EQ].entries > STOCK_EQ_TABLE;
 }
 
@@ -106,7 +114,8 @@ u8 unproven_tables(struct card *card)
 {
 	u8 status = STATUS_OK;
 
-	mishandles(card, has_large_tables(card->icm), DEPARTURE_large_tables, &status);
+	mishandles(card, has_large_tables(card), DEPARTURE_large_tables, &status);
+	mishandles(card, card->hca.mtt_segment > STOCK_MTT_SEGMENT, DEPARTURE_mtt_segment, &status);
 	mishandles(card, icm_table_end(card, ICM_RDB) > BIT(32), DEPARTURE_high_rdb, &status);
 	if (mishandles(card, !icm_table_is_backed(card, ICM_MGM), DEPARTURE_unbacked_mgm, &status))
 		card_die(card, ERROR_INTERNAL);

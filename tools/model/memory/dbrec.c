@@ -18,12 +18,11 @@ u8 dbrec_claim(struct card *card, u32 uar, u32 index)
 {
 	struct icm_page *page = icm_page_at(card, dbrec_address(card, uar, index));
 
-	if (uar < RESERVED_UARS) {
-		violation(card, reserved_entry, "UAR %u", uar);
-		return STATUS_BAD_RESOURCE;
-	}
-	if (uar >= card->icm->table[ICM_UAR].entries ||
-	    index >= card->icm->table[ICM_UAR].entry_size / DBREC_BYTES) {
+	if (!icm_check_uar(card, uar))
+		return uar < RESERVED_UARS ? STATUS_BAD_RESOURCE : STATUS_BAD_INDEX;
+	if (in_tavor_mode(card))
+		return STATUS_OK;
+	if (index >= card->icm->table[ICM_UAR].entry_size / DBREC_BYTES) {
 		violation(card, record_index, "record %u of UAR %u", index, uar);
 		return STATUS_BAD_INDEX;
 	}

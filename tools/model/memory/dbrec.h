@@ -15,7 +15,10 @@ enum dbrec_type {
 	DBREC_SRQ		= 5,
 };
 
-/* Checks that a queue's UAR and record exist, which they must until dbrec_release(). A status. */
+/*
+ * Checks that a queue's UAR and record exist, which they must until dbrec_release(). A status.
+ * Tavor mode has no records, so there it checks only the UAR.
+ */
 u8 dbrec_claim(struct card *card, u32 uar, u32 index);
 void dbrec_release(struct card *card, u32 uar, u32 index);
 /* Word 0, with acquire ordering: what software wrote before the record can be read after. */

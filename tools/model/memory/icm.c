@@ -2,6 +2,7 @@
 /* ICM: access by ICM address, and the contexts that the card keeps there. */
 #include "core/cmd.h"
 #include "core/dma.h"
+#include "memory/ddr.h"
 #include "memory/mpt.h"
 
 #define STAMP		0x4172626c4f776e73ULL
@@ -24,12 +25,34 @@ void *icm_map(struct card *card, u64 addr, size_t *len, bool write)
 	struct icm_page *page = map_get(&card->icm->pages, addr >> ICM_PAGE_SHIFT);
 	u64 offset = addr % ICM_PAGE_SIZE;
 
+	if (addr < card->icm->ddr_bytes)
+		return ddr_map(card, addr, len);
 	if (!page) {
 		violation(card, icm_unbacked, "ICM address 0x%llx", addr);
 		return NULL;
 	}
 	*len = MIN(*len, ICM_PAGE_SIZE - offset);
 	return dma_map(card, page->addr + offset, len, write);
+}
+
+bool icm_skip_unused(const struct card *card, u64 *addr)
+{
+	u32 number = *addr >> ICM_PAGE_SHIFT;
+
+	if (!map_next(in_tavor_mode(card) ? &card->icm->ddr : &card->icm->pages, &number))
+		return false;
+	*addr = MAX(*addr, number * ICM_PAGE_SIZE);
+	return true;
+}
+
+const u8 *icm_peek(struct card *card, u64 addr, size_t len)
+{
+	struct icm_page *page = icm_page_at(card, addr);
+	size_t got = len;
+	const u8 *host = page ? dma_try(card, page->addr + addr % ICM_PAGE_SIZE, &got, false) :
+				ddr_map(card, addr, &got);
+
+	return got == len ? host : NULL;
 }
 
 bool icm_read(struct card *card, u64 addr, void *buf, size_t len)
@@ -44,6 +67,8 @@ bool icm_write(struct card *card, u64 addr, const void *buf, size_t len)
 
 bool icm_is_backed(const struct card *card, u64 addr, u64 len)
 {
+	if (in_tavor_mode(card))
+		return addr <= card->icm->size && len <= card->icm->size - addr;
 	for (u64 at = addr; at - addr < len; at = (at | (ICM_PAGE_SIZE - 1)) + 1)
 		if (!map_get(&card->icm->pages, at >> ICM_PAGE_SHIFT))
 			return false;
@@ -57,7 +82,7 @@ bool icm_table_is_backed(const struct card *card, enum icm_table table)
 	return icm_is_backed(card, base, icm_table_end(card, table) - base);
 }
 
-void icm_clear_table(struct card *card, enum icm_table table)
+static void clear_table(struct card *card, enum icm_table table)
 {
 	static const u8 zeros[ICM_PAGE_SIZE];
 	u64 start = card->icm->table[table].base, end = icm_table_end(card, table);
@@ -67,6 +92,24 @@ void icm_clear_table(struct card *card, enum icm_table table)
 	     map_next(&card->icm->pages, &page) && page * ICM_PAGE_SIZE < end; page++)
 		icm_write(card, MAX(start, page * ICM_PAGE_SIZE), zeros,
 			  MIN(end - start, ICM_PAGE_SIZE));
+}
+
+void icm_clear_tables(struct card *card)
+{
+	clear_table(card, ICM_MPT);
+	clear_table(card, ICM_MGM);
+	ddr_clear_tables(card);
+}
+
+bool icm_check_uar(struct card *card, u32 uar)
+{
+	if (uar < RESERVED_UARS)
+		violation(card, reserved_entry, "UAR %u", uar);
+	else if (uar >= card->icm->table[ICM_UAR].entries)
+		violation(card, record_index, "there is no UAR %u", uar);
+	else
+		return true;
+	return false;
 }
 
 void icm_stamp(struct card *card, u64 bus_addr)
@@ -139,6 +182,9 @@ u8 icm_claim(struct card *card, enum icm_table table, u32 number)
 		violation(card, reserved_entry, "%s 0x%x", name, number);
 		return STATUS_BAD_RESOURCE;
 	}
+	/* DDR is always there, and the host cannot reach the contexts in it. */
+	if (in_tavor_mode(card))
+		return STATUS_OK;
 	if (!icm_page_at(card, icm_entry(card, table, index)) ||
 	    (table == ICM_QP && !icm_page_at(card, icm_entry(card, ICM_EQP, index)))) {
 		violation(card, icm_unbacked, "a context of %s 0x%x", name, number);

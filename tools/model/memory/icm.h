@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The card's context memory (ICM) and its tables. */
+/*
+ * The card's context memory (ICM) and its tables. In Tavor mode that memory is the card's DDR, and
+ * an ICM address here is an offset in it.
+ */
 #ifndef MODEL_MEMORY_ICM_H
 #define MODEL_MEMORY_ICM_H
 
@@ -18,7 +21,7 @@ enum icm_table {
 	ICM_MPT,
 	ICM_MTT,
 	ICM_MGM,
-	ICM_UAR,
+	ICM_UAR,	/* in Tavor mode, the scratch area */
 	ICM_TABLES
 };
 
@@ -26,7 +29,10 @@ struct icm {
 	struct map pages;	/* by ICM address */
 	struct map firmware;	/* these two in the order they were given */
 	struct map aux;
-	u64 size;
+	struct map ddr;		/* the pages of DDR that have been touched */
+	u64 origin;		/* what software calls ICM address 0 */
+	u64 ddr_bytes;		/* 0 before SYS_EN */
+	u64 size;		/* of DDR, what firmware leaves */
 	bool map_failed;	/* some MAP_ICM has, since firmware started */
 	bool cut_off;		/* bus mastering has been turned off since the last mapping */
 	struct {
@@ -77,14 +83,20 @@ static inline u64 icm_table_end(const struct card *card, enum icm_table table)
 
 bool icm_is_backed(const struct card *card, u64 addr, u64 len);
 bool icm_table_is_backed(const struct card *card, enum icm_table table);
-/* Zeroes as much of a table as is backed. */
-void icm_clear_table(struct card *card, enum icm_table table);
+/* Zeroes as much of the MPT and the multicast table as is backed. */
+void icm_clear_tables(struct card *card);
+/* False, with a violation, for a UAR that is reserved or does not exist. */
+bool icm_check_uar(struct card *card, u32 uar);
 /* Marks memory as the card's, and later reports it if the mark has gone. */
 void icm_stamp(struct card *card, u64 bus_addr);
 bool icm_check_stamp(struct card *card, u64 bus_addr, const char *what);
 
 /* As dma_map(), by ICM address. */
 void *icm_map(struct card *card, u64 addr, size_t *len, bool write);
+/* Moves *@addr on to memory that holds anything. False if there is none. */
+bool icm_skip_unused(const struct card *card, u64 *addr);
+/* @len bytes of one page that holds anything, or NULL. Counts no DMA and breaks no rule. */
+const u8 *icm_peek(struct card *card, u64 addr, size_t len);
 struct icm_page *icm_page_at(const struct card *card, u64 addr);
 /* Takes one hold off the page at @addr. NULL if it had none. */
 struct icm_page *icm_drop_page(struct card *card, u64 addr);

@@ -10,6 +10,7 @@
 
 #include "core/dma.h"
 #include "core/trace_hooks.h"
+#include "memory/ddr.h"
 #include "memory/mem.h"
 #include "memory/mpt.h"
 #include "memory/unproven_mpt.h"
@@ -108,7 +109,7 @@ static struct cached *find(struct card *card, u32 key)
 static struct cached *authorise(struct card *card, u32 key, u32 pd, enum mem_access access,
 				u64 addr, u64 len)
 {
-	struct cached *cached = card->state == CARD_OPEN ? find(card, table_key(key)) : NULL;
+	struct cached *cached = card->state == CARD_OPEN ? find(card, table_key(card, key)) : NULL;
 
 	if (!cached || cached->mpt.pd != pd || access & ~cached->mpt.flags ||
 	    !mpt_covers(&cached->mpt, addr, len))
@@ -139,6 +140,16 @@ static u64 read_mtt(struct card *card, const struct mpt *mpt, u64 page)
 	return 0;
 }
 
+/* A bus address within BAR4 never leaves the card. */
+static void *map_bus(struct card *card, u64 addr, size_t *len, bool write)
+{
+	u64 offset = addr - card->icm->origin;
+
+	if (offset < card->icm->ddr_bytes && ddr_is_visible(card))
+		return ddr_map(card, offset, len);
+	return dma_map(card, addr, len, write);
+}
+
 static void *translate(struct card *card, struct cached *region, u64 addr, size_t *len, bool write)
 {
 	const struct mpt *mpt = &region->mpt;
@@ -147,7 +158,7 @@ static void *translate(struct card *card, struct cached *region, u64 addr, size_
 	if (unproven_misreads(card, mpt))
 		return unproven_translate(card, mpt, addr, len, write);
 	if (mpt->flags & MPT_PHYSICAL)
-		return dma_map(card, addr, len, write);
+		return map_bus(card, addr, len, write);
 
 	page = (addr - (mpt->start & -size)) >> mpt->page_shift;
 	slot = page & (region->slots - 1);
@@ -159,7 +170,7 @@ static void *translate(struct card *card, struct cached *region, u64 addr, size_
 	}
 	addr &= size - 1;
 	*len = MIN(*len, size - addr);
-	return dma_map(card, (region->mtts[slot].entry & -size) + addr, len, write);
+	return map_bus(card, (region->mtts[slot].entry & -size) + addr, len, write);
 }
 
 bool mem_check(struct card *card, u32 key, u32 pd, enum mem_access access, u64 addr, u64 len)
@@ -210,6 +221,6 @@ bool mem_key_is_misread(struct card *card, u32 key)
 {
 	struct mpt mpt;
 
-	return card->sw.only_proven && mpt_fetch(card, table_key(key), &mpt) &&
+	return card->sw.only_proven && mpt_fetch(card, table_key(card, key), &mpt) &&
 	       unproven_misreads(card, &mpt);
 }

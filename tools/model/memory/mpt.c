@@ -5,7 +5,6 @@
  */
 #include <stdatomic.h>
 
-#include "core/dma.h"
 #include "core/trace_hooks.h"
 #include "memory/mpt.h"
 #include "memory/unproven_mpt.h"
@@ -21,10 +20,12 @@ bool mpt_decode(const struct card *card, u32 index, const u8 *raw, struct mpt *m
 		.pd = get(raw, MPT_PD),
 		.region_key = get32(raw, MPT_REGION_KEY),
 		.windows = get32(raw, MPT_WINDOWS),
+		.window_limit = in_tavor_mode(card) ? get32(raw, MPT_WINDOW_LIMIT) : 0,
 		.page_shift = ICM_PAGE_SHIFT + get(raw, MPT_PAGE_SIZE),
 		.start = get64(raw, MPT_START),
 		.len = get64(raw, MPT_LEN),
-		.mtt = get64(raw, MPT_MTT) & MPT_MTT_MASK,
+		.mtt = (get64(raw, MPT_MTT) & family_of(card)->mtt_address_mask) -
+		       card->icm->origin,
 	};
 	return status != MPT_STATUS_SOFTWARE && status != MPT_STATUS_FREE &&
 	       index >= icm_kinds[ICM_MPT].reserved && mpt_index(card, mpt->key) == index;
@@ -60,17 +61,13 @@ static bool next_live(struct card *card, u32 *index, u32 end, struct mpt *mpt)
 
 	for (; *index < end; ++*index) {
 		u64 addr = icm_entry(card, ICM_MPT, *index);
-		u32 number = addr >> ICM_PAGE_SHIFT;
-		struct icm_page *page = map_next(&card->icm->pages, &number);
-		size_t len = MPT_BYTES;
 		const u8 *raw;
 
-		if (!page || number * ICM_PAGE_SIZE >= icm_entry(card, ICM_MPT, end))
+		if (!icm_skip_unused(card, &addr) || addr >= icm_entry(card, ICM_MPT, end))
 			break;
-		addr = MAX(addr, number * ICM_PAGE_SIZE);
 		*index = (addr - base) / MPT_BYTES;
-		raw = dma_try(card, page->addr + addr % ICM_PAGE_SIZE, &len, false);
-		if (raw && len == MPT_BYTES && mpt_decode(card, *index, raw, mpt))
+		raw = icm_peek(card, addr, MPT_BYTES);
+		if (raw && mpt_decode(card, *index, raw, mpt))
 			return true;
 	}
 	return false;

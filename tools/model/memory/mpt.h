@@ -14,12 +14,12 @@
 #define MPT_LEN			0x18
 #define MPT_REGION_KEY		0x20
 #define MPT_WINDOWS		0x24
+#define MPT_WINDOW_LIMIT	0x28	/* Tavor mode only */
 #define MPT_MTT			0x2c
 
 #define MPT_STATUS_HARDWARE	0x0
 #define MPT_STATUS_FREE		0x3
 #define MPT_STATUS_SOFTWARE	0xf
-#define MPT_MTT_MASK		(BIT(38) - MTT_BYTES)
 
 #define MPT_IS_REGION	BIT(8)
 #define MPT_PHYSICAL	BIT(9)
@@ -28,13 +28,14 @@
 #define MTT_BYTES	8
 #define MTT_PRESENT	1
 
-/* An MPT entry. Its keys are as in the table: the verbs key rotated right by 8 bits. */
+/* An MPT entry. Its keys are as in the table: see table_key(). */
 struct mpt {
 	u32 flags;
 	u32 key;
 	u32 pd;
 	u32 region_key;		/* of a bound window */
 	u32 windows;		/* of a region */
+	u32 window_limit;	/* or 0 */
 	u8 page_shift;
 	u64 start;
 	u64 len;
@@ -45,9 +46,9 @@ struct mpt_counts {
 	u64 regions, windows, mtts;
 };
 
-static inline u32 table_key(u32 verbs_key)
+static inline u32 table_key(const struct card *card, u32 verbs_key)
 {
-	return verbs_key >> 8 | verbs_key << 24;
+	return ((u64)verbs_key << 32 | verbs_key) >> family_of(card)->key_rotation;
 }
 
 static inline bool mpt_covers(const struct mpt *mpt, u64 addr, u64 len)

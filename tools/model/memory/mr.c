@@ -37,7 +37,7 @@ static u8 check_index(struct card *card, u32 index)
 
 static u8 check_mtts(struct card *card, u64 addr, u64 count)
 {
-	u64 first = icm_entry(card, ICM_MTT, icm_kinds[ICM_MTT].reserved);
+	u64 first = icm_entry(card, ICM_MTT, icm_kinds[ICM_MTT].reserved * card->hca.mtt_segment);
 	u64 end = icm_table_end(card, ICM_MTT);
 
 	if (addr < first || addr > end || addr % MTT_BYTES || count > (end - addr) / MTT_BYTES) {
@@ -67,7 +67,13 @@ static u8 check_entry(struct card *card, u32 index, const struct mpt *mpt)
 			  mpt->len ? "has a length before it is bound" : "on firmware without any");
 		return STATUS_BAD_PARAM;
 	}
-	return mpt_pages(mpt) ? check_mtts(card, mpt->mtt, mpt_pages(mpt)) : STATUS_OK;
+	if (!mpt_pages(mpt))
+		return STATUS_OK;
+	if (mpt->mtt % (card->hca.mtt_segment * MTT_BYTES)) {
+		violation(card, mpt_entry, "MPT 0x%x starts inside a segment", index);
+		return STATUS_BAD_SEGMENT;
+	}
+	return check_mtts(card, mpt->mtt, mpt_pages(mpt));
 }
 
 u8 mpt_cmd_sw2hw(struct card *card, struct cmd *cmd)
@@ -83,7 +89,8 @@ u8 mpt_cmd_sw2hw(struct card *card, struct cmd *cmd)
 	}
 	if (!cmd_read(card, cmd, raw, sizeof(raw)))
 		return STATUS_BAD_PARAM;
-	check_reserved_bits(card, "an MPT entry", raw, mpt_defined_bits, MPT_BYTES / 4);
+	check_reserved_bits(card, "an MPT entry", raw, mpt_defined_bits[family_of(card)->id],
+			    CONTEXT_WORDS);
 	put(raw, MPT_STATUS, MPT_STATUS_HARDWARE);
 	put32(raw, MPT_WINDOWS, 0);
 	mpt_decode(card, cmd->mod, raw, &mpt);
@@ -153,12 +160,14 @@ static bool check_mtt_count(struct card *card, const struct cmd *cmd)
 u8 mpt_cmd_write_mtt(struct card *card, struct cmd *cmd)
 {
 	u8 box[ICM_PAGE_SIZE], status;
+	u64 addr;
 
 	if (!check_mtt_count(card, cmd) ||
 	    !cmd_read(card, cmd, box, MTT_BOX_HEADER + cmd->mod * MTT_BYTES))
 		return STATUS_BAD_PARAM;
-	status = check_mtts(card, get64(box, 0), cmd->mod);
-	if (!status && !icm_write(card, get64(box, 0), box + MTT_BOX_HEADER, cmd->mod * MTT_BYTES))
+	addr = get64(box, 0) - card->icm->origin;
+	status = check_mtts(card, addr, cmd->mod);
+	if (!status && !icm_write(card, addr, box + MTT_BOX_HEADER, cmd->mod * MTT_BYTES))
 		return STATUS_INTERNAL;
 	return status;
 }
@@ -166,12 +175,13 @@ u8 mpt_cmd_write_mtt(struct card *card, struct cmd *cmd)
 /* No driver is known to send this: that the input is the ICM address is a guess. */
 u8 mpt_cmd_read_mtt(struct card *card, struct cmd *cmd)
 {
+	u64 addr = cmd->in - card->icm->origin;
 	u8 box[ICM_PAGE_SIZE], status;
 
 	if (!check_mtt_count(card, cmd))
 		return STATUS_BAD_PARAM;
-	status = check_mtts(card, cmd->in, cmd->mod);
-	if (!status && !icm_read(card, cmd->in, box, cmd->mod * MTT_BYTES))
+	status = check_mtts(card, addr, cmd->mod);
+	if (!status && !icm_read(card, addr, box, cmd->mod * MTT_BYTES))
 		return STATUS_INTERNAL;
 	return status ?: cmd_reply(card, cmd, box, cmd->mod * MTT_BYTES);
 }
@@ -190,13 +200,14 @@ static bool may_bind(struct card *card, u32 key, u32 pd, u64 start, u64 len, uns
 	if (rights & (MEM_REMOTE_WRITE | MEM_ATOMIC))
 		needed |= MEM_LOCAL_WRITE;
 	return mpt_fetch(card, key, &region) && region.pd == pd && !(needed & ~region.flags) &&
-	       mpt_covers(&region, start, len);
+	       mpt_covers(&region, start, len) &&
+	       (!region.window_limit || region.windows < region.window_limit);
 }
 
 bool mw_bind(struct card *card, u32 pd, u32 new_rkey, u32 region_lkey, u64 start, u64 len,
 	     unsigned int rights)
 {
-	u32 key = table_key(new_rkey), region_key = table_key(region_lkey);
+	u32 key = table_key(card, new_rkey), region_key = table_key(card, region_lkey);
 	struct mpt window;
 	u8 raw[MPT_BYTES];
 

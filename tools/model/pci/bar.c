@@ -1,20 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Decodes accesses to the BARs of registers and doorbells. No driver may touch the third. */
+/* Decodes accesses to the BARs: registers, doorbells, and in Tavor mode the DDR. */
 #include "core/card.h"
 #include "core/regs.h"
 #include "core/trace_hooks.h"
 #include "firmware/hcr.h"
 #include "firmware/lifecycle.h"
+#include "memory/ddr.h"
 #include "memory/pages.h"
 #include "pci/bar.h"
 #include "queues/arm.h"
 #include "queues/eq.h"
+#include "queues/tavor_doorbells.h"
 #include "transport/transport.h"
 
-#define UAR_SEND_DOORBELL	0x10
-#define UAR_CQ_DOORBELL		0x20
 #define RESET_VALUE		1
 #define MSIX_AREA_BYTES		(CARD_MSIX_PBA + 8 - CARD_MSIX_TABLE)
+
+typedef void doorbell_fn(struct card *card, u32 uar, u32 word0, u32 word1);
+
+static doorbell_fn *const doorbells[FAMILIES][UAR_EQ_DOORBELL / 8 + 1] = {
+	[MEMFREE] = {
+		[UAR_SEND_DOORBELL / 8] = send_doorbell,
+		[UAR_CQ_DOORBELL / 8] = arm_doorbell,
+	},
+	[TAVOR] = {
+		[UAR_SEND_DOORBELL / 8] = tavor_send_doorbell,
+		[UAR_RECV_DOORBELL / 8] = tavor_recv_doorbell,
+		[UAR_CQ_DOORBELL / 8] = tavor_cq_doorbell,
+		[UAR_EQ_DOORBELL / 8] = tavor_eq_doorbell,
+	},
+};
+
+static doorbell_fn *doorbell_at(const struct card *card, u32 offset)
+{
+	if (offset / 8 >= ARRAY_SIZE(doorbells[0]))
+		return NULL;
+	return doorbells[family_of(card)->id][offset / 8];
+}
+
+bool card_has_doorbell(const struct card *card, u32 offset)
+{
+	return doorbell_at(card, offset);
+}
 
 static bool within(u64 offset, u64 start, u64 len)
 {
@@ -38,14 +65,25 @@ static u32 read_register(struct card *card, u32 offset)
 		return hcr_read(card, (offset - REG_HCR) / 4);
 	if (within(offset, REG_ERROR_BUFFER, 4 * ERROR_BUFFER_WORDS))
 		return offset == REG_ERROR_BUFFER ? card->error_class : 0;
+	if (within(offset, REG_ECR, 8) && in_tavor_mode(card))
+		return offset & 4 ? card->events->ecr : card->events->ecr >> 32;
 	if (!within(offset, CARD_MSIX_TABLE, MSIX_AREA_BYTES))
 		violation(card, bad_register, "read at 0x%x of BAR0", offset);
 	return 0;
 }
 
+static bool is_ddr(const struct card *card, unsigned int bar)
+{
+	return bar == CARD_BAR_MEMORY && ddr_is_visible(card) && !card->removed;
+}
+
 void card_read(struct card *card, unsigned int bar, u64 offset, void *data, size_t len)
 {
 	memset(data, card->removed ? 0xff : 0, len);
+	if (is_ddr(card, bar)) {
+		ddr_host_read(card, offset, data, len);
+		return;
+	}
 	if (card->removed || !check_access(card, bar, offset, len))
 		return;
 	if (bar == CARD_BAR_UAR) {
@@ -67,9 +105,11 @@ static void write_register(struct card *card, u32 offset, u32 value)
 {
 	if (within(offset, REG_HCR, 4 * HCR_WORDS)) {
 		hcr_write(card, (offset - REG_HCR) / 4, value);
-	} else if (within(offset, REG_EQ_ARM, 8)) {
+	} else if (within(offset, REG_CLEAR_ECR, 8) && in_tavor_mode(card)) {
+		card->events->ecr &= ~half_of_register(offset, value);
+	} else if (within(offset, REG_EQ_ARM, 8) && !in_tavor_mode(card)) {
 		eq_arm(card, half_of_register(offset, value));
-	} else if (within(offset, REG_EQ_CONSUMER, 8 * MAX_EQS)) {
+	} else if (within(offset, REG_EQ_CONSUMER, 8 * MAX_EQS) && !in_tavor_mode(card)) {
 		if (!(offset & 4))
 			eq_set_consumer(card, (offset - REG_EQ_CONSUMER) / 8, value);
 	} else if (within(offset, REG_CLEAR_INT, 8)) {
@@ -86,13 +126,9 @@ static void write_register(struct card *card, u32 offset, u32 value)
 static void ring_doorbell(struct card *card, u32 uar, u32 offset, u32 word0, u32 word1)
 {
 	card->doorbells++;
-	/* A card that may not read the doorbell's record cannot act on it. */
-	if (!card->bus->is_master(card->bus_ctx))
-		return;
-	if (offset == UAR_SEND_DOORBELL)
-		send_doorbell(card, uar, word0, word1);
-	else
-		arm_doorbell(card, uar, word0, word1);
+	/* A card that may not read the doorbell's record or WQE cannot act on it. */
+	if (card->bus->is_master(card->bus_ctx))
+		doorbell_at(card, offset)(card, uar, word0, word1);
 }
 
 static void write_half_doorbell(struct card *card, u32 uar, u32 offset, u32 word)
@@ -124,7 +160,7 @@ static void write_uar(struct card *card, u32 address, const void *data, size_t l
 
 	uar = address >> card->hca.uar_shift;
 	offset = address - (uar << card->hca.uar_shift);
-	if (!within(offset, UAR_SEND_DOORBELL, 8) && !within(offset, UAR_CQ_DOORBELL, 8)) {
+	if (!doorbell_at(card, offset)) {
 		violation(card, bad_register, "write at 0x%x of UAR %u", offset, uar);
 		diag_count(card, DIAG_BAD_DOORBELL);
 	} else if (len == 8) {
@@ -136,6 +172,10 @@ static void write_uar(struct card *card, u32 address, const void *data, size_t l
 
 void card_write(struct card *card, unsigned int bar, u64 offset, const void *data, size_t len)
 {
+	if (is_ddr(card, bar)) {
+		ddr_host_write(card, offset, data, len);
+		return;
+	}
 	if (card->removed || !check_access(card, bar, offset, len))
 		return;
 	TRACE(card, bar_write, bar, offset, data, len);
@@ -154,11 +194,13 @@ static void write_posted(void *card, u64 where, u64 data)
 
 void card_post_write(struct card *card, unsigned int bar, u64 offset, const void *data, size_t len)
 {
-	/* What does not fit is cut to a value that check_access() still refuses. */
+	/* What does not fit is cut to a value that is still refused. */
 	u64 where = MIN(offset, UINT32_MAX) | (u64)MIN(bar, 0xffu) << 32 |
 		    (u64)MIN(len, 0xfff) << 40;
 	u64 bytes = 0;
 
+	if (len > sizeof(bytes))
+		where |= 0xffULL << 32;
 	memcpy(&bytes, data, MIN(len, sizeof(bytes)));
 	engine_post(card->engine, write_posted, card, where, bytes);
 }

@@ -10,7 +10,9 @@ struct card;
 /* @data is in bus order. Any offset and length is safe. */
 void card_read(struct card *card, unsigned int bar, u64 offset, void *data, size_t len);
 void card_write(struct card *card, unsigned int bar, u64 offset, const void *data, size_t len);
-/* Any thread: card_write() as a posted write. */
+/* Whether this byte of a UAR belongs to a doorbell. */
+bool card_has_doorbell(const struct card *card, u32 offset);
+/* Any thread: card_write() of at most 8 bytes, as a posted write. */
 void card_post_write(struct card *card, unsigned int bar, u64 offset, const void *data,
 		     size_t len);
 

@@ -110,7 +110,7 @@ static const struct bus_ops slot = {
 void bus_config_read(struct bus *bus, size_t offset, void *data, size_t len)
 {
 	pci_offer_msix(&bus->config, bus->card->sw.msix);
-	pci_offer_memory(&bus->config, card_has_memory_bar(bus->card));
+	pci_offer_memory(&bus->config, card_memory_bar_size(bus->card));
 	if (card_is_removed(bus->card))
 		memset(data, 0xff, len);
 	else

@@ -19,7 +19,9 @@ void pci_init(struct pci_config *config, const struct chip *chip);
 void pci_reset(struct pci_config *config);
 void pci_write(struct pci_config *config, size_t offset, const u8 *data, size_t len);
 void pci_offer_msix(struct pci_config *config, bool offered);
-void pci_offer_memory(struct pci_config *config, bool offered);
+void pci_offer_memory(struct pci_config *config, u32 size);
+/* A PCI-X function has no extended space. */
+size_t pci_config_size(const struct chip *chip);
 
 u64 pci_bar_address(const struct pci_config *config, unsigned int bar);
 bool pci_is_master(const struct pci_config *config);

@@ -122,7 +122,8 @@ struct session {
 	struct bus *bus;
 	int fd;
 	bool negotiated;
-	bool has_memory_bar;	/* as the client was told */
+	u32 memory_bar_size;	/* as the client was told */
+	u32 config_size;
 	struct memory_file files[MAX_FILES];
 	unsigned int file_count;
 
@@ -266,18 +267,20 @@ static int device_info(struct session *s, union payload *p)
 	return reply_to_query(s, &p->device.argsz, sizeof(p->device));
 }
 
-static const u32 region_sizes[VFIO_PCI_NUM_REGIONS] = {
-	[CARD_BAR_REGS] = CARD_REGS_SIZE,
-	[CARD_BAR_UAR] = CARD_UAR_SIZE,
-	[CARD_BAR_MEMORY] = CARD_MEMORY_SIZE,
-	[VFIO_PCI_CONFIG_REGION_INDEX] = PCI_CONFIG_SIZE,
-};
-
 static u32 region_size(const struct session *s, u32 region)
 {
-	if (region >= VFIO_PCI_NUM_REGIONS || (region == CARD_BAR_MEMORY && !s->has_memory_bar))
+	switch (region) {
+	case CARD_BAR_REGS:
+		return CARD_REGS_SIZE;
+	case CARD_BAR_UAR:
+		return CARD_UAR_SIZE;
+	case CARD_BAR_MEMORY:
+		return s->memory_bar_size;
+	case VFIO_PCI_CONFIG_REGION_INDEX:
+		return s->config_size;
+	default:
 		return 0;
-	return region_sizes[region];
+	}
 }
 
 static int region_info(struct session *s, union payload *p)
@@ -286,7 +289,7 @@ static int region_info(struct session *s, union payload *p)
 
 	if (info->index >= VFIO_PCI_NUM_REGIONS)
 		return EINVAL;
-	s->has_memory_bar = card_has_memory_bar(s->bus->card);
+	s->memory_bar_size = card_memory_bar_size(s->bus->card);
 	info->size = region_size(s, info->index);
 	info->flags = info->size ? VFIO_REGION_INFO_FLAG_READ | VFIO_REGION_INFO_FLAG_WRITE : 0;
 	info->cap_offset = 0;
@@ -566,6 +569,7 @@ void vfio_serve(int fd, void *ctx)
 {
 	struct session s = { .bus = ctx, .fd = fd };
 
+	s.config_size = pci_config_size(s.bus->config.chip);
 	while (receive(&s)) {
 		dispatch(&s);
 		close_fds(&s);

@@ -3,29 +3,19 @@
 #include "memory/dbrec.h"
 #include "queues/arm.h"
 #include "queues/cq.h"
-#include "queues/unproven_queues.h"
 
 #define LATE_ARM_NS	NSEC_PER_MSEC
-
-enum arm_command {
-	ARM_SOLICITED	= 1,
-	ARM_NEXT	= 2,
-	ARM_N		= 3,
-};
 
 /* The values of the switches arm_sn, arm_source and arm_pending. */
 enum { SN_DIFFERS, SN_NEXT, SN_IGNORED };
 enum { SOURCE_DOORBELL, SOURCE_RECORD, SOURCE_LATE };
 enum { PENDING_ALL, PENDING_NEW, PENDING_NONE };
 
-struct arm {
-	enum arm_command command;
-	u8 sn;
-	u32 counter;
-};
-
 static void fire(struct cq *cq)
 {
+	const struct eq *eq = cq->eqn < MAX_EQS ? cq->card->events->eqs[cq->eqn] : NULL;
+	u32 before = eq ? eq->ring.producer : 0;
+
 	cq->state = CQ_FIRED;
 	cq->counting = false;
 	cq->has_fired = true;
@@ -33,6 +23,8 @@ static void fire(struct cq *cq)
 	cq->notified = cq->ring.producer;
 	cq->events++;
 	event_completion(cq->card, cq->eqn, cq->cqn);
+	cq->event_mark = before + 1;
+	cq->event_written = eq && eq->ring.producer == cq->event_mark;
 }
 
 void arm_entry_written(struct cq *cq, bool solicited)
@@ -75,9 +67,9 @@ static bool fires_at_once(const struct cq *cq, const struct arm *arm)
 	return sw->arm_pending == PENDING_ALL || is_unpolled(cq, mark, cq->notified);
 }
 
-static void apply(struct cq *cq, const struct arm *arm)
+void arm_cq(struct cq *cq, const struct arm *arm)
 {
-	if (cq->ring.status || !is_new_request(cq, arm->sn))
+	if (cq->ring.status)
 		return;
 	cq->armed_sn = arm->sn;
 	if (arm->command == ARM_N) {
@@ -90,6 +82,12 @@ static void apply(struct cq *cq, const struct arm *arm)
 	}
 	if (fires_at_once(cq, arm))
 		fire(cq);
+}
+
+static void apply(struct cq *cq, const struct arm *arm)
+{
+	if (is_new_request(cq, arm->sn))
+		arm_cq(cq, arm);
 }
 
 static bool is_arm_command(u32 command)
@@ -140,7 +138,7 @@ void arm_doorbell(struct card *card, u32 uar, u32 word0, u32 word1)
 	if (arm.command != ARM_N && (int32_t)(cq->ring.producer - arm.counter) < 0)
 		violation(card, cq_counter, "CQ 0x%x is armed at 0x%x, past its producer 0x%x",
 			  cq->cqn, arm.counter, cq->ring.producer);
-	if (arm.command == ARM_N && unproven_drops_arm_n(card))
+	if (unproven_drops(card, arm.command == ARM_N, DEPARTURE_arm_n))
 		return;
 	cq->arms++;
 

@@ -9,6 +9,8 @@
 #define ERROR_OVERRUN		1
 #define ERROR_ACCESS		2
 
+enum { TAVOR_DISARMED = 0, TAVOR_ARMED = 1, TAVOR_ARMED_SOLICITED = 4 };
+
 struct cq *cq_find(const struct card *card, u32 cqn)
 {
 	struct cq *cq = map_get(&card->cqs, icm_index(card, ICM_CQ, cqn));
@@ -42,6 +44,15 @@ void cq_release(struct card *card, u32 cqn)
 		cq->holds--;
 }
 
+u8 cq_shown_state(const struct cq *cq)
+{
+	if (!in_tavor_mode(cq->card) || cq->state == CQ_FIRED)
+		return cq->state;
+	if (cq->state == CQ_ARMED_SOLICITED)
+		return TAVOR_ARMED_SOLICITED;
+	return cq->state == CQ_ARMED || cq->counting ? TAVOR_ARMED : TAVOR_DISARMED;
+}
+
 u32 cq_pending(const struct cq *cq)
 {
 	u32 count = cq->ring.producer - cq->ring.consumer;
@@ -53,7 +64,8 @@ void cq_read_consumer(struct cq *cq)
 {
 	struct ring *ring = &cq->ring;
 
-	if (dbrec_checked(cq->card, cq->uar, cq->consumer_record, DBREC_CQ_CONSUMER, cq->cqn,
+	if (!in_tavor_mode(cq->card) &&
+	    dbrec_checked(cq->card, cq->uar, cq->consumer_record, DBREC_CQ_CONSUMER, cq->cqn,
 			  &ring->consumer) && ring->producer - ring->consumer >= ring->size)
 		violation(cq->card, cq_counter, "CQ 0x%x of %u: consumer 0x%x, producer 0x%x",
 			  cq->cqn, ring->size, ring->consumer, ring->producer);
@@ -65,7 +77,7 @@ void cq_peek_consumer(struct cq *cq)
 	u64 accesses = card->dma_accesses;
 	u32 counter;
 
-	if (!cq->ring.ignore_overrun &&
+	if (!in_tavor_mode(card) && !cq->ring.ignore_overrun &&
 	    dbrec_counter(card, cq->uar, cq->consumer_record, &counter) &&
 	    cq->ring.producer - counter < cq->ring.size)
 		cq->ring.consumer = counter;
@@ -90,6 +102,7 @@ void cq_advance(struct cq *cq, u32 delta)
 	cq->notified += delta;
 	cq->solicited += delta;
 	cq->target += delta;
+	cq->remembered.counter += delta;
 }
 
 void cq_free(void *item)

@@ -15,6 +15,18 @@ enum cq_state {
 	CQ_FIRED		= 0xa,
 };
 
+enum arm_command {
+	ARM_SOLICITED	= 1,
+	ARM_NEXT	= 2,
+	ARM_N		= 3,
+};
+
+struct arm {
+	enum arm_command command;
+	u8 sn;
+	u32 counter;		/* the consumer's, or for ARM_N the entry to fire on */
+};
+
 struct cq {
 	struct card *card;
 	struct ring ring;
@@ -36,6 +48,9 @@ struct cq {
 	u32 notified;		/* the producer counter at the last event */
 	u32 solicited;		/* and after the last solicited entry */
 	struct timer late_arm;
+	bool event_written;	/* in Tavor mode: the last event left its EQ at @event_mark */
+	u32 event_mark;
+	struct arm remembered;	/* in Tavor mode: came while fired. No command if none did. */
 	u64 arms, events, resizes;
 };
 
@@ -57,6 +72,8 @@ struct cq *cq_find_live(struct card *card, u32 cqn);
 bool cq_hold(struct card *card, u32 cqn);
 void cq_release(struct card *card, u32 cqn);
 
+/* The state as the context shows it. */
+u8 cq_shown_state(const struct cq *cq);
 /* Entries that software has not yet published as consumed, as far as the card knows. */
 u32 cq_pending(const struct cq *cq);
 void cq_read_consumer(struct cq *cq);

@@ -20,7 +20,7 @@
 #define CQC_CONSUMER_RECORD	0x34
 #define CQC_ARM_RECORD		0x38
 
-#define RESIZE_OP		1
+enum { RESIZE_FROM_ZERO, RESIZE_IN_PLACE };
 
 static const u32 resize_defined_bits[RING_CONTEXT_BYTES / 4] = {
 	0, ~0, ~0, 0x1f000000, 0, 0, 0, ~0
@@ -37,8 +37,8 @@ static u8 check_size(struct card *card, u32 cqn, u32 size)
 
 static u8 parse_context(struct card *card, const u8 *context, struct cq *cq)
 {
-	check_reserved_bits(card, "a CQ context", context, cqc_defined_bits,
-			    ARRAY_SIZE(cqc_defined_bits));
+	check_reserved_bits(card, "a CQ context", context, cqc_defined_bits[family_of(card)->id],
+			    CONTEXT_WORDS);
 	ring_from_context(&cq->ring, context);
 	cq->uar = get(context, CQC_UAR);
 	cq->eqn = get(context, CQC_EQN);
@@ -55,7 +55,7 @@ static u8 parse_context(struct card *card, const u8 *context, struct cq *cq)
 		violation(card, cq_translated, "CQ 0x%x", cq->cqn);
 	if (!cq_names_error_eq(cq))
 		violation(card, cq_error_eq, "CQ 0x%x names EQ %u", cq->cqn, cq->error_eqn);
-	if (cq->consumer_record == cq->arm_record)
+	if (!in_tavor_mode(card) && cq->consumer_record == cq->arm_record)
 		violation(card, cq_context, "CQ 0x%x has one record for both uses", cq->cqn);
 	if (cq->ring.producer != cq->ring.consumer)
 		violation(card, cq_context, "CQ 0x%x does not start empty", cq->cqn);
@@ -117,14 +117,14 @@ static u8 reply_with_context(struct cq *cq, const struct cmd *cmd)
 	u8 context[RING_CONTEXT_BYTES] = {};
 
 	cq_peek_consumer(cq);
-	ring_to_context(&cq->ring, context);
-	put(context, RING_STATE, cq->state);
+	ring_to_context(cq->card, &cq->ring, context);
+	put(context, RING_STATE, cq_shown_state(cq));
 	put(context, CQC_UAR, cq->uar);
 	put(context, CQC_EQN, cq->eqn);
 	put(context, CQC_ERROR_EQN, cq->error_eqn);
 	put(context, CQC_TRANSLATED, cq->translated);
-	put32(context, CQC_NOTIFIED, cq->notified);
-	put32(context, CQC_SOLICITED, cq->solicited);
+	put32(context, CQC_NOTIFIED, ring_shown(cq->card, &cq->ring, cq->notified));
+	put32(context, CQC_SOLICITED, ring_shown(cq->card, &cq->ring, cq->solicited));
 	put(context, CQC_CQN, cq->cqn);
 	put32(context, CQC_CONSUMER_RECORD, cq->consumer_record);
 	put32(context, CQC_ARM_RECORD, cq->arm_record);
@@ -149,7 +149,7 @@ u8 cq_cmd_hw2sw(struct card *card, struct cmd *cmd)
 		return STATUS_BAD_PARAM;
 	if (cq->holds)
 		violation(card, cq_in_use, "%u queues complete on CQ 0x%x", cq->holds, cq->cqn);
-	if (cq->ring.ignore_overrun &&
+	if (cq->ring.ignore_overrun && !in_tavor_mode(card) &&
 	    dbrec_counter(card, cq->uar, cq->consumer_record, &counter) &&
 	    counter && counter != cq->ring.consumer)
 		violation(card, cq_ignores_overrun, "CQ 0x%x has the consumer counter 0x%x",
@@ -172,7 +172,7 @@ u8 cq_cmd_resize(struct card *card, struct cmd *cmd)
 
 	if (!cq)
 		return STATUS_BAD_RES_STATE;
-	if (cmd->op != RESIZE_OP)
+	if (cmd->op != RESIZE_IN_PLACE && (cmd->op != RESIZE_FROM_ZERO || !in_tavor_mode(card)))
 		return cmd_bad_modifier(card, cmd);
 	if (!cmd_read(card, cmd, box, sizeof(box)))
 		return STATUS_BAD_PARAM;
@@ -191,6 +191,13 @@ u8 cq_cmd_resize(struct card *card, struct cmd *cmd)
 	}
 
 	ring_check(card, &new, cq->cqn, RULE_cq_context, RULE_cq_owner);
+	if (cmd->op == RESIZE_FROM_ZERO) {
+		cq_advance(cq, -cq->ring.consumer);
+		cmd->out = (u64)cq->ring.producer << 32;
+	} else {
+		/* In Tavor mode only the producer's index in the old ring is carried over. */
+		cq_advance(cq, ring_shown(card, &cq->ring, cq->ring.producer) - cq->ring.producer);
+	}
 	cq->ring.start = new.start;
 	cq->ring.key = new.key;
 	cq->ring.size = new.size;

@@ -19,6 +19,7 @@
 #define CQE_IMMEDIATE		0x10
 #define CQE_ERROR		FIELD(0x10, 31, 24)
 #define CQE_VENDOR_CODE		FIELD(0x10, 23, 16)
+#define CQE_DOORBELLS		FIELD(0x10, 15, 0)
 #define CQE_BYTE_COUNT		0x14
 #define CQE_ADDRESS		0x18
 #define CQE_OPERATION		FIELD(0x1c, 31, 24)
@@ -105,6 +106,8 @@ static void encode_error(struct card *card, u8 *entry, const struct completion *
 {
 	put(entry, CQE_ERROR, c->syndrome);
 	put(entry, CQE_VENDOR_CODE, card->sw.vendor_code);
+	if (in_tavor_mode(card))
+		put(entry, CQE_DOORBELLS, c->doorbells);
 	put(entry, CQE_OPERATION, c->send ? OPCODE_SEND_ERROR : OPCODE_RECV_ERROR);
 	for (size_t i = 0; i < ARRAY_SIZE(error_counters); i++) {
 		u8 counter = c->send ? error_counters[i].send : error_counters[i].recv;
@@ -124,6 +127,8 @@ static void apply_fault(struct cqe_fault *fault, u32 cqn, struct completion *c)
 		c->wqe_addr = fault->value;
 	else if (fault->field == CQE_SYNDROME)
 		c->syndrome = fault->value;
+	else if (fault->field == CQE_COUNT)
+		c->doorbells = fault->value;
 	else
 		c->opcode = fault->value;
 	fault->field = CQE_INTACT;

@@ -24,7 +24,7 @@ enum syndrome {
 	SYNDROME_RNR_RETRIES	= 0x16,
 };
 
-/* With a syndrome, only @qpn, @wqe_addr, @wqe_units and @send are used. */
+/* With a syndrome, only @qpn, @wqe_addr, @wqe_units, @doorbells and @send are used. */
 struct completion {
 	u32 qpn;
 	u32 wqe_addr;
@@ -33,6 +33,7 @@ struct completion {
 	u32 source_qpn;
 	u16 source_lid;
 	u16 checksum;
+	u16 doorbells;		/* in Tavor mode, the further ones that an error covers */
 	u8 wqe_units;		/* the WQE's size */
 	u8 sl;
 	u8 path_bits;

@@ -38,7 +38,8 @@ static void interrupt(struct card *card, struct eq *eq)
 	struct events *events = card->events;
 	unsigned int vector = eq->intr - EQ_INTR_MESSAGE;
 
-	if (eq->state == EQ_FIRED || card->dead)
+	if (eq->state == EQ_FIRED || card->dead ||
+	    (eq->intr == EQ_INTR_NONE && in_tavor_mode(card)))
 		return;
 	eq->owed = events->held && eq != events->route[EVENT_COMMAND];
 	if (eq->owed)
@@ -46,6 +47,8 @@ static void interrupt(struct card *card, struct eq *eq)
 	if (eq->state == EQ_ARMED)
 		eq->state = EQ_FIRED;
 
+	if (eq->intr == card->sw.intapin || card->sw.ecr_with_msix)
+		events->ecr |= BIT(eq->number);
 	if (eq->intr == card->sw.intapin) {
 		events->intx_total++;
 		set_intx(card, true);
@@ -110,16 +113,36 @@ void eq_overflow(struct card *card, struct eq *eq)
 	}
 }
 
+/* The interrupt pin is no part of the bus, so it may be seen before a write that came first. */
+static bool interrupt_overtakes(const struct card *card, const struct eq *eq)
+{
+	return card->sw.intx_overtakes && in_tavor_mode(card) && eq->intr == card->sw.intapin &&
+	       eq->state == EQ_ARMED && !card->events->held;
+}
+
+static void write_late_entry(struct card *card, struct eq *eq)
+{
+	if (!eq->overtaken)
+		return;
+	eq->overtaken = false;
+	write_entry(card, eq, eq->late_entry);
+}
+
 void eq_push(struct card *card, struct eq *eq, const u8 *entry)
 {
+	write_late_entry(card, eq);
 	if (eq->ring.status || card->dead)
 		return;
-	if (eq->ring.ignore_overrun || eq_waiting(eq) < eq->ring.size - 1) {
+	if (!eq->ring.ignore_overrun && eq_waiting(eq) >= eq->ring.size - 1) {
+		violation(card, eq_overflow, "EQ %u, of %u entries", eq->number, eq->ring.size);
+		eq_overflow(card, eq);
+	} else if (interrupt_overtakes(card, eq)) {
+		eq->overtaken = true;
+		memcpy(eq->late_entry, entry, sizeof(eq->late_entry));
+		interrupt(card, eq);
+	} else {
 		write_entry(card, eq, entry);
-		return;
 	}
-	violation(card, eq_overflow, "EQ %u, of %u entries", eq->number, eq->ring.size);
-	eq_overflow(card, eq);
 }
 
 void event_queue(struct card *card, enum event_type type, u32 number)
@@ -233,6 +256,7 @@ void eq_arm(struct card *card, u64 mask)
 			continue;
 		if (eq->state == EQ_FIRED)
 			eq->state = EQ_ARMED;
+		write_late_entry(card, eq);
 		if (eq_waiting(eq) && card->sw.eq_rearm)
 			interrupt(card, eq);
 	}
@@ -259,6 +283,7 @@ void eq_reset(struct card *card)
 	memset(card->events->eqs, 0, sizeof(card->events->eqs));
 	memset(card->events->route, 0, sizeof(card->events->route));
 	card->events->held = false;
+	card->events->ecr = 0;
 	unproven_eq_reset(card);
 	set_intx(card, false);
 }

@@ -3,10 +3,9 @@
 #ifndef MODEL_QUEUES_EQ_H
 #define MODEL_QUEUES_EQ_H
 
-#include "core/caps.h"
+#include "core/card.h"
 #include "queues/ring.h"
 
-struct card;
 struct cmd;
 
 enum event_type {
@@ -40,6 +39,7 @@ struct events {
 	struct eq *eqs[MAX_EQS];
 	struct eq *route[EVENT_TYPES];
 	bool intx;
+	u64 ecr;		/* in Tavor mode, the EQs that have interrupted */
 	bool held;		/* only the commands' EQ may interrupt */
 	u64 total, intx_total;
 	u64 by_vector[CARD_MSIX_VECTORS];
@@ -51,6 +51,7 @@ struct events {
 };
 
 #define EQ_INTR_MESSAGE	0x80
+#define EQ_INTR_NONE	60	/* in Tavor mode */
 
 enum {
 	EQ_ARMED	= 0x9,
@@ -65,6 +66,9 @@ struct eq {
 	u8 intr;
 	bool translated;
 	bool owed;		/* an interrupt that is being held back */
+	u32 uar;		/* in Tavor mode */
+	bool overtaken;		/* @late_entry has interrupted, and is yet to be written */
+	u8 late_entry[RING_ENTRY_BYTES];
 	u32 storm_cqn;
 	u64 storm_left;
 };
@@ -72,6 +76,14 @@ struct eq {
 static inline u32 eq_waiting(const struct eq *eq)
 {
 	return eq->ring.producer - eq->ring.consumer;
+}
+
+/* The state as a context has it. Tavor mode lacks the top bit. */
+#define EQ_STATE_MEMFREE	0x8
+
+static inline u8 eq_shown_state(const struct card *card, const struct eq *eq)
+{
+	return in_tavor_mode(card) ? eq->state & ~EQ_STATE_MEMFREE : eq->state;
 }
 
 void eq_push(struct card *card, struct eq *eq, const u8 *entry);

@@ -12,6 +12,8 @@
 #define EQC_OWNER		FIELD(0x00, 27, 24)
 #define EQC_TRANSLATED		FIELD(0x00, 18, 18)
 #define EQC_INTR		FIELD(0x14, 7, 0)
+#define EQC_TAVOR_UAR		FIELD(0x0c, 23, 0)
+#define EQC_TAVOR_PD		FIELD(0x10, 23, 0)
 #define MIN_EQES		4
 
 static struct eq *live_eq(struct card *card, u32 number)
@@ -39,16 +41,24 @@ u8 eq_cmd_sw2hw(struct card *card, struct cmd *cmd)
 		return STATUS_BAD_PARAM;
 	if (!cmd->mod)
 		violation(card, reserved_eq, "SW2HW_EQ of EQ 0");
-	check_reserved_bits(card, "an EQ context", context, eqc_defined_bits, sizeof(context) / 4);
+	check_reserved_bits(card, "an EQ context", context, eqc_defined_bits[family_of(card)->id],
+			    CONTEXT_WORDS);
 
 	ring_from_context(&new.ring, context);
 	new.state = get(context, RING_STATE);
 	new.intr = get(context, EQC_INTR);
 	new.translated = get(context, EQC_TRANSLATED);
+	if (in_tavor_mode(card)) {
+		new.state ^= EQ_STATE_MEMFREE;
+		new.uar = get(context, EQC_TAVOR_UAR);
+		new.ring.pd = get(context, EQC_TAVOR_PD);
+		if (!icm_check_uar(card, new.uar))
+			return STATUS_BAD_RESOURCE;
+	}
 	if (new.ring.size < MIN_EQES || new.ring.size > BIT(LOG_MAX_EQES) || eq_waiting(&new) ||
 	    new.state < EQ_ARMED || new.state > EQ_ALWAYS_ARMED) {
 		violation(card, eq_context, "EQ %u has %u entries, %u waiting, and state 0x%x",
-			  cmd->mod, new.ring.size, eq_waiting(&new), new.state);
+			  cmd->mod, new.ring.size, eq_waiting(&new), get(context, RING_STATE));
 		return STATUS_BAD_PARAM;
 	}
 	ring_check(card, &new.ring, cmd->mod, RULE_eq_context, RULE_eq_owner);
@@ -74,11 +84,16 @@ u8 eq_cmd_query(struct card *card, struct cmd *cmd)
 
 	if (!eq)
 		return STATUS_BAD_RES_STATE;
-	ring_to_context(&eq->ring, context);
+	ring_to_context(card, &eq->ring, context);
 	put(context, EQC_OWNER, cmd->opcode == CMD_QUERY_EQ);
 	put(context, EQC_TRANSLATED, eq->translated);
-	put(context, RING_STATE, eq->state);
+	put(context, RING_STATE, eq_shown_state(card, eq));
 	put(context, EQC_INTR, eq->intr);
+	if (in_tavor_mode(card)) {
+		put(context, EQC_TAVOR_UAR, eq->uar);
+		put(context, EQC_TAVOR_PD, eq->ring.pd);
+		put(context, RING_PD, 0);	/* the count of lost events */
+	}
 	return cmd_reply(card, cmd, context, sizeof(context));
 }
 

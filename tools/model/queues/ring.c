@@ -2,7 +2,7 @@
 /* Rings of 32-byte entries that the card fills and software hands back: CQs and EQs. */
 #include <stdatomic.h>
 
-#include "core/rules.h"
+#include "core/card.h"
 #include "memory/mem.h"
 #include "queues/ring.h"
 
@@ -22,7 +22,17 @@ void ring_from_context(struct ring *ring, const void *context)
 	};
 }
 
-void ring_to_context(const struct ring *ring, void *context)
+u32 ring_shown(const struct card *card, const struct ring *ring, u32 counter)
+{
+	return in_tavor_mode(card) ? counter & (ring->size - 1) : counter;
+}
+
+u32 ring_counter_at(const struct ring *ring, u32 index)
+{
+	return ring->consumer + ((index - ring->consumer) & (ring->size - 1));
+}
+
+void ring_to_context(const struct card *card, const struct ring *ring, void *context)
 {
 	put(context, RING_STATUS, ring->status);
 	put(context, RING_IGNORE_OVERRUN, ring->ignore_overrun);
@@ -30,8 +40,8 @@ void ring_to_context(const struct ring *ring, void *context)
 	put(context, RING_LOG_SIZE, __builtin_ctz(ring->size));
 	put(context, RING_PD, ring->pd);
 	put32(context, RING_KEY, ring->key);
-	put32(context, RING_CONSUMER, ring->consumer);
-	put32(context, RING_PRODUCER, ring->producer);
+	put32(context, RING_CONSUMER, ring_shown(card, ring, ring->consumer));
+	put32(context, RING_PRODUCER, ring_shown(card, ring, ring->producer));
 }
 
 static u8 *map_slot(struct card *card, const struct ring *ring, u32 counter)

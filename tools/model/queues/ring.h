@@ -35,7 +35,11 @@ struct ring {
 };
 
 void ring_from_context(struct ring *ring, const void *context);
-void ring_to_context(const struct ring *ring, void *context);
+void ring_to_context(const struct card *card, const struct ring *ring, void *context);
+/* A counter as the card shows it: Tavor mode keeps only the index. */
+u32 ring_shown(const struct card *card, const struct ring *ring, u32 counter);
+/* The counter at or after the consumer that has this index. */
+u32 ring_counter_at(const struct ring *ring, u32 index);
 /* Reports a ring that cannot be written as @unusable, and a slot of software's as @owner. */
 void ring_check(struct card *card, const struct ring *ring, u32 number, enum rule unusable,
 		enum rule owner);

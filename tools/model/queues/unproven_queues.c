@@ -80,10 +80,3 @@ bool unproven_loses_cqe(const struct card *card, const struct cq *cq, u32 qpn)
 	       (!cq->translated || icm_index(card, ICM_CQ, cq->cqn) >= STOCK_CQS ||
 		icm_index(card, ICM_QP, qpn) >= STOCK_QPS);
 }
-
-bool unproven_drops_arm_n(struct card *card)
-{
-	if (card->sw.only_proven)
-		unproven_mishandle(card, DEPARTURE_arm_n);
-	return card->sw.only_proven;
-}

@@ -11,7 +11,6 @@ struct eq;
 
 u8 unproven_eq(struct card *card, struct eq *eq);
 u8 unproven_cq(struct card *card, struct cq *cq);
-bool unproven_drops_arm_n(struct card *card);
 /* Where an event goes that is meant for @eq. Either may be NULL. */
 struct eq *unproven_event_target(struct card *card, struct eq *eq, u8 type);
 void unproven_eq_gone(struct card *card, const struct eq *eq);

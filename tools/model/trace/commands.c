@@ -9,6 +9,7 @@
 #define MAPPING_BYTES		16
 #define MTT_LIST_START		16
 #define MGM_FIRST_MEMBER	0x20
+#define TAVOR_SRQ_BYTES		0x20
 #define MAD_IFC_BYTES		0x100
 #define MAD_IFC_EXTENDED_BYTES	0x200
 #define MAD_IFC_OP_EXTENDED	BIT(2)
@@ -57,6 +58,9 @@ static const struct description {
 	u16 in_len;
 	const struct field *takes, *in, *out;
 } descriptions[] = {
+	COMMAND(SYS_EN),
+	COMMAND(SYS_DIS),
+	COMMAND(QUERY_DDR, OUT(query_ddr)),
 	COMMAND(QUERY_FW, OUT(query_fw)),
 	COMMAND(QUERY_DEV_LIM, OUT(query_dev_lim)),
 	COMMAND(QUERY_ADAPTER, OUT(query_adapter)),
@@ -140,12 +144,12 @@ static const struct description *describe(const struct cmd *cmd)
 	return &unknown;
 }
 
-static void dump_group(FILE *line, const u8 *entry, size_t len)
+static void dump_group(struct card *card, FILE *line, const u8 *entry, size_t len)
 {
 	struct dump dump;
 	char prefix[32];
 
-	dump_start(&dump, line, entry, len);
+	dump_start(&dump, card, line, entry, len);
 	dump_fields(&dump, "", 0, mgm_layout);
 	for (size_t at = MGM_FIRST_MEMBER; at < len; at += 4) {
 		snprintf(prefix, sizeof(prefix), "member%zu.", (at - MGM_FIRST_MEMBER) / 4);
@@ -166,9 +170,9 @@ static void show_mailbox(struct card *card, enum origin origin, const char *name
 		variant = mpt_variant(box);
 	line = line_start(card, origin, "mailbox", name, variant);
 	if (layout == mgm_layout)
-		dump_group(line, box, len);
+		dump_group(card, line, box, len);
 	else
-		dump_all(line, box, len, layout);
+		dump_all(card, line, box, len, layout);
 	line_end(card);
 }
 
@@ -204,6 +208,8 @@ static void show_inputs(struct card *card, const struct cmd *cmd, const struct d
 	if (cmd->opcode == CMD_WRITE_MTT) {
 		start = MTT_LIST_START;
 		show_input(card, what->name, mtt_list_header, cmd->in, start);
+	} else if (cmd->opcode == CMD_SW2HW_SRQ && in_tavor_mode(card)) {
+		len = TAVOR_SRQ_BYTES;
 	} else if (cmd->opcode == CMD_WRITE_MGM) {
 		len = card->icm->table[ICM_MGM].entry_size;
 	} else if (cmd->opcode == CMD_MAD_IFC &&
@@ -226,7 +232,8 @@ void trace_command(struct card *card, const struct cmd *cmd, const u32 *words)
 	/* The line itself stands for the opcode and the go bit. */
 	put(raw, 0x18, 11, 0, 0);
 	put(raw, 0x18, 23, 23, 0);
-	dump_start(&dump, line_start(card, HOST, "command", what->name, NULL), raw, sizeof(raw));
+	dump_start(&dump, card, line_start(card, HOST, "command", what->name, NULL), raw,
+		   sizeof(raw));
 	if (words == card->commands->doorbell)
 		fputs(" by_doorbell", dump.line);
 	dump_fields(&dump, "", 0, what->takes);
@@ -254,7 +261,8 @@ void trace_result(struct card *card, const struct cmd *cmd, u8 status)
 	FILE *line = line_start(card, CARD, "result", describe(cmd)->name, NULL);
 
 	fprintf(line, " status=%s", choice_name(command_statuses, status));
-	if (cmd->opcode == CMD_SET_ICM_SIZE || cmd->opcode == CMD_MGID_HASH)
+	if (cmd->opcode == CMD_SET_ICM_SIZE || cmd->opcode == CMD_MGID_HASH ||
+	    status == STATUS_DDR_FAULT)
 		fprintf(line, " out_param=%#llx", cmd->out);
 	line_end(card);
 }

@@ -47,6 +47,7 @@ static const struct field cqe_recv[] = {
 
 static const struct field cqe_error[] = {
 	CHOICE(syndrome, 0x10, 31, 24, syndromes), HEX(vendor_code, 0x10, 23, 16),
+	ONLY(TAVOR, DEC(db_cnt, 0x10, 15, 0)),
 	{}
 };
 
@@ -59,7 +60,7 @@ void trace_cqe(struct card *card, u32 cqn, const u8 *entry)
 	struct dump dump;
 
 	fprintf(line, " cqn=%#x", cqn);
-	dump_start(&dump, line, entry, RING_ENTRY_BYTES);
+	dump_start(&dump, card, line, entry, RING_ENTRY_BYTES);
 	/* The line's name stands for this field. */
 	if (failed)
 		put(dump.left, CQE_OPCODE_FIELD, 0);
@@ -119,7 +120,7 @@ void trace_eqe(struct card *card, u32 eqn, const u8 *entry)
 	struct dump dump;
 
 	fprintf(line, " eqn=%u", eqn);
-	dump_start(&dump, line, entry, RING_ENTRY_BYTES);
+	dump_start(&dump, card, line, entry, RING_ENTRY_BYTES);
 	if (event->name)
 		put(dump.left, EQE_TYPE_FIELD, 0);
 	dump_fields(&dump, "", 0, event->layout);

@@ -15,8 +15,10 @@ const char *choice_name(const struct choice *choices, u32 value)
 	return number;
 }
 
-void dump_start(struct dump *dump, FILE *line, const u8 *bytes, size_t len)
+void dump_start(struct dump *dump, const struct card *card, FILE *line, const u8 *bytes,
+		size_t len)
 {
+	dump->family = family_of(card)->id;
 	dump->line = line;
 	dump->len = MIN(len, sizeof(dump->left));
 	memcpy(dump->left, bytes, dump->len);
@@ -80,9 +82,10 @@ void dump_fields(struct dump *dump, const char *prefix, size_t base, const struc
 	for (const struct field *field = fields; field && field->name; field++) {
 		size_t offset = base + field->offset;
 
-		if (offset + field->len > dump->len)
+		if (offset + field->len > dump->len ||
+		    (field->kind == FIELD_FAMILY && field->low != dump->family))
 			continue;
-		if (field->kind == FIELD_GROUP)
+		if (field->members)
 			dump_fields(dump, *field->name ? field->name : prefix, offset,
 				    field->members);
 		else if (field->kind == FIELD_BYTES || field->kind == FIELD_TEXT)
@@ -99,11 +102,12 @@ void dump_rest(struct dump *dump)
 			fprintf(dump->line, " other@%02zx=%#x", offset, get32(dump->left, offset));
 }
 
-void dump_all(FILE *line, const u8 *bytes, size_t len, const struct field *fields)
+void dump_all(const struct card *card, FILE *line, const u8 *bytes, size_t len,
+	      const struct field *fields)
 {
 	struct dump dump;
 
-	dump_start(&dump, line, bytes, len);
+	dump_start(&dump, card, line, bytes, len);
 	dump_fields(&dump, "", 0, fields);
 	dump_rest(&dump);
 }

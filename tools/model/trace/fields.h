@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "util/base.h"
+#include "core/card.h"
 
 #define DUMP_MAX_BYTES	1024
 
@@ -19,6 +19,7 @@ enum field_kind {
 	FIELD_BYTES,
 	FIELD_TEXT,
 	FIELD_GROUP,
+	FIELD_FAMILY,
 };
 
 /* A table of either ends with an empty entry. */
@@ -49,21 +50,27 @@ struct field {
 #define TEXT(name, at, len)		{ #name, at, len, 0, 0, FIELD_TEXT, NULL, NULL }
 /* Another table's fields, @at bytes on, with @prefix before their names. */
 #define GROUP(prefix, at, members)	{ prefix, at, 0, 0, 0, FIELD_GROUP, NULL, members }
+/* Fields that only one family has. */
+#define ONLY(family, ...) \
+	{ "", 0, 0, 0, family, FIELD_FAMILY, NULL, (const struct field[]){ __VA_ARGS__, {} } }
 
 /* A structure that is being printed. Printing a field clears its bits here. */
 struct dump {
 	FILE *line;
+	enum family_id family;
 	size_t len;
 	u8 left[DUMP_MAX_BYTES];
 };
 
-void dump_start(struct dump *dump, FILE *line, const u8 *bytes, size_t len);
+void dump_start(struct dump *dump, const struct card *card, FILE *line, const u8 *bytes,
+		size_t len);
 /* Prints those of @fields, placed from @base on, that lie within the structure and are not zero. */
 void dump_fields(struct dump *dump, const char *prefix, size_t base, const struct field *fields);
 /* Prints each word that has bits left, as other@OFFSET. */
 void dump_rest(struct dump *dump);
 /* All three. */
-void dump_all(FILE *line, const u8 *bytes, size_t len, const struct field *fields);
+void dump_all(const struct card *card, FILE *line, const u8 *bytes, size_t len,
+	      const struct field *fields);
 
 /* The name of @value, or else its number in a buffer that the next such call reuses. */
 const char *choice_name(const struct choice *choices, u32 value);

@@ -4,13 +4,15 @@
 #include "trace/layouts.h"
 
 const struct field query_fw_layout[] = {
-	DEC(fw_rev_major, 0x00, 15, 0), DEC(fw_pages, 0x00, 31, 16), DEC(fw_rev_minor, 0x04, 15, 0),
+	DEC(fw_rev_major, 0x00, 15, 0), DEC(fw_rev_minor, 0x04, 15, 0),
 	DEC(fw_rev_subminor, 0x04, 31, 16), DEC(cmd_interface_rev, 0x08, 15, 0),
-	FLAG(wqe_h_mode, 0x08, 30), FLAG(zb_wq_cq, 0x08, 31),
 	DEC(log_max_outstanding_cmd, 0x0c, 7, 0), FLAG(dt, 0x0c, 31),
-	FLAG(cmd_interface_db, 0x10, 0), WIDE(clr_int_base_addr, 0x20, 0),
-	WIDE(error_buf_start, 0x30, 0), DEC(error_buf_size, 0x38, 31, 0),
-	WIDE(eq_arm_base_addr, 0x40, 0), WIDE(eq_set_ci_base_addr, 0x48, 0),
+	FLAG(cmd_interface_db, 0x10, 0), WIDE(error_buf_start, 0x30, 0),
+	DEC(error_buf_size, 0x38, 31, 0),
+	ONLY(MEMFREE, DEC(fw_pages, 0x00, 31, 16), FLAG(wqe_h_mode, 0x08, 30),
+	     FLAG(zb_wq_cq, 0x08, 31), WIDE(clr_int_base_addr, 0x20, 0),
+	     WIDE(eq_arm_base_addr, 0x40, 0), WIDE(eq_set_ci_base_addr, 0x48, 0)),
+	ONLY(TAVOR, WIDE(fw_base_addr, 0x20, 0), WIDE(fw_end_addr, 0x28, 0)),
 	HEX(cmd_db_dw1, 0x50, 15, 0), HEX(cmd_db_dw0, 0x50, 31, 16), HEX(cmd_db_dw3, 0x54, 15, 0),
 	HEX(cmd_db_dw2, 0x54, 31, 16), HEX(cmd_db_dw5, 0x58, 15, 0), HEX(cmd_db_dw4, 0x58, 31, 16),
 	HEX(cmd_db_dw7, 0x5c, 15, 0), HEX(cmd_db_dw6, 0x5c, 31, 16),
@@ -26,11 +28,14 @@ const struct field query_dev_lim_layout[] = {
 	DEC(log_max_cq, 0x18, 4, 0), DEC(log2_rsvd_cqs, 0x18, 11, 8),
 	DEC(log_max_cq_sz, 0x18, 23, 16), DEC(log_max_eq, 0x1c, 2, 0),
 	DEC(num_rsvd_eqs, 0x1c, 11, 8), DEC(log_max_mpts, 0x1c, 21, 16),
-	DEC(log_max_eq_sz, 0x1c, 31, 24), DEC(log_max_mtts, 0x20, 5, 0),
+	ONLY(MEMFREE, DEC(log_max_eq_sz, 0x1c, 31, 24), DEC(log_max_mtts, 0x20, 5, 0),
+	     DEC(log2_rsvd_rdbs, 0x2c, 31, 28), FLAG(rsz_srq, 0x30, 0)),
+	ONLY(TAVOR, DEC(log_max_mtt_seg, 0x20, 5, 0), DEC(log_max_av, 0x24, 5, 0),
+	     DEC(max_desc_sz, 0x50, 15, 0), DEC(max_sg, 0x50, 23, 16)),
 	DEC(log2_rsvd_mrws, 0x20, 11, 8), DEC(log_max_mrw_sz, 0x20, 23, 16),
 	DEC(log2_rsvd_mtts, 0x20, 31, 28), DEC(log_max_ra_res_qp, 0x28, 5, 0),
 	DEC(log_max_ra_req_qp, 0x28, 21, 16), DEC(log_max_ra_res_global, 0x2c, 5, 0),
-	DEC(log2_rsvd_rdbs, 0x2c, 31, 28), FLAG(rsz_srq, 0x30, 0), DEC(num_ports, 0x34, 3, 0),
+	DEC(num_ports, 0x34, 3, 0),
 	DEC(max_vl, 0x34, 7, 4), DEC(max_port_width, 0x34, 11, 8), DEC(max_mtu, 0x34, 15, 12),
 	DEC(local_ca_ack_delay, 0x34, 20, 16), DEC(log_max_gid, 0x38, 3, 0),
 	HEX(log_max_pkey, 0x3c, 3, 0), HEX(stat_rate_support, 0x3c, 31, 16), FLAG(rc, 0x44, 0),
@@ -40,8 +45,6 @@ const struct field query_dev_lim_layout[] = {
 	FLAG(atm, 0x44, 18), FLAG(rm, 0x44, 19), FLAG(avp, 0x44, 20), FLAG(udm, 0x44, 21),
 	FLAG(pg, 0x44, 24), FLAG(r, 0x44, 25), DEC(log_pg_sz, 0x48, 7, 0),
 	DEC(uar_sz, 0x48, 21, 16), DEC(num_rsvd_uars, 0x48, 31, 28),
-	DEC(max_desc_sz_sq, 0x50, 15, 0), DEC(max_sg_sq, 0x50, 23, 16),
-	DEC(max_desc_sz_rq, 0x54, 15, 0), DEC(max_sg_rq, 0x54, 23, 16),
 	DEC(log_max_mcg, 0x60, 7, 0), DEC(num_rsvd_mcgs, 0x60, 11, 8),
 	DEC(log_max_qp_mcg, 0x60, 23, 16), DEC(log_max_rdds, 0x64, 5, 0),
 	DEC(num_rsvd_rdds, 0x64, 15, 12), DEC(log_max_pd, 0x64, 21, 16),
@@ -49,15 +52,19 @@ const struct field query_dev_lim_layout[] = {
 	DEC(eec_entry_sz, 0x80, 31, 16), DEC(eqpc_entry_sz, 0x84, 15, 0),
 	DEC(eeec_entry_sz, 0x84, 31, 16), DEC(cqc_entry_sz, 0x88, 15, 0),
 	DEC(eqc_entry_sz, 0x88, 31, 16), DEC(uar_scratch_entry_sz, 0x8c, 15, 0),
-	DEC(srq_entry_sz, 0x8c, 31, 16), DEC(mpt_entry_sz, 0x90, 15, 0),
-	DEC(mtt_entry_sz, 0x90, 31, 16), FLAG(bmme, 0x94, 0), FLAG(win_type, 0x94, 1),
-	FLAG(mps, 0x94, 2), FLAG(bl, 0x94, 3), FLAG(zb, 0x94, 4), FLAG(lif, 0x94, 5),
-	DEC(log_pbl_sz, 0x94, 13, 8), HEX(resd_lkey, 0x98, 31, 0), FLAG(lamr, 0x9c, 0),
-	WIDE(max_icm_size, 0xa0, 0),
+	DEC(srq_entry_sz, 0x8c, 31, 16),
+	ONLY(MEMFREE, DEC(max_desc_sz_sq, 0x50, 15, 0), DEC(max_sg_sq, 0x50, 23, 16),
+	     DEC(max_desc_sz_rq, 0x54, 15, 0), DEC(max_sg_rq, 0x54, 23, 16),
+	     DEC(mpt_entry_sz, 0x90, 15, 0), DEC(mtt_entry_sz, 0x90, 31, 16), FLAG(bmme, 0x94, 0),
+	     FLAG(win_type, 0x94, 1), FLAG(mps, 0x94, 2), FLAG(bl, 0x94, 3), FLAG(zb, 0x94, 4),
+	     FLAG(lif, 0x94, 5), DEC(log_pbl_sz, 0x94, 13, 8), HEX(resd_lkey, 0x98, 31, 0),
+	     FLAG(lamr, 0x9c, 0), WIDE(max_icm_size, 0xa0, 0)),
 	{}
 };
 
 const struct field query_adapter_layout[] = {
+	ONLY(TAVOR, HEX(vendor_id, 0x00, 31, 0), HEX(device_id, 0x04, 31, 0),
+	     HEX(revision_id, 0x08, 31, 0), FLAG(mode_pci, 0x14, 0), FLAG(mode_32bit, 0x14, 1)),
 	DEC(intapin, 0x10, 31, 24), TEXT(vsd, 0x20, 0xd0),
 	/* From mthca. The bytes of each word are in reverse order. */
 	TEXT(board_id, 0xf0, 0x10),
@@ -71,10 +78,20 @@ static const struct field dimm_layout[] = {
 	{}
 };
 
+static const struct field board_memory[] = {
+	DEC(di, 0x10, 1, 0), DEC(ap, 0x10, 3, 2), FLAG(dh, 0x10, 4),
+	GROUP("dimm0.", 0x40, dimm_layout), GROUP("dimm1.", 0x60, dimm_layout),
+	{}
+};
+
 const struct field enable_lam_layout[] = {
-	WIDE(lam_start_adr, 0x00, 0), WIDE(lam_end_adr, 0x08, 0), DEC(di, 0x10, 1, 0),
-	DEC(ap, 0x10, 3, 2), FLAG(dh, 0x10, 4), GROUP("dimm0.", 0x40, dimm_layout),
-	GROUP("dimm1.", 0x60, dimm_layout),
+	WIDE(lam_start_adr, 0x00, 0), WIDE(lam_end_adr, 0x08, 0), GROUP("", 0x00, board_memory),
+	{}
+};
+
+const struct field query_ddr_layout[] = {
+	WIDE(ddr_start_adr, 0x00, 0), WIDE(ddr_end_adr, 0x08, 0), GROUP("", 0x00, board_memory),
+	GROUP("dimm2.", 0x80, dimm_layout), GROUP("dimm3.", 0xa0, dimm_layout),
 	{}
 };
 
@@ -103,13 +120,15 @@ static const struct field multicast_table[] = {
 static const struct field translation_tables[] = {
 	WIDE(mpt_base_adr, 0x00, 0), DEC(log_mpt_sz, 0x08, 5, 0), DEC(pfto, 0x08, 12, 8),
 	WIDE(mtt_base_addr, 0x10, 0),
+	ONLY(TAVOR, DEC(mtt_segment_size, 0x08, 18, 16), DEC(mtt_version, 0x0c, 7, 0)),
 	{}
 };
 
 static const struct field uar_tables[] = {
-	WIDE(uar_base_addr, 0x00, 20), DEC(uar_page_sz, 0x08, 7, 0), DEC(log_max_uars, 0x08, 11, 8),
-	DEC(log_uar_entry_sz, 0x08, 21, 16), WIDE(uar_scratch_base_addr, 0x10, 0),
-	WIDE(uar_context_base_addr, 0x18, 0),
+	WIDE(uar_base_addr, 0x00, 20), DEC(uar_page_sz, 0x08, 7, 0),
+	WIDE(uar_scratch_base_addr, 0x10, 0),
+	ONLY(MEMFREE, DEC(log_max_uars, 0x08, 11, 8), DEC(log_uar_entry_sz, 0x08, 21, 16),
+	     WIDE(uar_context_base_addr, 0x18, 0)),
 	{}
 };
 
@@ -120,6 +139,8 @@ const struct field init_hca_layout[] = {
 	DEC(wqe_quota, 0x14, 30, 16), FLAG(wqe_quota_en, 0x14, 31), GROUP("", 0x20, context_tables),
 	GROUP("", 0xc0, multicast_table), GROUP("", 0xf0, translation_tables),
 	GROUP("", 0x120, uar_tables),
+	ONLY(TAVOR, FLAG(ud, 0x14, 2), HEX(udav_l_key, 0xb0, 31, 0), HEX(udav_pd, 0xb4, 23, 0),
+	     FLAG(udav_xlation_en, 0xb4, 29)),
 	/* From mthca. */
 	FLAG(sinai_keys, 0x0c, 0),
 	{}

@@ -11,7 +11,7 @@
 /* firmware_layouts.c */
 extern const struct field query_fw_layout[], query_dev_lim_layout[], query_adapter_layout[],
 	enable_lam_layout[], mapping_layout[], init_hca_layout[], init_ib_layout[], set_ib_layout[],
-	mad_ifc_layout[], diag_layout[];
+	mad_ifc_layout[], diag_layout[], query_ddr_layout[];
 
 /* context_layouts.c */
 extern const struct field eq_context_layout[], cq_context_layout[], resize_cq_layout[],

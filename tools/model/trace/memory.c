@@ -9,12 +9,23 @@
 #define MPT_ENTRY_BYTES		0x40
 #define MPT_WINDOW_COUNT	0x24
 
+/* An access may be of any width. What it means is shown when the card reads it. */
+void trace_ddr_access(struct card *card, u32 offset, const u8 *data, size_t len, bool write)
+{
+	FILE *line = line_start(card, write ? HOST : CARD, write ? "write" : "read", "ddr", NULL);
+
+	fprintf(line, " offset=%#x width=%zu bytes=", offset, len);
+	for (size_t i = 0; i < MIN(len, DUMP_MAX_BYTES); i++)
+		fprintf(line, "%02x", data[i]);
+	line_end(card);
+}
+
 void trace_mtt(struct card *card, u32 key, u64 page, const u8 *entry)
 {
 	FILE *line = line_start(card, HOST, "icm", "MTT", NULL);
 
 	fprintf(line, " mem_key=%#x page=%llu", key, page);
-	dump_all(line, entry, MTT_BYTES, mtt_layout);
+	dump_all(card, line, entry, MTT_BYTES, mtt_layout);
 	line_end(card);
 }
 
@@ -45,6 +56,6 @@ void trace_mpt_loaded(struct card *card, u32 index, const u8 *entry)
 	trace_mpt_stored(card, index, entry);
 	line = line_start(card, HOST, "icm", "MPT", mpt_variant(entry));
 	fprintf(line, " index=%#x", index);
-	dump_all(line, entry, MPT_ENTRY_BYTES, mpt_layout);
+	dump_all(card, line, entry, MPT_ENTRY_BYTES, mpt_layout);
 	line_end(card);
 }

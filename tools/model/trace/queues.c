@@ -7,12 +7,9 @@
 
 #define RECORD_BYTES		8
 #define RECORD_TYPE		FIELD(0x04, 7, 5)
-#define NEXT_SEGMENT_BYTES	8
 #define DATAGRAM_BYTES		48
 #define DATA_IS_INLINE		FIELD(0x00, 31, 31)
 #define DATA_INLINE_BYTES	FIELD(0x00, 9, 0)
-#define DATA_KEY		0x04
-#define END_OF_LIST_KEY		0x100
 
 const struct choice arm_commands[] = {
 	{ 0, "NONE" }, { 1, "SOLICITED" }, { 2, "NEXT" }, { 3, "COUNT" },
@@ -60,7 +57,7 @@ void trace_record(struct card *card, u32 uar, u32 index, u64 record)
 	put(raw, RECORD_TYPE, 0);
 	line = line_start(card, HOST, "record", choice_name(record_types, type), NULL);
 	fprintf(line, " uar=%u index=%u", uar, index);
-	dump_all(line, raw, sizeof(raw), type == DBREC_CQ_ARM ? arm_record :
+	dump_all(card, line, raw, sizeof(raw), type == DBREC_CQ_ARM ? arm_record :
 		 type == DBREC_CQ_CONSUMER ? consumer_record : queue_record);
 	line_end(card);
 }
@@ -74,11 +71,16 @@ const struct choice send_opcodes[] = {
 
 static const struct field send_next[] = {
 	ADDR(nda, 0x00, 6), CHOICE(nopcode, 0x00, 4, 0, send_opcodes), DEC(nds, 0x04, 5, 0),
-	FLAG(f, 0x04, 6), FLAG(always1, 0x04, 7),
+	FLAG(f, 0x04, 6), ONLY(MEMFREE, FLAG(always1, 0x04, 7)), ONLY(TAVOR, FLAG(dbd, 0x04, 7)),
 	{}
 };
 
-static const struct field recv_next[] = { ADDR(nda, 0x00, 6), DEC(nds, 0x04, 5, 0), {} };
+static const struct field recv_next[] = {
+	ADDR(nda, 0x00, 6), DEC(nds, 0x04, 5, 0),
+	ONLY(TAVOR, DEC(nopcode, 0x00, 4, 0), FLAG(dbd, 0x04, 7), FLAG(e, 0x08, 2),
+	     FLAG(c, 0x08, 3)),
+	{}
+};
 
 static const struct field send_control[] = {
 	FLAG(always1, 0x08, 0), FLAG(s, 0x08, 1), FLAG(e, 0x08, 2), FLAG(c, 0x08, 3),
@@ -93,8 +95,17 @@ static const struct field mlx_control[] = {
 	{}
 };
 
-static const struct field datagram_segment[] = {
+static const struct field address_vector[] = {
 	HEX(pd, 0x00, 23, 0), GROUP("", 0x00, route_layout), DEC(msg, 0x08, 13, 12),
+	{}
+};
+
+static const struct field vector_pointer[] = {
+	HEX(l_key, 0x04, 31, 0), WIDE(av_address, 0x08, 5),
+	{}
+};
+
+static const struct field destination[] = {
 	HEX(destination_qp, 0x20, 23, 0), HEX(q_key, 0x24, 31, 0),
 	{}
 };
@@ -117,7 +128,7 @@ static const struct field bind_segment[] = {
 };
 
 static const struct field pointer_segment[] = {
-	DEC(byte_count, 0x00, 30, 0), HEX(l_key, DATA_KEY, 31, 0), WIDE(local_address, 0x08, 0),
+	DEC(byte_count, 0x00, 30, 0), HEX(l_key, DATA_LKEY, 31, 0), WIDE(local_address, 0x08, 0),
 	{}
 };
 
@@ -144,7 +155,9 @@ static size_t dump_operands(struct dump *dump, const struct qp *qp, u8 opcode)
 	if (opcode == WQE_NOP || qp->type == QP_MLX)
 		return 0;
 	if (qp->type == QP_UD) {
-		dump_fields(dump, "ud.", WQE_UNIT, datagram_segment);
+		dump_fields(dump, "ud.", WQE_UNIT,
+			    in_tavor_mode(qp->card) ? vector_pointer : address_vector);
+		dump_fields(dump, "ud.", WQE_UNIT, destination);
 		return DATAGRAM_BYTES;
 	}
 	switch (opcode) {
@@ -169,7 +182,7 @@ void trace_send_link(struct card *card, const struct qp *qp, const u8 *segment)
 	FILE *line = line_start(card, HOST, "wqe", "next", NULL);
 
 	fprintf(line, " qpn=%#x", qp->qpn);
-	dump_all(line, segment, NEXT_SEGMENT_BYTES, send_next);
+	dump_all(card, line, segment, WQE_NEXT_BYTES, send_next);
 	line_end(card);
 }
 
@@ -182,13 +195,22 @@ void trace_send_wqe(struct card *card, const struct qp *qp, const struct wqe_lin
 	struct dump dump;
 
 	fprintf(line, " qpn=%#x nds=%u", qp->qpn, link->units);
-	dump_start(&dump, line, wqe, link->units * WQE_UNIT);
+	dump_start(&dump, card, line, wqe, link->units * WQE_UNIT);
 	/* The Next segment may be a lap old. It gets its own line if the card follows it. */
-	memset(dump.left, 0, NEXT_SEGMENT_BYTES);
+	memset(dump.left, 0, WQE_NEXT_BYTES);
 	dump_fields(&dump, "", 0, qp->type == QP_MLX ? mlx_control : send_control);
 	for (size_t at = WQE_UNIT + dump_operands(&dump, qp, link->opcode); at < dump.len;)
 		at += dump_data(&dump, number++, at);
 	dump_rest(&dump);
+	line_end(card);
+}
+
+void trace_vector(struct card *card, const struct qp *qp, const u8 *vector)
+{
+	FILE *line = line_start(card, HOST, "wqe", "vector", NULL);
+
+	fprintf(line, " qpn=%#x", qp->qpn);
+	dump_all(card, line, vector, VECTOR_BYTES, address_vector);
 	line_end(card);
 }
 
@@ -198,12 +220,8 @@ void trace_recv_wqe(struct card *card, const struct qp *qp, const u8 *wqe, size_
 	unsigned int number = 0;
 	struct dump dump;
 
-	/* The card reads nothing past the segment that ends the list. */
-	for (size_t at = WQE_UNIT; at < len; at += WQE_UNIT)
-		if (get32(wqe + at, DATA_KEY) == END_OF_LIST_KEY)
-			len = at + WQE_UNIT;
 	fprintf(line, " qpn=%#x", qp->qpn);
-	dump_start(&dump, line, wqe, len);
+	dump_start(&dump, card, line, wqe, len);
 	dump_fields(&dump, "", 0, recv_next);
 	for (size_t at = WQE_UNIT; at < len;)
 		at += dump_data(&dump, number++, at);

@@ -79,6 +79,7 @@ void trace_record(struct card *card, u32 uar, u32 index, u64 record);
 void trace_send_link(struct card *card, const struct qp *qp, const u8 *segment);
 void trace_send_wqe(struct card *card, const struct qp *qp, const struct wqe_link *link,
 		    const u8 *wqe);
+void trace_vector(struct card *card, const struct qp *qp, const u8 *vector);
 void trace_recv_wqe(struct card *card, const struct qp *qp, const u8 *wqe, size_t len);
 
 /* entries.c */
@@ -86,6 +87,7 @@ void trace_cqe(struct card *card, u32 cqn, const u8 *entry);
 void trace_eqe(struct card *card, u32 eqn, const u8 *entry);
 
 /* memory.c */
+void trace_ddr_access(struct card *card, u32 offset, const u8 *data, size_t len, bool write);
 void trace_mtt(struct card *card, u32 key, u64 page, const u8 *entry);
 void trace_mpt_loaded(struct card *card, u32 index, const u8 *entry);
 void trace_mpt_stored(struct card *card, u32 index, const u8 *entry);

@@ -3,9 +3,7 @@
 #include "transport/mgm.h"
 #include "transport/qp.h"
 
-#define UD_ADDRESS		0x10
-#define UD_PD			FIELD(0x10, 23, 0)
-#define UD_LAST_GID_WORD	0x2c
+#define VECTOR_LAST_GID_WORD	0x1c
 #define UD_QPN			FIELD(0x30, 23, 0)
 #define UD_QKEY			0x34
 #define QKEY_CONTROLLED		BIT(31)
@@ -21,17 +19,16 @@ static bool is_multicast(u16 lid)
 	return lid >= PORT_LID_MULTICAST && lid != PORT_LID_PERMISSIVE;
 }
 
-static bool address_is_usable(struct qp *qp, const u8 *raw)
+static bool address_is_usable(struct qp *qp, const u8 *address)
 {
-	const u8 *address = raw + UD_ADDRESS;
 	u32 port = get(address, ADDRESS_PORT), gid_index = get(address, ADDRESS_GID_INDEX);
 
-	if (get(raw, UD_PD) != qp->pd ||
+	if (get(address, ADDRESS_PD) != qp->pd ||
 	    (qp->card->hca.check_ud_port && port != qp->attr.port->number))
 		return false;
-	if (!get(address, ADDRESS_GLOBAL) && get32(raw, UD_LAST_GID_WORD) != 2)
+	if (!get(address, ADDRESS_GLOBAL) && get32(address, VECTOR_LAST_GID_WORD) != 2)
 		violation(qp->card, address_vector, "QP %#x: no GRH, and the GID ends in %#x",
-			  qp->qpn, get32(raw, UD_LAST_GID_WORD));
+			  qp->qpn, get32(address, VECTOR_LAST_GID_WORD));
 	if (get(address, ADDRESS_GLOBAL) && gid_index / PORT_GIDS + 1 != port)
 		violation(qp->card, address_vector, "QP %#x: GID index %u on port %u", qp->qpn,
 			  gid_index, port);
@@ -46,10 +43,10 @@ static u8 build_ud(struct qp *qp, const struct send_wqe *wqe, struct packet *pac
 
 	if (wqe->data.length > qp->attr.mtu)
 		return SYNDROME_LOCAL_LENGTH;
-	if (!address_is_usable(qp, wqe->raw))
+	if (!address_is_usable(qp, wqe->vector))
 		return SYNDROME_LOCAL_QP_OP;
 
-	qp_address(qp, wqe->raw + UD_ADDRESS, &h, grh);
+	qp_address(qp, wqe->vector, &h, grh);
 	h.opcode = PACKET_UD | (wqe->traits & PKT_IMM ? OP_SEND_ONLY_IMM : OP_SEND_ONLY);
 	h.solicited = flags & WQE_SOLICITED;
 	h.dest_qpn = get(wqe->raw, UD_QPN);
@@ -99,7 +96,7 @@ static u8 build_raw(struct qp *qp, const struct send_wqe *wqe, struct packet *pa
 bool datagram_send(struct qp *qp, const struct send_wqe *wqe)
 {
 	bool raw = qp->type == QP_MLX, loops_back;
-	u16 dlid = raw ? get(wqe->raw, MLX_DLID) : get(wqe->raw + UD_ADDRESS, ADDRESS_DLID);
+	u16 dlid = raw ? get(wqe->raw, MLX_DLID) : get(wqe->vector, ADDRESS_DLID);
 	struct packet *packet = qp_reserve(qp, dlid, raw), copy;
 	struct port *port = qp->attr.port;
 

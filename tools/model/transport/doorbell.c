@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The send doorbell. */
+/* The send doorbell of a mem-free card, and what Tavor mode shares of it. */
 #include "memory/dbrec.h"
 #include "transport/qp.h"
 #include "transport/transport.h"
@@ -29,49 +29,71 @@ static bool batch_is_sound(struct qp *qp, u16 first, u32 count)
 	return true;
 }
 
+struct qp *doorbell_qp(struct card *card, u32 uar, u32 qpn, enum rule wrong_uar)
+{
+	struct qp *qp = qp_find(card, qpn);
+
+	if (qp && qp->sq.ring.uar == uar)
+		return qp;
+	if (qp)
+		rule_broken(card, wrong_uar, "QP %#x of UAR %u rung on UAR %u", qpn,
+			    qp->sq.ring.uar, uar);
+	else
+		violation(card, doorbell_in_reset, "QP %#x", qpn);
+	diag_count(card, DIAG_BAD_DOORBELL);
+	return NULL;
+}
+
+struct send_slot doorbell_slot(u32 word0, u32 word1)
+{
+	return (struct send_slot) {
+		.link.opcode = bits(word0, 4, 0),
+		.link.fence = bits(word0, 5, 5),
+		.link.units = bits(word1, 5, 0),
+		.linked = true,
+		.rung = true,
+	};
+}
+
+void doorbell_run(struct qp *qp, u32 before)
+{
+	struct send_queue *sq = &qp->sq;
+
+	if (qp->state == QP_ERROR) {
+		if (!qp->card->sw.late_send)
+			qp_flush(qp);
+	} else if (qp->state == QP_SQ_ERROR) {
+		sq_flush(qp);
+	} else {
+		/* Only the WQE tells which class the job should wait in. */
+		if (sq->cursor == before && qp->type == QP_UD && qp->state == QP_RTS)
+			sq->fault = sq_load(qp, sq->cursor, &sq->sending);
+		qp_kick(qp);
+	}
+	qp_settle(qp);
+}
+
 void send_doorbell(struct card *card, u32 uar, u32 word0, u32 word1)
 {
-	struct wqe_link link = {
-		.opcode = bits(word0, 4, 0),
-		.fence = bits(word0, 5, 5),
-		.units = bits(word1, 5, 0),
-	};
-	u32 qpn = bits(word1, 31, 8), count = bits(word0, 31, 24);
-	struct qp *qp = qp_find(card, qpn);
+	struct qp *qp = doorbell_qp(card, uar, bits(word1, 31, 8), RULE_send_doorbell);
+	struct send_slot slot = doorbell_slot(word0, word1);
+	u32 count = bits(word0, 31, 24), before;
 	struct send_queue *sq;
-	bool was_idle;
 
-	if (!qp || qp->sq.ring.uar != uar) {
-		if (qp)
-			violation(card, send_doorbell, "QP %#x of UAR %u rung on UAR %u", qpn,
-				  qp->sq.ring.uar, uar);
-		else
-			violation(card, doorbell_in_reset, "QP %#x", qpn);
-		diag_count(card, DIAG_BAD_DOORBELL);
+	if (!qp)
 		return;
-	}
 	if (!batch_is_sound(qp, bits(word0, 23, 8), count)) {
 		diag_count(card, DIAG_BAD_DOORBELL);
 		qp_fatal(qp);
 		return;
 	}
-	sq_check_first_link(qp, &link);
-
 	sq = &qp->sq;
-	was_idle = sq->cursor == sq->posted;
-	*sq_slot(qp, sq->posted++) = (struct send_slot) { .link = link, .rung = true };
-	while (--count)
-		*sq_slot(qp, sq->posted++) = (struct send_slot) {};
-
-	if (qp->state == QP_ERROR) {
-		qp_flush(qp);
-	} else if (qp->state == QP_SQ_ERROR) {
-		sq_flush(qp);
-	} else {
-		/* Only the WQE tells which class the job should wait in. */
-		if (was_idle && qp->type == QP_UD && qp->state == QP_RTS)
-			sq->fault = sq_load(qp, sq->cursor, &sq->sending);
-		qp_kick(qp);
+	before = sq->posted;
+	slot.address = wq_address(&sq->ring, before);
+	sq_check_first_link(qp, wq_address(&sq->ring, before - 1), &slot);
+	while (count--) {
+		*sq_slot(qp, sq->posted++) = slot;
+		slot = (struct send_slot) { .address = wq_address(&sq->ring, sq->posted) };
 	}
-	qp_settle(qp);
+	doorbell_run(qp, before);
 }

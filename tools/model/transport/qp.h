@@ -15,6 +15,8 @@
 #define QPC_SIZE		0xc0
 #define MAX_MESSAGE		BIT(31)
 
+struct qp;
+
 enum qp_state {
 	QP_RESET,
 	QP_INIT,
@@ -39,8 +41,12 @@ enum migration {
 	PATH_MIGRATED = 3,
 };
 
+/* The values of the switch error_entries. */
+enum { COVERS_QUEUE, COVERS_DOORBELL, COVERS_ONE_RECEIVE };
+
 /* A QP's address path and a datagram's address vector agree on these. */
 #define ADDRESS_SIZE		0x20
+#define ADDRESS_PD		FIELD(0x00, 23, 0)	/* of a vector only */
 #define ADDRESS_PORT		FIELD(0x00, 25, 24)
 #define ADDRESS_DLID		FIELD(0x04, 15, 0)
 #define ADDRESS_PATH_BITS	FIELD(0x04, 22, 16)
@@ -51,7 +57,10 @@ enum migration {
 #define ADDRESS_SL		FIELD(0x0c, 31, 28)
 #define ADDRESS_DGID		0x10
 
-/* Where a work queue and its doorbell record lie. */
+/*
+ * Where a work queue and its doorbell record lie. In Tavor mode the card knows no ring: @base has
+ * only its high word, @stride is the size of the largest WQE, and @size counts the model's slots.
+ */
 struct wq {
 	u64 base;
 	u32 size;
@@ -64,8 +73,10 @@ struct wq {
 
 /* What the card remembers of a send WQE between its doorbell and its completion. */
 struct send_slot {
+	u64 address;
 	struct wqe_link link;
-	bool rung;		/* @link came from a doorbell, not from the WQE before */
+	bool linked;		/* @link is known */
+	bool rung;		/* the first WQE of a doorbell */
 	u8 flags;
 	u32 length;
 	u64 psn;
@@ -85,12 +96,37 @@ struct send_queue {
 	struct send_wqe completing;	/* the read or atomic whose response is arriving */
 };
 
+/* What a card in Tavor mode remembers of a receive WQE that was rung and is not yet taken. */
+struct recv_slot {
+	u32 address;
+	u32 next_address;
+	u8 units;
+	bool rung;		/* the first WQE of a doorbell */
+};
+
 /* A QP's own receive queue, or an SRQ's. */
 struct recv_queue {
+	const struct recv_ops *ops;
 	struct wq ring;
-	u64 next;		/* address of the next WQE to take */
-	u16 taken;
+	u32 number;
+	bool shared;
 	bool broken;		/* for good: nothing more is taken or flushed */
+	u32 taken;
+	u64 next;		/* mem-free: address of the next WQE to take */
+	u32 posted;		/* the rest is for Tavor mode */
+	struct recv_slot *slots;
+};
+
+/* How a family finds its receive WQEs. */
+struct recv_ops {
+	/* WQEs posted and not yet taken, or -1 if the queue is unusable. */
+	int (*available)(struct card *card, const struct recv_queue *queue);
+	/* Moves an available WQE into @qp->recv. False if the queue is unusable. */
+	bool (*take)(struct qp *qp, struct recv_queue *queue);
+	/* The same for a flush of the QP's own queue, which needs only the address and size. */
+	void (*skip)(struct qp *qp);
+	/* Finishes the error completion of a WQE of the QP's own queue. It may cover more. */
+	void (*fail)(struct qp *qp, struct completion *completion);
 };
 
 struct srq {
@@ -245,6 +281,11 @@ static inline u64 wq_address(const struct wq *ring, u32 counter)
 	return ring->base + (counter & (ring->size - 1)) * ring->stride;
 }
 
+static inline u32 wq_max_wqe(const struct card *card, const struct wq *ring)
+{
+	return MIN(ring->stride, family_of(card)->max_wqe_bytes);
+}
+
 static inline struct send_slot *sq_slot(struct qp *qp, u32 counter)
 {
 	return &qp->sq.slots[counter & (qp->sq.ring.size - 1)];
@@ -261,6 +302,13 @@ static inline u64 host_order(const struct card *card, u64 value)
 /* wq.c */
 /* Checks the sizes and claims the record. Returns a command status. */
 u8 wq_claim(struct card *card, const struct wq *ring);
+/* Reads a WQE's Next segment, whose second word software writes last. */
+bool wq_read_link(struct card *card, const struct wq *ring, u64 address, u8 *link);
+/*
+ * Makes room in @slots, which has those from @first up to @end in use, for one more. Returns the
+ * array, or NULL without memory, and then the old one stands.
+ */
+void *wq_make_room(struct wq *ring, void *slots, size_t slot_bytes, u32 first, u32 end);
 
 /* qp.c */
 struct qp *qp_find(struct card *card, u32 qpn);
@@ -268,6 +316,8 @@ void qp_kick(struct qp *qp);
 void qp_complete(struct qp *qp, struct completion *completion);
 
 /* qp_context.c */
+/* The ICM address of its responder buffers. The context has the low word of their address. */
+u32 qp_rdb_base(const struct card *card, const u8 *context);
 /* Derives @qp->attr from the context. */
 void qp_decode(struct qp *qp);
 bool path_exists(const struct card *card, const u8 *path);
@@ -298,9 +348,25 @@ u8 sq_load(struct qp *qp, u32 counter, struct send_wqe *wqe);
 /* Ends the oldest WQE. */
 void sq_complete(struct qp *qp, u8 syndrome);
 void sq_flush(struct qp *qp);
-void sq_check_first_link(struct qp *qp, const struct wqe_link *rung);
+/* Reports a WQE at @before whose link does not lead, with bit 7, to the doorbell's @first. */
+void sq_check_first_link(struct qp *qp, u64 before, const struct send_slot *first);
+
+/* recv_wqe.c */
+/*
+ * Reads at most @bytes of the WQE at @address into @qp->recv. Its list ends early at a segment for
+ * which @is_sentinel, if there is one, holds. False if it is out of reach or malformed.
+ */
+bool recv_wqe_read(struct qp *qp, const struct wq *ring, u64 address, u32 bytes,
+		   bool (*is_sentinel)(const struct card *card, const u8 *segment));
+
+/* rq_ring.c and rq_chain.c */
+extern const struct recv_ops memfree_recv_ops, tavor_recv_ops;
+/* Adds the WQEs of a receive doorbell. False if the queue is unusable. */
+bool rq_chain_post(struct card *card, struct recv_queue *queue, u32 address, u8 units, u32 count);
 
 /* rq.c */
+void rq_init(struct card *card, struct recv_queue *queue, const struct wq *ring, u32 number);
+void srq_break(struct card *card, struct srq *srq);
 /* Takes the next receive WQE, if there is one. False if the queue is broken. */
 bool rq_fetch(struct qp *qp);
 u8 rq_scatter(struct qp *qp, u32 offset, const void *data, u32 len);
@@ -310,13 +376,15 @@ void rq_complete(struct qp *qp, struct completion *completion);
 void rq_complete_error(struct qp *qp, u8 syndrome);
 /* Returns whether there was anything to flush. */
 bool rq_flush(struct qp *qp);
-/* WQEs posted and not yet taken, or -1 if the record is unusable. */
-int srq_available(struct card *card, const struct srq *srq);
+/* WQEs posted and not yet taken, or -1 if the queue is unusable. */
+int rq_available(struct card *card, const struct recv_queue *queue);
 
 /* qp_state.c */
 void qp_fail(struct qp *qp);
 void qp_fatal(struct qp *qp);
 void qp_flush(struct qp *qp);
+/* A receive doorbell has rung for a QP in error. */
+void qp_flush_late_receives(struct qp *qp);
 /* Makes the changes of state that completions have brought due. Ends every piece of work. */
 void qp_settle(struct qp *qp);
 /* Ends the oldest WQE with an error, and puts the QP or its send queue in error. */
@@ -349,5 +417,14 @@ void transport_receive(struct port *port, const struct packet *packet);
 
 /* srq.c */
 struct srq *srq_find(struct card *card, u32 srqn);
+void srq_free(void *srq);
+
+/* doorbell.c */
+/* The QP that a doorbell names. NULL, with a violation, if it is in reset or of another UAR. */
+struct qp *doorbell_qp(struct card *card, u32 uar, u32 qpn, enum rule wrong_uar);
+/* The WQE that a send doorbell describes, but for its address. */
+struct send_slot doorbell_slot(u32 word0, u32 word1);
+/* Sends or flushes what a doorbell has added after the first @before WQEs. */
+void doorbell_run(struct qp *qp, u32 before);
 
 #endif

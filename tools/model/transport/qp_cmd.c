@@ -68,6 +68,7 @@ static const struct field {
 	{ TAKE_ACK_TIMEOUT, QPC_ACK_TIMEOUT },
 	{ TAKE_RNR_RETRIES, QPC_RNR_RETRIES },
 	{ TAKE_SCHED_QUEUE, QPC_SCHED_QUEUE },
+	{ TAKE_SCHED_QUEUE, QPC_TAVOR_SCHED_QUEUE },
 	{ TAKE_RECEIVER, QPC_MTU },
 	{ TAKE_RECEIVER, QPC_LOG_MAX_MESSAGE },
 	{ TAKE_RECEIVER, QPC_REMOTE_QPN },
@@ -138,6 +139,16 @@ static bool is_special(const struct card *card, u32 qpn)
 	return qpn > 1 && ((qpn & ~1) == special[0] || (qpn & ~1) == special[1]);
 }
 
+/* All of DDR can be read, so nothing else would show buffers in the wrong place. */
+static bool buffers_are_misplaced(const struct card *card, const u8 *c)
+{
+	u64 base = qp_rdb_base(card, c);
+	u64 end = base + (icm_kinds[ICM_RDB].entry_size << get(c, QPC_LOG_RESPONDER_DEPTH));
+
+	return in_tavor_mode(card) && get(c, QPC_TYPE) == QP_RC &&
+	       (base < card->icm->table[ICM_RDB].base || end > icm_table_end(card, ICM_RDB));
+}
+
 /* What is wrong with the fields that can change, or NULL. */
 static const char *check_changeable(const struct card *card, const u8 *c, u32 qpn, u32 takes)
 {
@@ -149,6 +160,8 @@ static const char *check_changeable(const struct card *card, const u8 *c, u32 qp
 		return "a special QP on the other port";
 	if (takes & TAKE_RECEIVER && (!get(c, QPC_MTU) || get(c, QPC_MTU) > MAX_MTU_CODE))
 		return "no such MTU";
+	if (takes & TAKE_RECEIVER && buffers_are_misplaced(card, c))
+		return "responder buffers outside their table";
 	return NULL;
 }
 
@@ -160,6 +173,9 @@ static const char *check_new(const struct card *card, const u8 *c, u32 qpn)
 		return "no such service type";
 	if (is_special(card, qpn) ? type != QP_MLX : type == QP_MLX)
 		return "the special QPs, and no others, have type MLX";
+	if (in_tavor_mode(card) &&
+	    (get(c, QPC_RING_SIZES) || get64(c, QPC_SQ_BASE) || get64(c, QPC_RQ_BASE)))
+		return "Tavor mode has no rings or records";
 	if (get(c, QPC_LOG_SQ_SIZE) > LOG_MAX_QP_WQES || get(c, QPC_LOG_RQ_SIZE) > LOG_MAX_QP_WQES)
 		return "a queue is too deep";
 	if (get(c, QPC_HAS_SRQ) && !get(c, QPC_NO_CREDITS))
@@ -169,12 +185,13 @@ static const char *check_new(const struct card *card, const u8 *c, u32 qpn)
 	return check_changeable(card, c, qpn, 0);
 }
 
-static struct wq decode_wq(const u8 *c, u32 base, u32 log_size, u32 log_stride, u32 record)
+static struct wq decode_wq(const struct card *card, const u8 *c, u32 base, u32 log_size,
+			   u32 log_stride, u32 record)
 {
 	return (struct wq) {
 		.base = (u64)get32(c, QPC_BASE_HIGH) << 32 | (base & WQE_ADDRESS_MASK),
 		.size = BIT(log_size),
-		.stride = WQE_UNIT << log_stride,
+		.stride = in_tavor_mode(card) ? MAX_WQE_BYTES : WQE_UNIT << log_stride,
 		.lkey = get32(c, QPC_LKEY),
 		.pd = get(c, QPC_PD),
 		.uar = get(c, QPC_UAR),
@@ -185,6 +202,7 @@ static struct wq decode_wq(const u8 *c, u32 base, u32 log_size, u32 log_stride, 
 static struct qp *qp_alloc(struct card *card, u32 qpn, const u8 *c)
 {
 	struct qp *qp = calloc(1, sizeof(*qp));
+	struct wq ring;
 
 	if (!qp)
 		return NULL;
@@ -196,12 +214,12 @@ static struct qp *qp_alloc(struct card *card, u32 qpn, const u8 *c)
 	qp->state = QP_INIT;
 	qp->migration = PATH_MIGRATED;
 	qp->sq.cqn = get(c, QPC_SEND_CQN);
-	qp->sq.ring = decode_wq(c, get32(c, QPC_SQ_BASE), get(c, QPC_LOG_SQ_SIZE),
+	qp->sq.ring = decode_wq(card, c, get32(c, QPC_SQ_BASE), get(c, QPC_LOG_SQ_SIZE),
 				get(c, QPC_LOG_SQ_STRIDE), get32(c, QPC_SQ_RECORD));
 	qp->recv_cqn = get(c, QPC_RECV_CQN);
-	qp->rq.ring = decode_wq(c, get32(c, QPC_RQ_BASE), get(c, QPC_LOG_RQ_SIZE),
-				get(c, QPC_LOG_RQ_STRIDE), get32(c, QPC_RQ_RECORD));
-	qp->rq.next = qp->rq.ring.base;
+	ring = decode_wq(card, c, get32(c, QPC_RQ_BASE), get(c, QPC_LOG_RQ_SIZE),
+			 get(c, QPC_LOG_RQ_STRIDE), get32(c, QPC_RQ_RECORD));
+	rq_init(card, &qp->rq, &ring, qpn);
 	qp_start(qp);
 	qp_decode(qp);
 
@@ -224,6 +242,21 @@ enum holding {
 	HOLDS_ALL
 };
 
+static u8 attach_to_srq(struct qp *qp)
+{
+	struct srq *srq = srq_find(qp->card, get(qp->context, QPC_SRQN));
+	const struct switches *sw = &qp->card->sw;
+
+	if (!srq)
+		return STATUS_BAD_RESOURCE;
+	if (in_tavor_mode(qp->card) && ((sw->srq_pd && srq->queue.ring.pd != qp->pd) ||
+					(sw->srq_types && qp->type != QP_RC)))
+		return STATUS_BAD_PARAM;
+	qp->srq = srq;
+	srq->users++;
+	return STATUS_OK;
+}
+
 static u8 take(struct qp *qp, enum holding what)
 {
 	struct card *card = qp->card;
@@ -238,13 +271,9 @@ static u8 take(struct qp *qp, enum holding what)
 	case HOLDS_SEND_RING:
 		return wq_claim(card, &qp->sq.ring);
 	default:
-		if (!get(qp->context, QPC_HAS_SRQ))
-			return wq_claim(card, &qp->rq.ring);
-		qp->srq = srq_find(card, get(qp->context, QPC_SRQN));
-		if (!qp->srq)
-			return STATUS_BAD_RESOURCE;
-		qp->srq->users++;
-		return STATUS_OK;
+		if (get(qp->context, QPC_HAS_SRQ))
+			return attach_to_srq(qp);
+		return wq_claim(card, &qp->rq.ring);
 	}
 }
 
@@ -364,6 +393,8 @@ static u8 reply_context(struct card *card, const struct cmd *cmd, const struct q
 		put(c, QPC_SSN, qp->sq.started);
 		put(c, QPC_RECV_PSN, qp->resp.psn);
 		put(c, QPC_MSN, qp->resp.msn);
+	}
+	if (qp && !in_tavor_mode(card)) {
 		put(c, QPC_SQ_COUNTER, qp->sq.started);
 		put(c, QPC_RQ_COUNTER, qp->rq.taken);
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Decodes a QP's context, and moves it to its alternate path. */
+#include "memory/icm.h"
 #include "queues/eq.h"
 #include "transport/qp.h"
 #include "transport/qp_context.h"
@@ -7,6 +8,11 @@
 static unsigned int rights(bool write, bool read, bool atomic)
 {
 	return (write ? PKT_WRITE : 0) | (read ? PKT_READ : 0) | (atomic ? PKT_ATOMIC : 0);
+}
+
+u32 qp_rdb_base(const struct card *card, const u8 *context)
+{
+	return (get(context, QPC_RDB_BASE) << 5) - card->icm->origin;
 }
 
 void qp_decode(struct qp *qp)
@@ -18,7 +24,7 @@ void qp_decode(struct qp *qp)
 		.path = c + QPC_PATH,
 		.alt_path = c + QPC_ALT_PATH,
 		.max_message = BIT(get(c, QPC_LOG_MAX_MESSAGE)),
-		.rdb_base = get(c, QPC_RDB_BASE) << 5,
+		.rdb_base = qp_rdb_base(qp->card, c),
 		.mtu = 128 << get(c, QPC_MTU),
 		.remote_qpn = get(c, QPC_REMOTE_QPN),
 		.qkey = get(c, QPC_QKEY),

@@ -8,6 +8,8 @@
 #define QPC_MIGRATION		FIELD(0x00, 12, 11)
 #define QPC_TYPE		FIELD(0x00, 18, 16)
 #define QPC_STATE		FIELD(0x00, 31, 28)
+#define QPC_TAVOR_SCHED_QUEUE	FIELD(0x04, 3, 0)
+#define QPC_RING_SIZES		FIELD(0x08, 23, 0)	/* all that is mem-free in this word */
 #define QPC_SCHED_QUEUE		FIELD(0x08, 3, 0)
 #define QPC_LOG_SQ_STRIDE	FIELD(0x08, 10, 8)
 #define QPC_LOG_SQ_SIZE		FIELD(0x08, 14, 11)

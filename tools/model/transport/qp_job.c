@@ -47,5 +47,6 @@ void qp_free(void *item)
 	qp_stop(qp);
 	free(qp->resp.responses);
 	free(qp->sq.slots);
+	free(qp->rq.slots);
 	free(qp);
 }

@@ -5,7 +5,7 @@
 #include "transport/qp.h"
 #include "util/engine.h"
 
-/* Nothing rings for a receive, so a QP in error looks at its record, ever less often. */
+/* Nothing rings for a mem-free receive, so a QP in error looks at its record, ever less often. */
 #define FLUSH_INTERVAL_MIN	NSEC_PER_MSEC
 #define FLUSH_INTERVAL_MAX	(128 * NSEC_PER_MSEC)
 
@@ -18,7 +18,8 @@ enum {
 
 static void watch_receives(struct qp *qp, bool busy)
 {
-	if (qp->srq || qp->rq.broken || qp->card->sw.late_recv != LATE_RECV_WATCHED)
+	if (in_tavor_mode(qp->card) || qp->srq || qp->rq.broken ||
+	    qp->card->sw.late_recv != LATE_RECV_WATCHED)
 		return;
 	qp->flush_interval = busy ? FLUSH_INTERVAL_MIN :
 				    MIN(2 * qp->flush_interval, FLUSH_INTERVAL_MAX);
@@ -31,6 +32,12 @@ void qp_flush_timer_expired(struct timer *timer)
 
 	if (!qp->card->dead && qp->card->sw.late_recv == LATE_RECV_WATCHED)
 		watch_receives(qp, rq_flush(qp));
+}
+
+void qp_flush_late_receives(struct qp *qp)
+{
+	if (qp->card->sw.late_recv == LATE_RECV_WATCHED)
+		rq_flush(qp);
 }
 
 /* Software has touched a QP that was in error already. */

@@ -30,23 +30,34 @@ static const struct operation {
 	[WQE_BIND]		= { ON_CONNECTED, BIND_SEGMENT, 0 },
 };
 
-static bool read_wqe(struct qp *qp, u32 counter, u8 *raw, size_t len)
-{
-	const struct wq *ring = &qp->sq.ring;
+/* In Tavor mode the datagram segment only points to the address vector. */
+#define VECTOR_LKEY		0x14
+#define VECTOR_ADDRESS		0x18
 
-	return mem_read(qp->card, ring->lkey, ring->pd, MEM_LOCAL_READ, wq_address(ring, counter),
-			raw, len);
-}
-
-/* Decodes a Next segment. False unless it is well formed and leads to the WQE at @counter. */
-static bool follow_link(struct qp *qp, const u8 *raw, u32 counter, struct wqe_link *link)
+/* Decodes a Next segment. False unless it has bit 7 and leads to the WQE at @address. */
+static bool follow_link(struct qp *qp, const u8 *raw, u64 address, struct wqe_link *link)
 {
 	TRACE(qp->card, send_link, qp, raw);
-	link->opcode = get(raw, WQE_NEXT_OPCODE);
-	link->units = get(raw, WQE_NEXT_UNITS);
-	link->fence = get(raw, WQE_NEXT_FENCE);
-	return get(raw, WQE_NEXT_ALWAYS_1) &&
-	       wqe_next_address(raw) == (u32)wq_address(&qp->sq.ring, counter);
+	*link = wqe_next_link(raw);
+	return get(raw, WQE_NEXT_ALWAYS_1) && wqe_next_address(raw) == (u32)address;
+}
+
+static bool load_vector(struct qp *qp, struct send_wqe *wqe)
+{
+	u64 address = get64(wqe->raw, VECTOR_ADDRESS);
+
+	if (!in_tavor_mode(qp->card)) {
+		memcpy(wqe->vector, wqe->raw + WQE_UNIT, VECTOR_BYTES);
+		return true;
+	}
+	if (!mem_read(qp->card, get32(wqe->raw, VECTOR_LKEY), qp->pd, MEM_LOCAL_READ,
+		      address & -(u64)VECTOR_BYTES, wqe->vector, VECTOR_BYTES))
+		return false;
+	TRACE(qp->card, vector, qp, wqe->vector);
+	if (address % VECTOR_BYTES || get(wqe->vector, ADDRESS_PD) != qp->pd)
+		violation(qp->card, vector_pointer, "QP %#x of PD %u: PD %u at %#llx", qp->qpn,
+			  qp->pd, get(wqe->vector, ADDRESS_PD), address);
+	return true;
 }
 
 static u8 parse(struct qp *qp, struct wqe_link link, struct send_wqe *wqe)
@@ -103,12 +114,13 @@ u8 sq_load(struct qp *qp, u32 counter, struct send_wqe *wqe)
 	if (wqe->valid && wqe->counter == counter)
 		return SYNDROME_NONE;
 	wqe->valid = false;
-	if (!size || size > MIN(sq->ring.stride, MAX_WQE_BYTES)) {
+	if (!size || size > wq_max_wqe(qp->card, &sq->ring)) {
 		violation(qp->card, wqe_size, "QP %#x: %zu bytes in a stride of %u", qp->qpn, size,
 			  sq->ring.stride);
 		return SYNDROME_LOCAL_QP_OP;
 	}
-	if (!read_wqe(qp, counter, wqe->raw, size))
+	if (!mem_read(qp->card, sq->ring.lkey, sq->ring.pd, MEM_LOCAL_READ, slot->address, wqe->raw,
+		      size))
 		return SYNDROME_LOCAL_PROT;
 	TRACE(qp->card, send_wqe, qp, &slot->link, wqe->raw);
 	syndrome = parse(qp, slot->link, wqe);
@@ -121,8 +133,8 @@ u8 sq_load(struct qp *qp, u32 counter, struct send_wqe *wqe)
 		/* A special QP has other fields in place of the flags. */
 		if (qp->type != QP_MLX && unproven_wqe(qp->card, slot->link.opcode, &slot->flags))
 			return SYNDROME_LOCAL_QP_OP;
-		if (counter + 1 != sq->posted && !next->rung &&
-		    !follow_link(qp, wqe->raw, counter + 1, &next->link))
+		if (counter + 1 != sq->posted && !next->linked &&
+		    !follow_link(qp, wqe->raw, next->address, &next->link))
 			violation(qp->card, wqe_link, "QP %#x: WQE %u has %08x %08x", qp->qpn,
 				  counter, get32(wqe->raw, 0), get32(wqe->raw, 4));
 	} else if (slot->length != wqe->data.length) {
@@ -130,11 +142,40 @@ u8 sq_load(struct qp *qp, u32 counter, struct send_wqe *wqe)
 		return SYNDROME_LOCAL_QP_OP;
 	}
 	/* A datagram QP has no class of its own. */
-	if (qp->type == QP_UD && wqe->traits)
-		qp->job.priority = get(wqe->raw + WQE_UNIT, ADDRESS_SL);
+	if (qp->type == QP_UD && wqe->traits) {
+		if (!load_vector(qp, wqe))
+			return SYNDROME_LOCAL_PROT;
+		qp->job.priority = get(wqe->vector, ADDRESS_SL);
+	}
 	wqe->counter = counter;
 	wqe->valid = true;
 	return SYNDROME_NONE;
+}
+
+static void retire(struct send_queue *sq)
+{
+	sq->cursor += sq->cursor == sq->done;
+	sq->started += sq->started == sq->done;
+	sq->done++;
+}
+
+/*
+ * In Tavor mode an error entry also stands for the rest of its batch, and for as many further
+ * doorbells as it says. Retires those WQEs, and returns that number.
+ */
+static u16 cover_later_sends(struct qp *qp)
+{
+	struct send_queue *sq = &qp->sq;
+	u16 doorbells = 0;
+
+	for (; in_tavor_mode(qp->card) && sq->done != sq->posted; retire(sq)) {
+		bool rung = sq_slot(qp, sq->done)->rung;
+
+		if (rung && qp->card->sw.error_entries != COVERS_QUEUE)
+			break;
+		doorbells += rung;
+	}
+	return doorbells;
 }
 
 void sq_complete(struct qp *qp, u8 syndrome)
@@ -142,11 +183,13 @@ void sq_complete(struct qp *qp, u8 syndrome)
 	struct send_queue *sq = &qp->sq;
 	const struct send_slot *slot = sq_slot(qp, sq->done);
 
+	retire(sq);
 	if (syndrome || qp->attr.signal_all || slot->flags & WQE_SIGNALLED) {
 		struct completion completion = {
 			.send = true,
 			.syndrome = syndrome,
-			.wqe_addr = wq_address(&sq->ring, sq->done),
+			.wqe_addr = slot->address,
+			.doorbells = syndrome ? cover_later_sends(qp) : 0,
 			/* A WQE that is flushed before its link was read counts as a whole slot. */
 			.wqe_units = slot->link.units ?: sq->ring.stride / WQE_UNIT,
 			.opcode = slot->link.opcode,
@@ -157,9 +200,6 @@ void sq_complete(struct qp *qp, u8 syndrome)
 
 		qp_complete(qp, &completion);
 	}
-	sq->cursor += sq->cursor == sq->done;
-	sq->started += sq->started == sq->done;
-	sq->done++;
 }
 
 void sq_flush(struct qp *qp)
@@ -170,14 +210,15 @@ void sq_flush(struct qp *qp)
 }
 
 /* A card that is still busy reaches a batch through the WQE before it, not through the doorbell. */
-void sq_check_first_link(struct qp *qp, const struct wqe_link *rung)
+void sq_check_first_link(struct qp *qp, u64 before, const struct send_slot *first)
 {
+	const struct wqe_link *rung = &first->link;
+	u8 raw[WQE_NEXT_BYTES];
 	struct wqe_link link;
-	u8 raw[8];
 
-	if (!read_wqe(qp, qp->sq.posted - 1, raw, sizeof(raw)))
+	if (!wq_read_link(qp->card, &qp->sq.ring, before, raw))
 		return;
-	if (!follow_link(qp, raw, qp->sq.posted, &link) || link.opcode != rung->opcode ||
+	if (!follow_link(qp, raw, first->address, &link) || link.opcode != rung->opcode ||
 	    link.units != rung->units || link.fence != rung->fence)
 		violation(qp->card, doorbell_link,
 			  "QP %#x: opcode %#x, size %u, fence %d after a WQE with %08x %08x",

@@ -24,7 +24,7 @@ bool transport_create(struct card *card)
 void transport_reset(struct card *card)
 {
 	map_clear(&card->qps, qp_free);
-	map_clear(&card->srqs, free);
+	map_clear(&card->srqs, srq_free);
 	if (card->transport)
 		memset(card->transport->special_qpn, 0, sizeof(card->transport->special_qpn));
 }

@@ -16,6 +16,8 @@ bool transport_create(struct card *card);
 void transport_reset(struct card *card);
 void transport_destroy(struct card *card);
 void send_doorbell(struct card *card, u32 uar, u32 word0, u32 word1);
+void tavor_send_doorbell(struct card *card, u32 uar, u32 word0, u32 word1);
+void tavor_recv_doorbell(struct card *card, u32 uar, u32 word0, u32 word1);
 
 u8 qp_cmd_modify(struct card *card, struct cmd *cmd);	/* every transition, by cmd->opcode */
 u8 qp_cmd_query(struct card *card, struct cmd *cmd);

@@ -6,12 +6,9 @@
 #include "transport/wqe.h"
 
 #define DATA_INLINE		FIELD(0x00, 31, 31)
-#define DATA_LENGTH		FIELD(0x00, 30, 0)
-#define DATA_LKEY		0x04
 #define DATA_ADDRESS		0x08
 #define INLINE_LENGTH		FIELD(0x00, 9, 0)
 #define INLINE_HEADER		4
-#define SENTINEL_LKEY		0x100
 
 static u32 segment_length(const struct sg_list *list, const u8 *segment)
 {
@@ -56,17 +53,13 @@ bool sg_parse_send(struct card *card, struct sg_list *list, const u8 *start, con
 
 bool sg_parse_recv(struct card *card, struct sg_list *list, const u8 *start, const u8 *end)
 {
-	const u8 *segment;
-
-	for (segment = start; segment < end; segment += WQE_UNIT) {
-		if (get32(segment, DATA_LKEY) == SENTINEL_LKEY)
-			break;
+	for (const u8 *segment = start; segment < end; segment += WQE_UNIT) {
 		if (get(segment, DATA_INLINE)) {
 			violation(card, wqe_inline, "in a receive");
 			return false;
 		}
 	}
-	return sg_parse_send(card, list, start, segment);
+	return sg_parse_send(card, list, start, end);
 }
 
 /* Copies into @to, or else out of @from. */

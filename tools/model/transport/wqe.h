@@ -3,11 +3,13 @@
 #ifndef MODEL_TRANSPORT_WQE_H
 #define MODEL_TRANSPORT_WQE_H
 
-#include "util/base.h"
+#include "core/caps.h"
 
 #define WQE_UNIT		16
 #define WQE_MIN_STRIDE		64
-#define WQE_MAX_STRIDE		512
+#define WQE_MAX_STRIDE		512	/* of a mem-free ring */
+#define WQE_SENTINEL_LKEY	0x100
+#define VECTOR_BYTES		32
 #define WQE_ADDRESS_MASK	(~(WQE_MIN_STRIDE - 1ULL))
 
 /* The first segment: what follows this WQE, then its own control words */
@@ -15,8 +17,13 @@
 #define WQE_NEXT_UNITS		FIELD(0x04, 5, 0)
 #define WQE_NEXT_FENCE		FIELD(0x04, 6, 6)
 #define WQE_NEXT_ALWAYS_1	FIELD(0x04, 7, 7)
+#define WQE_NEXT_DOORBELL	WQE_NEXT_ALWAYS_1	/* DBD, in Tavor mode */
+#define WQE_NEXT_BYTES		8
 #define WQE_FLAGS		FIELD(0x08, 7, 0)
 #define WQE_IMMEDIATE		0x0c
+
+#define DATA_LENGTH		FIELD(0x00, 30, 0)
+#define DATA_LKEY		0x04
 
 enum wqe_flag {
 	WQE_ALWAYS_1		= 1 << 0,
@@ -60,14 +67,15 @@ struct send_wqe {
 	u32 counter;
 	unsigned int traits;	/* PKT_SEND, _WRITE, _READ, _ATOMIC and _IMM; 0 for a local one */
 	struct sg_list data;
-	u8 raw[WQE_MAX_STRIDE];
+	u8 vector[VECTOR_BYTES];	/* of a datagram */
+	u8 raw[MAX_WQE_BYTES];
 };
 
 struct recv_wqe {
 	u64 address;
 	u8 units;
 	struct sg_list data;
-	u8 raw[WQE_MAX_STRIDE];
+	u8 raw[MAX_WQE_BYTES];
 };
 
 struct card;
@@ -77,12 +85,21 @@ static inline u32 wqe_next_address(const u8 *wqe)
 	return get32(wqe, 0) & WQE_ADDRESS_MASK;
 }
 
+static inline struct wqe_link wqe_next_link(const u8 *wqe)
+{
+	return (struct wqe_link) {
+		.opcode = get(wqe, WQE_NEXT_OPCODE),
+		.units = get(wqe, WQE_NEXT_UNITS),
+		.fence = get(wqe, WQE_NEXT_FENCE),
+	};
+}
+
 static inline bool wqe_fetches(u8 opcode)
 {
 	return opcode >= WQE_READ && opcode <= WQE_FETCH_ADD;
 }
 
-/* Both report what is malformed and return false. A receive's list may end at a sentinel. */
+/* Both report what is malformed and return false. */
 bool sg_parse_send(struct card *card, struct sg_list *list, const u8 *start, const u8 *end);
 bool sg_parse_recv(struct card *card, struct sg_list *list, const u8 *start, const u8 *end);
 

@@ -42,7 +42,20 @@ LABS = {
     "unproven-iommu": {**UNPROVEN, "iommu": True},
     "unproven-stock": {**UNPROVEN, **STOCK},
     "unproven-stock-sinai": {**UNPROVEN, **STOCK, "chip": "sinai"},
+    "two-families": {"chip": "compat", "peer_chip": "arbel", "nodes": 2},
+    "both-families": {"chip": "compat", "second_chip": "arbel"},
 }
+
+# Each of these labs is also there in Tavor mode: "compat", "tavor-stock", "compat-intx" and so on.
+TAVOR_MODE = ("compat", "tavor")
+_HIDDEN = {"switches": ("ddr=hidden",)}
+for _chip in TAVOR_MODE:
+    LABS[_chip] = {"chip": _chip}
+    LABS[f"{_chip}-hidden"] = {**_HIDDEN, "chip": _chip}
+    LABS[f"{_chip}-hidden-stock"] = {**_HIDDEN, **STOCK, "chip": _chip}
+    for _name in ("stock", "our-driver", "our-provider", "debug", "leaks", "intx", "iommu", "two",
+                  "stock-peer", "unproven", "unproven-stock"):
+        LABS[f"{_chip}-{_name}"] = {**LABS[_name], "chip": _chip}
 
 
 def long(*values):

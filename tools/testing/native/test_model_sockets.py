@@ -100,7 +100,7 @@ def memory():
 @pytest.mark.parametrize("arguments, cause", [
     ("", "at least one --card"),
     ("--card chip=arbel", "needs socket=PATH"),
-    ("--card socket=a,chip=tavor", "arbel or sinai"),
+    ("--card socket=a,chip=hermon", "arbel|sinai|compat|tavor"),
     ("--card socket=a,windows", "not NAME=VALUE"),
     ("--card socket=a,colour=red", "colour"),
     ("--card socket=a --card socket=a", "Address already in use"),

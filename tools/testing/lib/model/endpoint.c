@@ -21,16 +21,26 @@ static void receives_init(struct receives *queue, struct host *host, enum dbrec_
 	*queue = (struct receives) {
 		.host = host,
 		.number = number,
+		.shared = type == DBREC_SRQ,
 		.record = host_record(host, type, number),
 		.ring = host_alloc(host, ENDPOINT_WQES * ENDPOINT_STRIDE),
 	};
 	for (u32 i = 0; i < ENDPOINT_WQES; i++)
-		put32(slot(queue->ring, i), 0, host_address(host, slot(queue->ring, i + 1)));
+		put32(slot(queue->ring, i), 0,
+		      host_address(host, slot(queue->ring, i + 1)) | host->tavor);
 }
 
 void receives_describe_srq(struct receives *srq, struct host *host, u32 srqn)
 {
 	receives_init(srq, host, DBREC_SRQ, srqn);
+	if (host->tavor) {
+		put32(host->inbox, 0x00, host_address(host, srq->ring) >> 32);
+		put32(host->inbox, 0x04, ENDPOINT_STRIDE / 16);
+		put32(host->inbox, 0x08, HOST_PD);
+		put32(host->inbox, 0x0c, host->key);
+		put32(host->inbox, 0x10, HOST_UAR);
+		return;
+	}
 	put32(host->inbox, 0x00, LOG_WQES << 24 | srqn);
 	put32(host->inbox, 0x04, host->key);
 	put32(host->inbox, 0x08, srq->record);
@@ -50,6 +60,7 @@ void endpoint_init(struct endpoint *ep, struct host *host, enum service service,
 		.service = service,
 		.data = host_alloc(host, ENDPOINT_DATA),
 		.sq = host_alloc(host, ENDPOINT_WQES * ENDPOINT_STRIDE),
+		.vectors = host_alloc(host, ENDPOINT_WQES * 32),
 		.sq_record = host_record(host, DBREC_SEND, qpn),
 	};
 	ep->address = host_address(host, ep->data);
@@ -57,7 +68,6 @@ void endpoint_init(struct endpoint *ep, struct host *host, enum service service,
 	receives_init(&ep->rq, host, DBREC_RECV, qpn);
 
 	put32(c, 0x00, service << 16 | 3 << 11);
-	put32(c, 0x08, (LOG_WQES << 3 | LOG_STRIDE) * 0x10100);
 	put(c, CTX_MTU, 3);
 	put(c, CTX_LOG_MAX_MESSAGE, 31);
 	put32(c, 0x0c, HOST_UAR);
@@ -71,16 +81,19 @@ void endpoint_init(struct endpoint *ep, struct host *host, enum service service,
 	put(c, CTX_RETRIES, 7);
 	put(c, CTX_SEND_PSN, ENDPOINT_PSN);
 	put(c, CTX_SEND_CQN, ep->cq.number);
-	put32(c, 0x80, host_address(host, ep->sq));
-	put32(c, 0x84, ep->sq_record);
 	put32(c, 0x90, all_rights | four_reads | 1 << 3);
 	put(c, CTX_RECV_PSN, ENDPOINT_PSN);
 	put(c, CTX_RNR_TIMER, 14);
-	put32(c, 0x98, HOST_ICM_RDBS + qpn % 2048 * 4 * 32);
+	put32(c, 0x98, host->ddr + HOST_ICM_RDBS + qpn % 2048 * 4 * 32);
 	put32(c, 0x9c, ep->cq.number);
+	put(c, CTX_QKEY, ENDPOINT_QKEY);
+	if (host->tavor)
+		return;
+	put(c, 0x08, 23, 0, (LOG_WQES << 3 | LOG_STRIDE) * 0x10100);
+	put32(c, 0x80, host_address(host, ep->sq));
+	put32(c, 0x84, ep->sq_record);
 	put32(c, 0xa0, host_address(host, ep->rq.ring));
 	put32(c, 0xa4, ep->rq.record);
-	put(c, CTX_QKEY, ENDPOINT_QKEY);
 }
 
 void endpoint_use_srq(struct endpoint *ep, const struct receives *srq)
@@ -148,6 +161,14 @@ static u8 *put_headers(u8 *at, const struct endpoint *ep, const struct work *wor
 {
 	size_t given = work->opcode == BIND ? 32 : 48;
 
+	if (work->segment && work->opcode != BIND && ep->host->tavor) {
+		u8 *vector = ep->vectors + ep->built % ENDPOINT_WQES * 32;
+
+		memcpy(vector, work->segment, 32);
+		put32(at, 0x04, ep->host->key);
+		put64(at, 0x08, host_address(ep->host, vector));
+		return mempcpy(at + 32, work->segment + 32, 16);
+	}
 	if (work->segment)
 		return mempcpy(at, work->segment, given);
 	if (work->opcode == NOP || work->opcode == SEND || work->opcode == SEND_IMM)
@@ -183,8 +204,11 @@ u8 *endpoint_build(struct endpoint *ep, const struct work *work)
 	}
 
 	units = howmany(at - wqe, 16);
+	if (ep->host->tavor)
+		put64(wqe, 0, 0);
 	put32(before, 0, host_address(ep->host, wqe) | work->opcode);
-	put32(before, 4, 0x80 | work->fence << 6 | units);
+	put32(before, 4,
+	      (!ep->host->tavor || ep->built == ep->rung) << 7 | work->fence << 6 | units);
 	if (ep->built++ == ep->rung) {
 		ep->doorbell[0] = work->fence << 5 | work->opcode;
 		ep->doorbell[1] = ep->qpn << 8 | units;
@@ -194,10 +218,12 @@ u8 *endpoint_build(struct endpoint *ep, const struct work *work)
 
 void endpoint_ring(struct endpoint *ep)
 {
+	u32 batch = (ep->built - ep->rung) << 24 | (u16)ep->rung << 8;
+
+	if (ep->host->tavor)
+		batch = host_address(ep->host, endpoint_wqe(ep, ep->rung));
 	host_set_record(ep->host, ep->sq_record, (u16)ep->built);
-	host_doorbell(ep->host, 0x10,
-		      (ep->built - ep->rung) << 24 | (u16)ep->rung << 8 | ep->doorbell[0],
-		      ep->doorbell[1]);
+	host_doorbell(ep->host, 0x10, batch | ep->doorbell[0], ep->doorbell[1]);
 	ep->rung = ep->built;
 }
 
@@ -208,12 +234,40 @@ void endpoint_post(struct endpoint *ep, const struct work *work)
 	engine_run(ep->host->engine);
 }
 
+u8 *receives_build(struct receives *queue, const struct endpoint *ep, const struct piece *pieces)
+{
+	u8 *before = slot(queue->ring, queue->posted - 1), *wqe = slot(queue->ring, queue->posted);
+	u8 *end = put_pieces(wqe + 16, ep, pieces);
+	u32 units = queue->shared ? 0 : (end - wqe) / 16;
+
+	if (queue->posted++ == queue->rung)
+		queue->doorbell = host_address(queue->host, wqe) | units;
+	if (!queue->host->tavor) {
+		put64(end, 0, SENTINEL);
+		return wqe;
+	}
+	if (queue->shared)
+		put64(end, 0, 1);
+	put32(wqe, 4, 0x80);
+	put32(before, 4, 0x80 | units);
+	return wqe;
+}
+
+void receives_ring(struct receives *queue)
+{
+	if (queue->host->tavor)
+		host_doorbell(queue->host, 0x18, queue->doorbell,
+			      queue->number << 8 | (u8)(queue->posted - queue->rung));
+	else
+		host_set_record(queue->host, queue->record, (u16)queue->posted);
+	queue->rung = queue->posted;
+}
+
 u8 *receives_post(struct receives *queue, const struct endpoint *ep, const struct piece *pieces)
 {
-	u8 *wqe = slot(queue->ring, queue->posted++);
+	u8 *wqe = receives_build(queue, ep, pieces);
 
-	put64(put_pieces(wqe + 16, ep, pieces), 0, SENTINEL);
-	host_set_record(queue->host, queue->record, (u16)queue->posted);
+	receives_ring(queue);
 	return wqe;
 }
 

@@ -56,6 +56,9 @@ struct receives {
 	u32 number;
 	u32 record;
 	u32 posted;
+	u32 rung;
+	u32 doorbell;		/* describes the first WQE that is built and not rung */
+	bool shared;
 	u8 *ring;
 };
 
@@ -70,6 +73,7 @@ struct endpoint {
 	struct receives rq;
 
 	u8 *sq;
+	u8 *vectors;		/* in Tavor mode, one for each WQE */
 	u32 sq_record;
 	u32 built;
 	u32 rung;
@@ -120,7 +124,10 @@ void endpoint_post(struct endpoint *ep, const struct work *work);
 /* Fills in a datagram segment from @ep to @to, without a GRH. */
 void endpoint_address(const struct endpoint *ep, const struct endpoint *to, u8 segment[48]);
 
-/* Posts a receive into @ep's data, to @queue. Returns the WQE. */
+/* Writes a receive into @ep's data, to @queue. Returns the WQE. */
+u8 *receives_build(struct receives *queue, const struct endpoint *ep, const struct piece *pieces);
+void receives_ring(struct receives *queue);
+/* Both of those. */
 u8 *receives_post(struct receives *queue, const struct endpoint *ep, const struct piece *pieces);
 u8 *endpoint_receive(struct endpoint *ep, u32 offset, u32 length);
 /* Fills the inbox for SW2HW_SRQ. */

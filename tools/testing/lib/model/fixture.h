@@ -55,5 +55,7 @@ static inline bool took(enum rule rule)
 #define OPEN_TEST(name)		cmocka_unit_test_setup_teardown(name, open_rig, end_rig)
 #define COLD_SINAI_TEST(name) \
 	cmocka_unit_test_prestate_setup_teardown(name, cold_rig, end_rig, "sinai")
+#define TAVOR_TEST(name, setup) \
+	{ #name " in Tavor mode", name, setup, end_rig, "compat" }
 
 #endif

@@ -85,6 +85,7 @@ struct rig *rig_create(const char *chip)
 		host->card = card_create(rig->engine, i, chip_find(chip), &bus, host);
 		MUST(host->card);
 		host->card->sw.noise = false;
+		host->tavor = in_tavor_mode(host->card);
 	}
 	cable_connect(card_port(rig->hosts[0].card, 1), card_port(rig->hosts[1].card, 1));
 	return rig;
@@ -223,7 +224,7 @@ unsigned int host_map(struct host *host, u16 opcode, u64 icm, const void *memory
 	return host_command(host, opcode, 0, 1);
 }
 
-void host_boot(struct host *host)
+static void boot_memfree(struct host *host)
 {
 	/* Four pages stand for the whole firmware area: touching 5 MiB would slow the fuzzers. */
 	host->firmware = host_alloc(host, 4 * HOST_PAGE);
@@ -238,14 +239,26 @@ void host_boot(struct host *host)
 
 	MUST(!host_command_with(host, CMD_SET_ICM_SIZE, 0, 0, HOST_ICM_BYTES) && host->result <= 4);
 	MUST(!host_map(host, CMD_MAP_ICM_AUX, 0, host_alloc(host, 4 * HOST_PAGE), 2));
-	host->records = host_alloc(host, HOST_PAGE);
-	host->icm = host_alloc(host, HOST_ICM_UARS);
 	MUST(!host_map(host, CMD_MAP_ICM, 0, host->icm, 8));
 	MUST(!host_map(host, CMD_MAP_ICM, HOST_ICM_RECORDS, host->records, 0));
+}
+
+void host_boot(struct host *host)
+{
+	/* In Tavor mode the card knows nothing of these two. */
+	host->records = host_alloc(host, HOST_PAGE);
+	host->icm = host_alloc(host, HOST_ICM_UARS);
+	if (host->tavor) {
+		MUST(!host_command(host, CMD_SYS_EN, 0, 0));
+		MUST(!host_command(host, CMD_QUERY_DDR, 0, 0));
+		host->ddr = get64(host->outbox, 0);
+	} else {
+		boot_memfree(host);
+	}
 	host->next_record = 0;
 	host->next_cqn = HOST_FIRST_CQN;
 	host->next_mpt = 16;
-	host->next_mtt = 16;
+	host->next_mtt = host->tavor ? 16 * 8 : 16;
 }
 
 void host_describe_tables(struct host *host)
@@ -253,26 +266,30 @@ void host_describe_tables(struct host *host)
 	u8 *box = host->inbox;
 
 	put32(box, 0x014, 1);				/* check the port of UD sends */
-	put64(box, 0x030, HOST_ICM_QPS | 11);
-	put64(box, 0x048, HOST_ICM_SRQS | 7);
-	put64(box, 0x050, HOST_ICM_CQS | 8);
-	put64(box, 0x060, HOST_ICM_EQPS);
-	put64(box, 0x080, HOST_ICM_EQS | 6);
-	put64(box, 0x090, HOST_ICM_RDBS);
-	put64(box, 0x0c0, HOST_ICM_MGMS);
+	put64(box, 0x030, host->ddr + HOST_ICM_QPS + 11);
+	put64(box, 0x048, host->ddr + HOST_ICM_SRQS + 7);
+	put64(box, 0x050, host->ddr + HOST_ICM_CQS + 8);
+	put64(box, 0x060, host->ddr + HOST_ICM_EQPS);
+	put64(box, 0x080, host->ddr + HOST_ICM_EQS + 6);
+	put64(box, 0x090, host->ddr + HOST_ICM_RDBS);
+	put64(box, 0x0c0, host->ddr + HOST_ICM_MGMS);
 	put32(box, 0x0d0, 8);				/* 64 entries of 256 bytes, half hashed */
 	put32(box, 0x0d4, 32);
 	put32(box, 0x0d8, 6);
-	put64(box, 0x0f0, HOST_ICM_MPTS);
+	put64(box, 0x0f0, host->ddr + HOST_ICM_MPTS);
 	put32(box, 0x0f8, 8);
-	put64(box, 0x100, HOST_ICM_MTTS);
+	put64(box, 0x100, host->ddr + HOST_ICM_MTTS);
+	if (host->tavor) {
+		put64(box, 0x130, host->ddr + HOST_ICM_UARS);
+		return;
+	}
 	put32(box, 0x128, 1 << 16 | 2 << 8);		/* 4 UARs with two pages of records */
 	put64(box, 0x138, HOST_ICM_UARS);
 }
 
-u32 host_mpt_index(u32 key)
+u32 host_mpt_index(const struct host *host, u32 key)
 {
-	return key >> 8 & MPT_INDEX_MASK;
+	return key >> (host->tavor ? 0 : 8) & MPT_INDEX_MASK;
 }
 
 static u32 describe_mpt(struct host *host, u32 flags, u64 start, u64 len, u32 pd)
@@ -284,13 +301,22 @@ static u32 describe_mpt(struct host *host, u32 flags, u64 start, u64 len, u32 pd
 	put32(host->inbox, 0x0c, pd);
 	put64(host->inbox, 0x10, start);
 	put64(host->inbox, 0x18, len);
-	return get32(host->inbox, 0x08) << 8 | 0x42;
+	return host->tavor ? get32(host->inbox, 0x08) : get32(host->inbox, 0x08) << 8 | 0x42;
 }
 
 static u32 give_mpt(struct host *host, u32 key)
 {
-	MUST(!host_command(host, CMD_SW2HW_MPT, 0, host_mpt_index(key)));
+	MUST(!host_command(host, CMD_SW2HW_MPT, 0, host_mpt_index(host, key)));
 	return key;
+}
+
+static void write_mtt(struct host *host, u64 entry)
+{
+	u32 at = HOST_ICM_MTTS + 8 * host->next_mtt++;
+
+	put64(host->icm, at, entry);
+	if (host->tavor)
+		card_post_write(host->card, CARD_BAR_MEMORY, at, host->icm + at, 8);
 }
 
 u32 host_describe_region(struct host *host, const void *memory, u64 start, u64 len, u32 pd,
@@ -298,9 +324,10 @@ u32 host_describe_region(struct host *host, const void *memory, u64 start, u64 l
 {
 	u64 addr = host_address(host, memory);
 
-	put64(host->inbox, 0x2c, HOST_ICM_MTTS + 8 * host->next_mtt);
+	host->next_mtt = roundup(host->next_mtt, host->tavor ? 8 : 1);
+	put64(host->inbox, 0x2c, host->ddr + HOST_ICM_MTTS + 8 * host->next_mtt);
 	for (u64 page = addr & -HOST_PAGE; page < addr + len; page += HOST_PAGE)
-		put64(host->icm, HOST_ICM_MTTS + 8 * host->next_mtt++, page | 1);
+		write_mtt(host, page | 1);
 	return describe_mpt(host, rights | BIT(8), start, len, pd);
 }
 
@@ -398,9 +425,10 @@ void host_describe_eq(struct host *host, struct host_ring *eq, u32 eqn, unsigned
 {
 	*eq = (struct host_ring){ .number = eqn };
 	host_describe_ring(host, eq, log_size);
-	put32(host->inbox, 0x00, 0x900);
+	put32(host->inbox, 0x00, host->tavor ? 0x100 : 0x900);
+	put(host->inbox, 0x0c, 23, 0, host->tavor ? HOST_UAR : 0);
 	put32(host->inbox, 0x14, intr);
-	put32(host->inbox, 0x18, HOST_PD);
+	put32(host->inbox, host->tavor ? 0x10 : 0x18, HOST_PD);
 }
 
 void host_create_eq(struct host *host, struct host_ring *eq, u32 eqn, unsigned int log_size,
@@ -421,6 +449,8 @@ void host_describe_cq(struct host *host, struct host_ring *cq, unsigned int log_
 	put32(host->inbox, 0x10, host->async.number);
 	put32(host->inbox, 0x14, host->completions.number);
 	put32(host->inbox, 0x18, HOST_PD);
+	if (host->tavor)
+		return;
 	put32(host->inbox, 0x34, cq->consumer_record);
 	put32(host->inbox, 0x38, cq->arm_record);
 }
@@ -429,6 +459,16 @@ void host_create_cq(struct host *host, struct host_ring *cq, unsigned int log_si
 {
 	host_describe_cq(host, cq, log_size);
 	MUST(!host_command(host, CMD_SW2HW_CQ, 0, cq->number));
+}
+
+void host_ring_cq(struct host *host, const struct host_ring *cq, u32 command, u32 parameter)
+{
+	host_doorbell(host, 0x20, command << 24 | cq->number, parameter);
+}
+
+void host_ring_eq(struct host *host, const struct host_ring *eq, u32 command, u32 parameter)
+{
+	host_doorbell(host, 0x28, command << 24 | eq->number, parameter);
 }
 
 void host_arm_cq(struct host *host, const struct host_ring *cq, u32 command, u32 sn, u32 counter)
@@ -440,7 +480,11 @@ void host_arm_cq(struct host *host, const struct host_ring *cq, u32 command, u32
 
 void host_arm_eq(struct host *host, const struct host_ring *eq)
 {
-	host_write(host, CARD_BAR_REGS, EQ_ARM + (eq->number < 32 ? 4 : 0), BIT(eq->number % 32));
+	if (host->tavor)
+		host_ring_eq(host, eq, 2, 0);
+	else
+		host_write(host, CARD_BAR_REGS, EQ_ARM + (eq->number < 32 ? 4 : 0),
+			   BIT(eq->number % 32));
 }
 
 bool host_take(struct host_ring *ring, u8 *entry)
@@ -459,7 +503,10 @@ bool host_poll_cq(struct host *host, struct host_ring *cq, u8 *entry)
 {
 	if (!host_take(cq, entry))
 		return false;
-	host_set_record(host, cq->consumer_record, cq->consumer);
+	if (host->tavor)
+		host_ring_cq(host, cq, 1, 0);
+	else
+		host_set_record(host, cq->consumer_record, cq->consumer);
 	return true;
 }
 
@@ -467,6 +514,9 @@ bool host_poll_eq(struct host *host, struct host_ring *eq, u8 *entry)
 {
 	if (!host_take(eq, entry))
 		return false;
-	host_write(host, CARD_BAR_REGS, EQ_CONSUMER + 8 * eq->number, eq->consumer);
+	if (host->tavor)
+		host_ring_eq(host, eq, 4, eq->consumer % eq->size);
+	else
+		host_write(host, CARD_BAR_REGS, EQ_CONSUMER + 8 * eq->number, eq->consumer);
 	return true;
 }

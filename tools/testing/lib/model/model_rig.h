@@ -52,6 +52,8 @@ struct host {
 	u8 *memory;
 	size_t used;
 	bool master;
+	bool tavor;			/* the card is in Tavor mode */
+	u64 ddr;			/* there, the address to which HOST_ICM_* are added */
 	const void *unmapped;		/* a page that the card cannot reach */
 	unsigned int interrupts[CARD_MSIX_VECTORS];
 	bool intx;
@@ -120,7 +122,7 @@ u32 host_region(struct host *host, const void *memory, u64 start, u64 len, u32 p
 		unsigned int rights);
 /* An unbound window. */
 u32 host_window(struct host *host, u32 pd);
-u32 host_mpt_index(u32 key);
+u32 host_mpt_index(const struct host *host, u32 key);
 
 /* Allocates a ring, and puts its address, size and key in the inbox. */
 void host_describe_ring(struct host *host, struct host_ring *ring, unsigned int log_size);
@@ -131,6 +133,9 @@ void host_create_eq(struct host *host, struct host_ring *eq, u32 eqn, unsigned i
 		    u8 intr);
 void host_describe_cq(struct host *host, struct host_ring *cq, unsigned int log_size);
 void host_create_cq(struct host *host, struct host_ring *cq, unsigned int log_size);
+/* These two ring the doorbells of Tavor mode. */
+void host_ring_cq(struct host *host, const struct host_ring *cq, u32 command, u32 parameter);
+void host_ring_eq(struct host *host, const struct host_ring *eq, u32 command, u32 parameter);
 void host_arm_cq(struct host *host, const struct host_ring *cq, u32 command, u32 sn, u32 counter);
 void host_arm_eq(struct host *host, const struct host_ring *eq);
 

@@ -34,7 +34,19 @@ int card_count(void);
 int card_number(int device);
 bool on_our_driver(void);
 bool on_our_provider(void);
+
+enum {
+	TAVOR_PCI_ID = 0x5a44,
+	SINAI_PCI_ID = 0x6274,
+	COMPAT_PCI_ID = 0x6278,
+	ARBEL_PCI_ID = 0x6282,
+};
+
+/* These three are about the first card. */
+unsigned int pci_device_id(void);
 bool on_sinai(void);
+bool in_tavor_mode(void);
+
 double now(void);
 
 /* The first port, and the one at the other end of its cable in a lab of one guest. */

@@ -11,7 +11,6 @@
 
 #include "fixture.h"
 
-#define ARBEL_PCI_ID 0x6282
 
 static struct ibv_device **devices;
 static int device_count;
@@ -97,10 +96,19 @@ bool on_our_provider(void)
 	return !strcmp(lab_setting("ARBEL_LAB_PROVIDER"), "arbel");
 }
 
+unsigned int pci_device_id(void)
+{
+	return strtol(read_text("%s/device/device", devices[0]->ibdev_path), NULL, 16);
+}
+
 bool on_sinai(void)
 {
-	return strtol(read_text("%s/device/device", devices[0]->ibdev_path), NULL, 16) !=
-	       ARBEL_PCI_ID;
+	return pci_device_id() == SINAI_PCI_ID;
+}
+
+bool in_tavor_mode(void)
+{
+	return pci_device_id() == COMPAT_PCI_ID || pci_device_id() == TAVOR_PCI_ID;
 }
 
 /* The lab lists the model's card numbers in the order of their PCI addresses. */
@@ -197,7 +205,7 @@ struct port *far_port(void)
 
 	if (far.ctx)
 		return &far;
-	return on_sinai() ? open_port(&far, 1, 1) : open_port(&far, 0, 2);
+	return card_count() > 1 ? open_port(&far, 1, 1) : open_port(&far, 0, 2);
 }
 
 void *own(enum kind kind, void *object)

@@ -70,7 +70,8 @@ static bool applies(enum case_flags flags)
 
 	have |= on_our_driver() ? OUR_DRIVER : STOCK_DRIVER;
 	have |= on_our_provider() ? OUR_PROVIDER : 0;
-	have |= on_sinai() ? SINAI : ARBEL;
+	have |= on_sinai() ? SINAI : TWO_PORTS;
+	have |= in_tavor_mode() ? TAVOR_MODE : MEMFREE;
 	return !(flags & ~have) && !!(flags & LONG) == only_long;
 }
 

@@ -21,12 +21,14 @@ enum case_flags {
 	OUR_PAIR = OUR_PROVIDER | OUR_DRIVER,
 	STOCK_DRIVER = 0x04,
 	SINAI = 0x08,
-	ARBEL = 0x10,
+	TWO_PORTS = 0x10,
 	LONG = 0x20,
 	/* Needs a lab of a special shape, so it runs only when named. */
 	BY_NAME = 0x40,
 	/* Changes what the subnet manager set, so that is paused meanwhile. */
 	AS_MANAGER = 0x80,
+	MEMFREE = 0x100,
+	TAVOR_MODE = 0x200,
 };
 
 struct test_case {

@@ -68,8 +68,9 @@ static u32 describe(struct input *in, struct host *host, u16 opcode)
 		host_describe_eq(host, &ring, number, take(in, 1) % 5, 0x82);
 		return number;
 	case CMD_SW2HW_MPT:
-		return host_mpt_index(host_describe_region(host, host->icm, 0, number % 0x8000,
-							   HOST_PD, HOST_ALL_RIGHTS));
+		number = host_describe_region(host, host->icm, 0, number % 0x8000, HOST_PD,
+					      HOST_ALL_RIGHTS);
+		return host_mpt_index(host, number);
 	case CMD_MAP_FA:
 	case CMD_MAP_ICM_AUX:
 	case CMD_MAP_ICM:
@@ -77,7 +78,7 @@ static u32 describe(struct input *in, struct host *host, u16 opcode)
 		put64(host->inbox, 8, host_address(host, host->icm));
 		return 1;
 	case CMD_WRITE_MTT:
-		put64(host->inbox, 0, HOST_ICM_MTTS + 8 * 16);
+		put64(host->inbox, 0, host->ddr + HOST_ICM_MTTS + 8 * host->next_mtt);
 		return number;
 	default:
 		return number;
@@ -108,7 +109,8 @@ static void access_bar(struct input *in, struct host *host)
 {
 	static const u32 places[] = {
 		0, REG_HCR, REG_RESET, REG_CLEAR_INT, REG_EQ_ARM, REG_EQ_CONSUMER, REG_ERROR_BUFFER,
-		UAR_COMMAND, HOST_UAR * HOST_PAGE, CARD_REGS_SIZE - 8, CARD_UAR_SIZE - 8, ~0u
+		UAR_COMMAND, HOST_UAR * HOST_PAGE, CARD_REGS_SIZE - 8, CARD_UAR_SIZE - 8, ~0u,
+		REG_ECR, HOST_ICM_MPTS + 16 * 64, HOST_ICM_MTTS + 128 * 8, CARD_MEMORY_SIZE - 8
 	};
 	u8 flags = take(in, 1), data[16] = {};
 	u64 offset = places[take(in, 1) % ARRAY_SIZE(places)];
@@ -117,16 +119,16 @@ static void access_bar(struct input *in, struct host *host)
 	put32(data, 0, take_number(in, host));
 	put32(data, 4, take_number(in, host));
 	if (flags >= 0xe0)
-		card_read(host->card, flags % 4, offset, data, flags / 2 % 16);
+		card_read(host->card, flags % 5, offset, data, flags / 2 % 16);
 	else
-		card_post_write(host->card, flags % 4, offset, data, flags / 4 % 16);
+		card_post_write(host->card, flags % 5, offset, data, flags / 4 % 16);
 }
 
 static void doorbell(struct input *in, struct host *host)
 {
 	u32 top = take(in, 1), number = take_number(in, host);
 
-	host_doorbell(host, top & 0x80 ? 0x10 : 0x20, top << 24 ^ number, take_number(in, host));
+	host_doorbell(host, 0x10 + top / 64 * 8, top % 64 << 24 ^ number, take_number(in, host));
 }
 
 static void use_key(struct input *in, struct host *host)
@@ -134,7 +136,8 @@ static void use_key(struct input *in, struct host *host)
 	u32 key = 16 + take(in, 1) % 8, addr = take_number(in, host), len = take_number(in, host);
 	u8 buffer[2 * HOST_PAGE], flags = take(in, 1);
 
-	key = (key | (key & 8) << 20) << 8 | 0x42;
+	key |= 0x42000000 | (key & 8) << 20;
+	key = host->tavor ? key : key << 8 | 0x42;
 	if (flags & 1)
 		mw_bind(host->card, HOST_PD, key, host->key, addr, len, flags << 8);
 	else
@@ -153,6 +156,7 @@ static void control(struct input *in, struct host *host)
 		"fault corrupt-cqe any %u syndrome %u", "fault clear", "set arm_source %u",
 		"set eq_overflow %u", "set tpt_cache %u", "set cmd_us %u", "set cq_compare %u",
 		"set resize_before_us %u", "set resize_before_cqes %u", "set log_max_eqs %u",
+		"set intx_overtakes on", "set arm_fired remembered", "set ddr hidden",
 	};
 	const char *line = lines[take(in, 1) % ARRAY_SIZE(lines)];
 	u32 first = take_number(in, host);
@@ -201,8 +205,9 @@ static void step(struct input *in, struct host *host)
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
+	static const char *const chips[] = { "arbel", "sinai", "compat", "tavor" };
 	struct input in = { data, size };
-	struct rig *rig = rig_create(take(&in, 1) % 2 ? "sinai" : "arbel");
+	struct rig *rig = rig_create(chips[take(&in, 1) % ARRAY_SIZE(chips)]);
 	struct host *host = rig->hosts;
 	struct host_ring cq;
 

@@ -140,7 +140,10 @@ static void step(struct input *in, u8 kind, struct side *side, struct side *peer
 		break;
 	case 6 ... 7:
 		take_pieces(in, side, pieces);
-		scribble(in, receives_post(side->receives, ep, pieces), ENDPOINT_STRIDE);
+		scribble(in, receives_build(side->receives, ep, pieces), ENDPOINT_STRIDE);
+		scribble(in, (u8 *)&side->receives->doorbell, sizeof(side->receives->doorbell));
+		if (kind % 2)
+			receives_ring(side->receives);
 		break;
 	case 8 ... 10:
 		take_packet(in, side, peer, &packet);
@@ -188,12 +191,13 @@ static void set_up(struct side *side, struct host *host, u8 choice)
 
 	card_set_log(host->card, NULL);
 	host->card->hca.checksum = choice & 8;
+	host->card->sw.error_entries = choice % 3;
 	if (service == MLX)
 		host_command(host, CMD_CONF_SPECIAL_QP, 1, HOST_FIRST_QPN);
 	endpoint_init(ep, host, service, HOST_FIRST_QPN);
 	side->key = host_region(host, ep->data, ep->address, ENDPOINT_DATA, HOST_PD,
 				HOST_ALL_RIGHTS);
-	side->window = host_window(host, HOST_PD) + 1;
+	side->window = host_window(host, HOST_PD) + (host->tavor ? BIT(24) : 1);
 	side->receives = &ep->rq;
 	if (choice & 16) {
 		receives_describe_srq(&side->srq, host, HOST_FIRST_SRQN);
@@ -207,7 +211,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct input in = { data, size };
 	u8 choice = take(&in, 1);
-	struct rig *rig = rig_open(choice & 32 ? "sinai" : "arbel");
+	struct rig *rig = rig_open(choice & 64 ? "compat" : choice & 32 ? "sinai" : "arbel");
 	struct side sides[2];
 
 	for (int i = 0; i < 2; i++)

@@ -250,7 +250,7 @@ static void test_bound_window_opens_its_range(void **state)
 
 	connect_both(RC);
 	region = host_region(b.host, b.data, 0, 8192, HOST_PD, HOST_ALL_RIGHTS);
-	rkey = host_window(b.host, HOST_PD) + 1;
+	rkey = host_window(b.host, HOST_PD) + (b.host->tavor ? BIT(24) : 1);
 	put32(bind, 0x00, 1 << 30);
 	put32(bind, 0x08, rkey);
 	put32(bind, 0x0c, region);
@@ -285,6 +285,13 @@ int main(void)
 		OPEN_TEST(test_own_lid_loops_back),
 		OPEN_TEST(test_global_route),
 		OPEN_TEST(test_bound_window_opens_its_range),
+		TAVOR_TEST(test_rc_sends, open_rig),
+		TAVOR_TEST(test_uc_sends, open_rig),
+		TAVOR_TEST(test_write_and_read_back, open_rig),
+		TAVOR_TEST(test_gather_and_scatter, open_rig),
+		TAVOR_TEST(test_atomics, open_rig),
+		TAVOR_TEST(test_fence_waits_for_reads, open_rig),
+		TAVOR_TEST(test_bound_window_opens_its_range, open_rig),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -141,7 +141,7 @@ static void a_lost_ring_is_an_access_error(void **state)
 	put32(host->inbox, 0x1c, key);
 	assert_int_equal(host_command(host, CMD_SW2HW_CQ, 0, cq.number), 0);
 	fill(0, 1);
-	assert_int_equal(host_command(host, CMD_HW2SW_MPT, 1, host_mpt_index(key)), 0);
+	assert_int_equal(host_command(host, CMD_HW2SW_MPT, 1, host_mpt_index(host, key)), 0);
 	assert_false(complete(1));
 	expect_one_error(2, 0xa);
 }

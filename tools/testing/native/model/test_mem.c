@@ -28,7 +28,7 @@ static int peek(u32 key, u64 addr)
 
 static u8 *mpt_of(u32 key)
 {
-	return host->icm + HOST_ICM_MPTS + 64 * host_mpt_index(key);
+	return host->icm + HOST_ICM_MPTS + 64 * host_mpt_index(host, key);
 }
 
 static u8 *mtts_of(u32 key)
@@ -38,7 +38,7 @@ static u8 *mtts_of(u32 key)
 
 static unsigned int deregister(u32 key)
 {
-	return host_command(host, CMD_HW2SW_MPT, 1, host_mpt_index(key));
+	return host_command(host, CMD_HW2SW_MPT, 1, host_mpt_index(host, key));
 }
 
 static void key_pd_right_and_bounds_are_exact(void **state)
@@ -69,7 +69,7 @@ static void large_pages_need_aligned_translations(void **state)
 	u32 key = host_describe_region(host, pages, size - 1, 2 * HOST_PAGE, HOST_PD, READS);
 
 	put32(host->inbox, 0x04, 9);
-	assert_int_equal(host_command(host, CMD_SW2HW_MPT, 0, host_mpt_index(key)), 0);
+	assert_int_equal(host_command(host, CMD_SW2HW_MPT, 0, host_mpt_index(host, key)), 0);
 	put64(mtts_of(key), 0, host_address(host, pages + size) | 1);
 	pages[2 * size - 1] = 11;
 	pages[5000] = 22;
@@ -152,7 +152,7 @@ static void a_window_narrows_and_holds_its_region(void **state)
 
 	assert_true(mw_bind(card, HOST_PD, window + 2, key, START, 10, MEM_REMOTE_READ));
 	assert_int_equal(peek(window + 1, START + 5000), -1);
-	assert_int_equal(host_command(host, CMD_QUERY_MPT, 0, host_mpt_index(key)), 0);
+	assert_int_equal(host_command(host, CMD_QUERY_MPT, 0, host_mpt_index(host, key)), 0);
 	assert_int_equal(get32(host->outbox, 0x24), 1);
 	assert_int_equal(deregister(key), STATUS_HAS_WINDOWS);
 
@@ -182,7 +182,7 @@ static void ownership_is_checked(void **state)
 {
 	u32 key = region(READS);
 
-	assert_int_equal(host_command(host, CMD_SW2HW_MPT, 0, host_mpt_index(key)),
+	assert_int_equal(host_command(host, CMD_SW2HW_MPT, 0, host_mpt_index(host, key)),
 			 STATUS_BAD_RES_STATE);
 	assert_true(took(RULE_ownership));
 	assert_int_equal(deregister(key), 0);

@@ -248,6 +248,8 @@ int main(void)
 		OPEN_TEST(test_rnr_waits_for_the_receive),
 		OPEN_TEST(test_rnr_retries_run_out_on_time),
 		OPEN_TEST(test_uc_drops_a_broken_message),
+		TAVOR_TEST(test_each_packet_lost_in_turn, open_rig),
+		TAVOR_TEST(test_random_loss_both_ways, open_rig),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -188,7 +188,7 @@ static void test_an_mpt_entry_is_shown_once_the_host_has_edited_it(void **state)
 	assert_null(strstr(news(), "> icm       MPT"));
 	assert_shown(" 0 > icm       MTT mem_key=");
 
-	entry = host->icm + HOST_ICM_MPTS + host_mpt_index(key) * MPT_ENTRY;
+	entry = host->icm + HOST_ICM_MPTS + host_mpt_index(host, key) * MPT_ENTRY;
 	put64(entry, 0x18, 0x123);
 	assert_true(mem_read(host->card, key, HOST_PD, MEM_LOCAL_READ, 0, &byte, 1));
 	news();

@@ -98,7 +98,7 @@ static unsigned int create_region(size_t offset, unsigned int high, unsigned int
 	memory = host_alloc(host, 2 * LARGE_PAGE);
 	key = host_describe_region(host, memory, 0, 2 * LARGE_PAGE, HOST_PD, MEM_LOCAL_WRITE);
 	put(host->inbox, offset, high, low, value);
-	return host_command(host, CMD_SW2HW_MPT, 0, host_mpt_index(key));
+	return host_command(host, CMD_SW2HW_MPT, 0, host_mpt_index(host, key));
 }
 
 static unsigned int use_large_pages(void)
@@ -273,7 +273,7 @@ static void regions_go_wrong_in_silence(void **state)
 	assert_int_equal(memory[0], 0);
 
 	assert_int_equal(create_region(0x04, 4, 0, 0), 0);
-	put64(host->icm + HOST_ICM_MPTS + 64 * host_mpt_index(key), 0x18, HOST_PAGE);
+	put64(host->icm + HOST_ICM_MPTS + 64 * host_mpt_index(host, key), 0x18, HOST_PAGE);
 	assert_false(poke(0));
 	assert_int_equal(host_figure(host, "stats", "mishandled.host_edit"), 1);
 

@@ -20,7 +20,7 @@ CASE(device_offers_at_least_what_stock_does, ANY_PAIR)
 	assert_int_equal(attr.device_cap_flags & flags, flags);
 	assert_false(attr.device_cap_flags & IBV_DEVICE_MEM_MGT_EXTENSIONS);
 	assert_int_equal(attr.vendor_id, 0x2c9);
-	assert_int_equal(attr.vendor_part_id, on_sinai() ? 25204 : 25218);
+	assert_int_equal(attr.vendor_part_id, pci_device_id());
 	assert_int_equal(attr.phys_port_cnt, on_sinai() ? 1 : 2);
 	assert_int_equal(attr.node_guid, ibv_get_device_guid(near_port()->ctx->device));
 	assert_int_equal(attr.atomic_cap, IBV_ATOMIC_HCA);
@@ -66,12 +66,23 @@ CASE(ports_are_active_with_their_tables, ANY_PAIR)
 
 CASE(sysfs_has_the_stock_names_and_attributes, ANY_PAIR)
 {
+	static const struct {
+		unsigned int id;
+		const char *type, *firmware;
+	} chips[] = {
+		{ ARBEL_PCI_ID, "MT25208", "5.3.0" },
+		{ SINAI_PCI_ID, "MT25204", "1.2.0" },
+		{ COMPAT_PCI_ID, "MT25208 (MT23108 compat mode)", "4.8.200" },
+		{ TAVOR_PCI_ID, "MT23108", "3.5.0" },
+	}, *chip = chips;
 	const char *path = near_port()->ctx->device->ibdev_path;
 
+	while (chip->id != pci_device_id())
+		assert_true(++chip < chips + ARRAY_SIZE(chips));
 	assert_memory_equal(basename(path), "mthca", 5);
-	assert_string_equal(read_text("%s/hca_type", path), on_sinai() ? "MT25204" : "MT25208");
+	assert_string_equal(read_text("%s/hca_type", path), chip->type);
 	assert_string_equal(read_text("%s/fw_ver", path), device_attr(near_port()).fw_ver);
-	assert_string_equal(read_text("%s/fw_ver", path), on_sinai() ? "1.2.0" : "5.3.0");
+	assert_string_equal(read_text("%s/fw_ver", path), chip->firmware);
 	assert_int_equal(strtol(read_text("%s/hw_rev", path), NULL, 16),
 			 device_attr(near_port()).hw_ver);
 	assert_memory_equal(read_text("%s/board_id", path), "MODEL", 5);

@@ -312,7 +312,7 @@ CASE(path_migrates_on_request, ANY_PAIR)
 		expect_async(via->ctx, IBV_EVENT_PATH_MIG, pair.rx->qp);
 }
 
-CASE(path_migrates_when_the_cable_goes_silent, ARBEL)
+CASE(path_migrates_when_the_cable_goes_silent, TWO_PORTS)
 {
 	struct pair pair = across_cable(SHAPE(.impatient = true), SHAPE());
 
