@@ -73,10 +73,14 @@ static bool disarm_allocation(int card)
 
 const struct injector allocations = { arm_allocation, disarm_allocation };
 
-void starve(bool on)
+bool starve(bool on)
 {
+	static bool starved;
 	static int fd = -1;
 
+	if (on == starved)
+		return on;
+	starved = on;
 	if (fd < 0) {
 		open_injection();
 		fd = open("/proc/self/make-it-fail", O_WRONLY);
@@ -86,6 +90,7 @@ void starve(bool on)
 	assert_int_equal(write(fd, on ? "1" : "0", 1), 1);
 	if (!on)
 		set_allocators("probability", "0");
+	return !on;
 }
 
 /* The control socket has one opener at a time. Closing the result gives up the turn. */

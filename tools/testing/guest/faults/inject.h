@@ -15,8 +15,8 @@ struct injector {
 extern const struct injector allocations;
 extern const struct injector commands;
 
-/* Every allocation of this process fails, or none. */
-void starve(bool on);
+/* Every allocation of this process fails, or none. Returns what held before. */
+bool starve(bool on);
 /* As card_stat(), for processes that share the control socket. */
 uint64_t shared_stat(int card, const char *key);
 

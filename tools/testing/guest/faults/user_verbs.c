@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A process's verbs, for the sweeps. */
+#include <unistd.h>
+
 #include "card.h"
+#include "inject.h"
 #include "verbs.h"
 
 #define BIG (256 * PAGE)
@@ -27,9 +30,17 @@ static int open_device(void)
 	return made(port.ctx);
 }
 
+/* munmap() needs memory for the kernel's tree of mappings, so only the last close() is starved. */
 static int close_device(void)
 {
-	return ibv_close_device(port.ctx);
+	int last, err;
+
+	if (!starve(false))
+		return ibv_close_device(port.ctx);
+	last = dup(port.ctx->cmd_fd);
+	err = ibv_close_device(port.ctx);
+	starve(true);
+	return close(last) ?: err;
 }
 
 static int query_port(void)

@@ -43,7 +43,9 @@ TRACE_EVENT(arbel_event,
 	    TP_fast_assign(strscpy(__entry->card, pci_name(eq->hca->pdev), ARBEL_TRACE_NAME_LEN);
 			   __entry->eqn = eq->eqn;
 			   __entry->type = arbel_get(eqe, ARBEL_EQE_TYPE);
-			   __entry->subtype = arbel_get(eqe, ARBEL_EQE_SUBTYPE);
+			   /* In other events these bits are noise. */
+			   __entry->subtype = __entry->type == ARBEL_EVENT_PORT_CHANGE ?
+					      arbel_get(eqe, ARBEL_EQE_SUBTYPE) : 0;
 			   __entry->number = arbel_get(eqe, ARBEL_EQE_CQN);),
 	    TP_printk("%s eqn=%u type=0x%02x subtype=%u number=0x%06x", __entry->card,
 		      __entry->eqn, __entry->type, __entry->subtype, __entry->number)

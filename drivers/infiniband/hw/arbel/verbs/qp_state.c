@@ -6,11 +6,14 @@
 /* RTS2SQD: raise an event once the send queue has drained. */
 #define ARBEL_SQD_EVENT		BIT(31)
 
+/* The two rights to flush, which Linux 6.1 does not name. No request can make use of them. */
+#define ARBEL_ACCESS_FLUSH	GENMASK(9, 8)
+
 /* The remote rights, and the flags that say nothing of a QP: programs pass those of their MRs. */
 #define ARBEL_QP_ACCESS		(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | \
 				 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_LOCAL_WRITE | \
 				 IB_ACCESS_MW_BIND | IB_ZERO_BASED | IB_ACCESS_ON_DEMAND | \
-				 IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
+				 IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL | ARBEL_ACCESS_FLUSH)
 
 void arbel_qp_caps(const struct arbel_qp *qp, struct ib_qp_cap *cap)
 {
