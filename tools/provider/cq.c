@@ -7,6 +7,18 @@ static bool size_is_valid(u32 cqe)
 	return cqe >= 1 && cqe <= ARBEL_CQ_MAX_CQE;
 }
 
+static u32 entries_for(const struct arbel_cq *cq, u32 cqe)
+{
+	return arbel_cq_entries(arbel_min(cqe + cq->wanted_spare, ARBEL_CQ_MAX_CQE));
+}
+
+/* Shares the ring between the program, which gets at least @cqe entries, and spare slots. */
+static void promise(struct arbel_cq *cq, u32 cqe)
+{
+	cq->spare = arbel_min(cq->ring.buf.mask - cqe, cq->wanted_spare);
+	cq->verbs.cq.cqe = cq->ring.buf.mask - cq->spare;
+}
+
 static int alloc_entries(struct arbel_context *context, u32 entries, struct arbel_pd *source,
 			 struct arbel_ring *memory, struct arbel_cq_buf *buf)
 {
@@ -53,7 +65,8 @@ static int tell_kernel(struct arbel_context *context, struct arbel_cq *cq,
 	return err;
 }
 
-static struct ibv_cq_ex *create_cq_ex(struct ibv_context *ibv, struct ibv_cq_init_attr_ex *attr)
+static struct ibv_cq_ex *create(struct ibv_context *ibv, struct ibv_cq_init_attr_ex *attr,
+				u32 wanted_spare)
 {
 	u32 flags = attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_FLAGS ? attr->flags : 0;
 	struct arbel_context *context = to_context(ibv);
@@ -79,8 +92,9 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *ibv, struct ibv_cq_ini
 	cq = arbel_alloc_aligned(sizeof(*cq));
 	if (!cq)
 		return NULL;
+	cq->wanted_spare = flags & IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN ? 0 : wanted_spare;
 	err = context->family->get_records(context, ARBEL_QUEUE_CQ, cq->records) ?:
-	      alloc_entries(context, arbel_cq_entries(attr->cqe), parent, &cq->memory,
+	      alloc_entries(context, entries_for(cq, attr->cqe), parent, &cq->memory,
 			    &cq->first_buf) ?:
 	      tell_kernel(context, cq, &(struct ibv_cq_init_attr_ex){
 			.cqe = cq->first_buf.mask,
@@ -95,6 +109,7 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *ibv, struct ibv_cq_ini
 	}
 
 	context->family->init_cq(cq, cqn, flags & IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN);
+	promise(cq, attr->cqe);
 	cq->td = arbel_td_of(parent);
 	arbel_lock_init(&cq->lock, flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED || cq->td);
 	cq->qps = context->qps.queues;
@@ -103,6 +118,11 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *ibv, struct ibv_cq_ini
 	pthread_mutex_init(&cq->resize_mutex, NULL);
 	arbel_cq_set_readers(&cq->verbs.cq_ex);
 	return &cq->verbs.cq_ex;
+}
+
+static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr)
+{
+	return create(context, attr, to_context(context)->family->spare_cqes);
 }
 
 static struct ibv_cq *create_cq(struct ibv_context *context, int cqe,
@@ -114,7 +134,7 @@ static struct ibv_cq *create_cq(struct ibv_context *context, int cqe,
 		.comp_vector = comp_vector,
 	};
 
-	return ibv_cq_ex_to_cq(create_cq_ex(context, &attr));
+	return ibv_cq_ex_to_cq(create(context, &attr, 0));
 }
 
 static int destroy_cq(struct ibv_cq *cq)
@@ -156,6 +176,7 @@ static int move_to_new_ring(struct arbel_cq *cq, u32 entries)
 
 	arbel_cq_lock(cq);
 	arbel_store_release(&cq->resized, true);
+	cq->spare = 0;
 	arbel_cq_resize_begin(&cq->ring, &buf);
 	arbel_unlock(&cq->lock);
 
@@ -178,13 +199,13 @@ static int move_to_new_ring(struct arbel_cq *cq, u32 entries)
 		arbel_ring_retire(&cq->first_memory);
 	}
 	cq->memory = memory;
-	cq->verbs.cq.cqe = buf.mask;
 	return err;
 }
 
 static int resize_cq(struct ibv_cq *ibv, int cqe)
 {
 	struct arbel_cq *cq = to_cq(ibv);
+	u32 promised;
 	int err = 0;
 
 	if (!size_is_valid(cqe))
@@ -193,8 +214,13 @@ static int resize_cq(struct ibv_cq *ibv, int cqe)
 	if (cq->ring.ignores_overrun)
 		return arbel_refuse(EOPNOTSUPP);
 	pthread_mutex_lock(&cq->resize_mutex);
-	if (arbel_cq_entries(cqe) != ibv->cqe + 1U)
-		err = move_to_new_ring(cq, arbel_cq_entries(cqe));
+	promised = ibv->cqe;
+	if (entries_for(cq, cqe) != promised + cq->spare + 1)
+		err = move_to_new_ring(cq, entries_for(cq, cqe));
+	arbel_cq_lock(cq);
+	/* A command that reports a failure may have moved the CQ all the same. */
+	promise(cq, err ? arbel_min(promised, cq->ring.buf.mask) : (u32)cqe);
+	arbel_unlock(&cq->lock);
 	pthread_mutex_unlock(&cq->resize_mutex);
 	return err ? arbel_refuse(err) : 0;
 }

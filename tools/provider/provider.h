@@ -94,6 +94,8 @@ struct arbel_cq {
 	bool resized;
 	struct arbel_cq_buf first_buf;
 	struct ibv_wc current;		/* of an open extended poll */
+	/* Slots that verbs.cq.cqe does not count, and how many it should have. */
+	u32 spare, wanted_spare;
 
 	pthread_mutex_t resize_mutex;	/* guards memory; nests outside lock */
 	struct arbel_ring memory, first_memory;
@@ -144,6 +146,7 @@ enum arbel_queue_kind { ARBEL_QUEUE_CQ, ARBEL_QUEUE_QP, ARBEL_QUEUE_SRQ };
  * struct arbel_family - all that differs between families of cards, chosen when a context opens
  * @verbs: posting, polling and arming, which libibverbs calls directly
  * @limits: the most that the formats can express; the kernel holds a queue to the card's own
+ * @spare_cqes: slots that an extended CQ gets beyond its size, so that CQEs can share a doorbell
  * @open: prepares a context, given the size of its UAR's context
  * @close: undoes that, even if it failed
  * @get_records: gives a new queue its doorbell records
@@ -167,6 +170,7 @@ enum arbel_queue_kind { ARBEL_QUEUE_CQ, ARBEL_QUEUE_QP, ARBEL_QUEUE_SRQ };
 struct arbel_family {
 	const struct verbs_context_ops *verbs[2];
 	struct arbel_wqe_limits limits;
+	u32 spare_cqes;
 	int (*open)(struct arbel_context *context, u32 uarc_size);
 	void (*close)(struct arbel_context *context);
 	int (*get_records)(struct arbel_context *context, enum arbel_queue_kind kind,

@@ -35,7 +35,8 @@ struct arbel_cq_buf {
  * @sequence: the number for the next arm, in a family that numbers them
  * @next: the new ring of a resize
  * @unread: what @counter points to, with @ignores_overrun
- * @owed: CQEs that have been handed back in this call, for which a doorbell has yet to ring
+ * @owed: CQEs that have been handed back, and for which a doorbell has yet to ring
+ * @may_owe: how many of those may remain when a call returns
  */
 struct arbel_cq_ring {
 	struct arbel_cq_buf buf;
@@ -49,7 +50,7 @@ struct arbel_cq_ring {
 	u32 cqn, sequence;
 	struct arbel_cq_buf next;
 	__be32 unread;
-	u32 owed;
+	u32 owed, may_owe;
 };
 
 static __always_inline struct arbel_cqe *arbel_cq_entry(const struct arbel_cq_buf *buf, u32 counter)

@@ -11,6 +11,9 @@
 #include "vector.h"
 #endif
 
+/* Each family defines this: as arbel_cq_may_owe(), where a doorbell tells the card of a poll. */
+static __always_inline void may_owe(struct arbel_cq *cq, u32 count);
+
 static __always_inline struct arbel_queues *find_qp(struct arbel_cq_ring *ring, u32 qpn)
 {
 	struct arbel_cq *cq = container_of(ring, struct arbel_cq, ring);
@@ -137,7 +140,7 @@ static arbel_noinline int next_of_any_kind(struct arbel_cq *cq)
 	return show_current(cq);
 }
 
-/* Each CQE is given back at once, so a poll may stay open for longer than the ring is. */
+/* Only spare slots are ever kept from the card, so a poll may stay open for any number of CQEs. */
 static int next_poll(struct ibv_cq_ex *ex)
 {
 	struct arbel_cq *cq = to_cq_ex(ex);
@@ -145,6 +148,12 @@ static int next_poll(struct ibv_cq_ex *ex)
 	if (!arbel_cq_poll_one(&cq->ring, 1, &cq->current, &poll_ops))
 		return next_of_any_kind(cq);
 	return show_current(cq);
+}
+
+static void end_poll(struct ibv_cq_ex *ex)
+{
+	may_owe(to_cq_ex(ex), 0);
+	arbel_unlock(&to_cq_ex(ex)->lock);
 }
 
 static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
@@ -157,15 +166,11 @@ static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 	if (is_idle(cq))
 		return ENOENT;
 	arbel_cq_lock(cq);
+	may_owe(cq, cq->spare);
 	err = next_poll(ex);
 	if (err)
-		arbel_unlock(&cq->lock);
+		end_poll(ex);
 	return err;
-}
-
-static void end_poll(struct ibv_cq_ex *ex)
-{
-	arbel_unlock(&to_cq_ex(ex)->lock);
 }
 
 static int req_notify_cq(struct ibv_cq *ibv, int solicited_only)

@@ -14,6 +14,10 @@ static u32 next_window_key(u32 rkey)
 	return ibv_inc_rkey(rkey);
 }
 
+static __always_inline void may_owe(struct arbel_cq *cq, u32 count)
+{
+}
+
 static void init_cq(struct arbel_cq *cq, u32 cqn, bool ignore_overrun)
 {
 	arbel_cq_init(&cq->ring, &cq->first_buf, cqn, cq->records[0].rec, cq->records[1].rec,

@@ -15,6 +15,11 @@ static u32 next_window_key(u32 rkey)
 	return rkey + (1U << 24);
 }
 
+static __always_inline void may_owe(struct arbel_cq *cq, u32 count)
+{
+	arbel_cq_may_owe(&cq->ring, count);
+}
+
 static void init_cq(struct arbel_cq *cq, u32 cqn, bool ignore_overrun)
 {
 	struct arbel_uar *uar = &to_context(cq->verbs.cq.context)->uar;
@@ -44,6 +49,7 @@ static void start_srq(struct arbel_srq *srq, u32 srqn)
 const struct arbel_family ARBEL_VARIANT(arbel_tavor) = {
 	ARBEL_DATAPATH_OPS,
 	.limits = { .max_wr = ARBEL_TAVOR_MAX_WR, .max_sge = 62, .max_wqe_bytes = 1008 },
+	.spare_cqes = 63,
 	.open = arbel_tavor_open,
 	.close = arbel_tavor_close,
 	.get_records = arbel_tavor_get_records,

@@ -15,6 +15,7 @@ static inline void arbel_cq_init(struct arbel_cq_ring *cq, const struct arbel_cq
 		.reduces = true,
 		.uar = uar,
 		.cqn = cqn,
+		.may_owe = ignore_overrun ? ~0U : 0,
 	};
 }
 
@@ -37,12 +38,24 @@ static __always_inline void arbel_cq_settle(struct arbel_cq_ring *cq)
 {
 	u32 owed = cq->owed;
 
-	cq->owed = 0;
-	if (unlikely(!owed) || unlikely(cq->ignores_overrun))
+	if (owed <= cq->may_owe)
 		return;
+	cq->owed = 0;
 	/* Our reads before the doorbell, or they could meet the card's next lap. */
 	arbel_dma_acquire();
 	arbel_cq_doorbell(cq, cq->uar, ARBEL_CQ_ADVANCE, owed - 1);
+}
+
+/*
+ * Lets calls return with up to @count CQEs that the card has not been told of, until this is called
+ * with 0. The ring must have that many slots beyond the size that its user was promised.
+ */
+static __always_inline void arbel_cq_may_owe(struct arbel_cq_ring *cq, u32 count)
+{
+	if (unlikely(cq->ignores_overrun))
+		return;
+	cq->may_owe = count;
+	arbel_cq_settle(cq);
 }
 
 /*

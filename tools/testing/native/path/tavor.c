@@ -346,9 +346,17 @@ static void a_poll_rings_once_and_never_for_nothing(void **state)
 	assert_polled(8, 2, 3);
 	assert_rung(0x20, 0x01123456, 2);
 
-	cq.ignores_overrun = true;
+	arbel_cq_may_owe(&cq, 1);
 	put_cqe(0, 1, QPN, 64 * 5, SENT, 0);
 	assert_polled(8, 5, 1);
+	assert_quiet();
+	arbel_cq_may_owe(&cq, 0);
+	assert_rung(0x20, 0x01123456, 0);
+
+	arbel_cq_init(&cq, &(struct arbel_cq_buf){ cq.buf.mem, 3 }, CQN, &page, true);
+	put_cqe(0, 0, QPN, 64 * 6, SENT, 0);
+	assert_polled(8, 6, 1);
+	arbel_cq_may_owe(&cq, 0);
 	assert_quiet();
 }
 

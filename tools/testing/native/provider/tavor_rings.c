@@ -280,6 +280,40 @@ static void a_parent_domains_handle_serves_its_pd(void **state)
 	assert_int_equal(ibv_destroy_ah(second), 0);
 }
 
+/* The fake fails if the card would find the ring full. */
+static void an_extended_poll_keeps_only_spare_slots_from_the_card(void **state)
+{
+	struct ibv_cq_ex *ex = new_cq_ex(63, 0);
+	struct ibv_cq *cq = ibv_cq_ex_to_cq(ex);
+	struct ibv_qp *qp = new_qp(cq, 1);
+	uint64_t posted = 0, polled = 0;
+
+	for (int size = 63; size <= 255; size += 96) {
+		unsigned long rung = 0;
+
+		assert_int_equal(ibv_resize_cq(cq, size), 0);
+		assert_true(cq->cqe >= size);
+		destroy_qp(qp);
+		qp = new_qp(cq, cq->cqe);
+		while (posted - polled < (unsigned int)cq->cqe)
+			receive(qp, ++posted);
+		doorbells();
+		assert_int_equal(ibv_start_poll(ex, &(struct ibv_poll_cq_attr){}), 0);
+		for (int i = 0; i < 130; i++) {
+			assert_int_equal(ex->wr_id, ++polled);
+			rung += doorbells();
+			receive(qp, ++posted);
+			doorbells();
+			assert_int_equal(ibv_next_poll(ex), 0);
+		}
+		assert_int_equal(rung + doorbells(), 2);
+		ibv_end_poll(ex);
+		assert_int_equal(doorbells(), 1);
+		expect_ids(cq, polled + 2, posted);
+		polled = posted;
+	}
+}
+
 static int run(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -295,6 +329,7 @@ static int run(void)
 	const struct CMUnitTest our_tests[] = {
 		RIG_TEST(a_handle_that_cannot_be_made_leaves_nothing_behind),
 		RIG_TEST(a_parent_domains_handle_serves_its_pd),
+		RIG_TEST(an_extended_poll_keeps_only_spare_slots_from_the_card),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) +
