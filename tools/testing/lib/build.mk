@@ -13,7 +13,12 @@ PROVIDER_RIG_FLAGS := $(FAKE_FLAGS) -I. -Itesting/lib/provider
 PROVIDER_RIG_OBJS := $(call rig_objects,provider,$(PROVIDER_RIG_FLAGS)) $(FAKE_OBJS)
 
 PATH_RIG_FLAGS := -I$(TOP)/include -Iprovider/env -Itesting/lib/path -fno-strict-aliasing
-PATH_RIG_OBJS := $(call rig_objects,path,$(PATH_RIG_FLAGS))
+PATH_REFERENCE_OBJS := $(call objects,rigs,$(addprefix testing/lib/path/,reference.c steps.c), \
+	$(PATH_RIG_FLAGS))
+path_rig = $(call objects,rigs-$1,testing/lib/path/path_rig.c, \
+	$(PATH_RIG_FLAGS) -Itesting/lib/path/$1) $(PATH_REFERENCE_OBJS)
+PATH_RIG_OBJS := $(call path_rig,memfree)
+PATH_TAVOR_RIG_OBJS := $(call path_rig,tavor)
 
 MODEL_RIG_FLAGS := $(MODEL_FLAGS) -Itesting/lib/model
 MODEL_RIG_OBJS := $(call rig_objects,model,$(MODEL_RIG_FLAGS)) $(MODEL_OBJS)

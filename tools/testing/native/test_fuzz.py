@@ -10,6 +10,7 @@ from arbel_lab.common import BUILD, TOP
 
 OUT = BUILD / "fuzz"
 TARGETS = sorted(path.stem for path in (TOP / "tools/testing/native/fuzz").glob("*.c"))
+TARGETS.append("path-tavor")
 
 
 # The short run stops at a count too, so that a fast machine tries no more than a slow one could.

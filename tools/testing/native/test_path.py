@@ -10,7 +10,8 @@ from arbel_lab import build
 from arbel_lab.common import BUILD, TOP
 
 PATH = TOP / "include/arbel/path"
-CASES = ["path_post", "path_cq", "path_dbrec", "path_tavor"]
+CASES = ["path_post", "path_cq", "path_dbrec", "path_tavor", "path_tavor_cq"]
+SEQUENCES = ["path_sequences", "path_tavor_sequences"]
 
 
 def make(name, *settings):
@@ -60,13 +61,14 @@ def test_the_cases_reach_every_branch():
 def test_on_another_cpu(cpu, emulator):
     out = make(cpu, f"CC={cpu}-linux-gnu-gcc", "CFLAGS=-O1", "PATH_TEST_LIBS=-static",
                "CPPFLAGS=-Itesting/lib/path/cross -DPATH_NO_INLINING")
-    for program, *arguments in [*zip(CASES), ("path_sequences", "1", "40")]:
+    for program, *arguments in [*zip(CASES), *((name, "1", "40") for name in SEQUENCES)]:
         assert passes(emulator, out / "tests/unit" / program, *arguments).startswith("ok 1")
 
 
 @pytest.mark.long
-def test_many_sequences():
-    passes(BUILD / "tests/unit/path_sequences", "1000", "50000")
+@pytest.mark.parametrize("program", SEQUENCES)
+def test_many_sequences(program):
+    passes(BUILD / "tests/unit" / program, "1000", "50000")
 
 
 # Each is a file, its text, and what a slip would make of that text.
@@ -95,6 +97,20 @@ FAULTS = {
     "a doorbell is given 256 requests": (
         "memfree/send.h", "count > ARBEL_SEND_DB_MAX_COUNT)",
         "count > ARBEL_SEND_DB_MAX_COUNT + 1)"),
+    "a CQ's doorbell gives the count, and not one less": ("tavor/cq.h", "owed - 1", "owed"),
+    "a resize carries over the whole counter": ("tavor/cq.h", ".reduces = true,", ""),
+    "an error's count is not used up": ("tavor/poll.h", "doorbells - crossed", "doorbells"),
+    "an error's walk trusts a link's address": ("tavor/poll.h", "address != next", "!address"),
+    "an error's walk goes past the newest WR": ("tavor/poll.h", "<= older + 1", "<= older"),
+    "the link into a batch lacks DBD": (
+        "tavor/send.h", "link | arbel_mask(ARBEL_WQE_NEXT_DBD)", "link"),
+    "a reused send WQE keeps its old link": ("tavor/send.h", "arbel_pair_set(wqe, 0);", ""),
+    "a batch that fills the ring links to itself": (
+        "tavor/send.h", "count < sq->size", "count <= sq->size"),
+    "a ring's slots wrap one too late": ("tavor/wq.h", "slot >= wq->size", "slot > wq->size"),
+    "a receive doorbell is given 257 requests": (
+        "tavor/recv.h", "rq->head), ARBEL_RECV_DB_MAX_COUNT)",
+        "rq->head), ARBEL_RECV_DB_MAX_COUNT + 1)"),
 }
 
 
@@ -109,7 +125,7 @@ def test_a_planted_fault_is_caught(fault, tmp_path):
     out = tmp_path / "build"
     passes("make", "-C", TOP / "tools", f"O={out}", "CFLAGS=-O0 -DPATH_NO_INLINING",
            f"CPPFLAGS=-I{tmp_path}", "path")
-    caught = [program for program in [*CASES, "path_sequences"]
+    caught = [program for program in [*CASES, *SEQUENCES]
               if run(out / "tests/unit" / program).returncode]
     print("caught by", *caught)
     assert set(caught) & set(CASES)

@@ -14,15 +14,16 @@ static void *paged_at(struct arbel_mem mem, u32 offset)
 	return mem.start + offset + offset / PAGE * PAGE;
 }
 
-static u32 paged_span(u32 offset, u32 size, u32 count)
+static u32 paged_span(u32 offset, u32 shift, u32 count)
 {
-	u32 most = (PAGE - offset % PAGE) / size;
+	u32 most = (PAGE - offset % PAGE) >> shift;
 
 	return count < most ? count : most;
 }
 
 static u64 watched_load(const __be32 *words);
 static void watched_store(__be32 *word, u32 value);
+static void watched_doorbell(struct arbel_uar *uar, u32 offset, u64 value);
 static void show_bodies(void);
 
 static u64 (*const real_load)(const __be32 *words) = arbel_dma_load64;
@@ -32,24 +33,21 @@ static void (*const real_store)(__be32 *word, u32 value) = arbel_dma_store32;
 #define arbel_mem_span		paged_span
 #define arbel_dma_load64	watched_load
 #define arbel_dma_store32	watched_store
+#define arbel_ring_doorbell	watched_doorbell
 #undef arbel_dma_acquire
 #define arbel_dma_acquire	show_bodies
 
-#include <arbel/path/memfree/poll.h>
-#include <arbel/path/memfree/recv.h>
-#include <arbel/path/memfree/send.h>
+#include <arbel/path/poll.h>
 
 struct qp {
 	struct arbel_queues queues;
 	u64 wrid[2][RIG_DEPTH];
-	struct arbel_dbrec record[2];
 	struct arbel_mem mem;
 };
 
 struct srq {
 	struct arbel_srq_ring ring;
 	struct arbel_srq_slot slots[RIG_DEPTH];
-	struct arbel_dbrec record;
 	struct ref_queue list;
 	u32 card_next;			/* the address that the card will fetch next */
 };
@@ -65,21 +63,20 @@ static struct rig {
 	unsigned int options;
 	struct arbel_poll_ops ops;
 	struct arbel_cq_ring cq, other_cq;
-	struct arbel_dbrec ci, arm;
 	struct arbel_uar uar;
-	u64 doorbells[8];
 	struct arbel_cq_buf ring, next;	/* next has memory only during a resize */
 	struct qp *qps[REF_QPS];
 	struct srq srqs[SRQS];
 	struct arbel_srq_ring *locked;
-	u32 start, armed, events, strays_seen;
+	u32 start, depth, strays_seen;
+	u32 rung;			/* doorbells */
 	u64 ids;
 
 	struct reference ref;
 	struct ref_queue lists[REF_QPS][2];
 
 	const struct arbel_cq_buf *card_ring;
-	u32 produced;
+	u32 produced, consumed;
 	unsigned short noise[3];
 	struct unseen unseen[REF_MAX];
 	u32 unseen_count;
@@ -89,8 +86,6 @@ static struct rig {
 struct ibv_wc rig_wc[REF_MAX];
 u32 rig_strays, rig_lookups;
 void (*rig_meanwhile)(void);
-
-static const struct arbel_wqe_limits limits = { RIG_DEPTH, 1, STRIDE };
 
 static __be32 *slot_of(const struct arbel_cq_buf *ring, u32 counter)
 {
@@ -102,15 +97,96 @@ static bool card_owns(const struct arbel_cq_buf *ring, u32 counter)
 	return word_at(slot_of(ring, counter), KIND) & CARD_OWNS;
 }
 
-/* The consumer counter as the card knows it. Here it does not overrun even a CQ that allows it. */
-static u32 card_consumed(void)
+static u32 ready_in(const struct arbel_cq_buf *ring)
 {
-	return rig.options & RIG_IGNORE_OVERRUN ? rig.cq.consumed : word_at(&rig.ci, 0);
+	u32 count = 0;
+
+	for (u32 slot = 0; ring->mem.start && slot <= ring->mask; slot++)
+		count += !card_owns(ring, slot);
+	return count;
+}
+
+/* The entries that the card counts as waiting. Here it does not overrun a CQ that allows it. */
+static u32 card_waiting(void)
+{
+	if (rig.options & RIG_IGNORE_OVERRUN)
+		return ready_in(&rig.ring) + ready_in(&rig.next);
+	return rig.produced - rig.consumed;
+}
+
+/* The card may write to a slot as soon as its consumer counter has passed it. */
+static void card_advance(u32 count)
+{
+	assert_true(!(rig.options & RIG_IGNORE_OVERRUN) && count <= card_waiting());
+	while (count--)
+		assert_true(card_owns(rig.card_ring, rig.consumed++));
 }
 
 bool card_has_room(void)
 {
-	return rig.produced - card_consumed() < rig.card_ring->mask;
+	return card_waiting() < rig.card_ring->mask;
+}
+
+static struct srq *srq_of(u32 qp)
+{
+	return qp >= QP_SRQ && qp <= QP_OTHER_SRQ ? &rig.srqs[qp == QP_OTHER_SRQ] : NULL;
+}
+
+static struct ref_queue *list_of(u32 qp, enum side side)
+{
+	return side == RECV && srq_of(qp) ? &srq_of(qp)->list : &rig.lists[qp][side];
+}
+
+static __be32 *card_wqe(u32 qp, enum side side, u32 address)
+{
+	bool shared = side == RECV && srq_of(qp);
+	u32 slots = list_of(qp, side)->slots, base = side == SEND && !srq_of(qp) ? slots : 0;
+
+	assert_true(address / STRIDE - base < slots);
+	return paged_at(shared ? srq_of(qp)->ring.mem : rig.qps[qp]->mem, address);
+}
+
+/* The card learns of a WQE, which must be that of the next request. */
+static const void *card_fetch(u32 qp, enum side side, u32 address, bool doorbell)
+{
+	struct ref_queue *list = list_of(qp, side);
+	const void *wqe = card_wqe(qp, side, address);
+
+	assert_int_equal(word_at(wqe, 7), ++rig.ids);
+	for (u32 other = 0; other < list->count; other++)
+		assert_true(list->requests[other].address != address);
+	list->requests[list->count++] = (struct ref_request){
+		.id = rig.ids, .address = address, .doorbell = doorbell,
+	};
+	return wqe;
+}
+
+/* In Tavor mode an error entry covers the rest of its batch, and here up to three more. */
+static void cover(struct ref_queue *list, u32 place, struct entry *entry)
+{
+	u32 most = entry->word[IMMEDIATE] % 4, doorbells = 0;
+
+	while (++place < list->count && doorbells + list->requests[place].doorbell <= most) {
+		doorbells += list->requests[place].doorbell;
+		list->requests[place].done = true;
+	}
+	entry->word[IMMEDIATE] = (entry->word[IMMEDIATE] & ~0xffff) | doorbells;
+}
+
+void card_break_link(u32 qp, enum side side, u32 place, u32 flip)
+{
+	struct ref_queue *list = list_of(qp, side);
+	__be32 *link;
+
+	if (!rig_tavor || list->shared || place + 1 >= list->count || list->requests[place].broken)
+		return;
+	list->requests[place].broken = true;
+	link = card_wqe(qp, side, list->requests[place].address);
+	/* A receive's next address is written once, and the card would miss it on the next lap. */
+	if (side == SEND && flip & ~0x3f)
+		link[0] ^= htobe32(flip);
+	else
+		link[1] &= htobe32(~0x3f);
 }
 
 bool card_take(u32 qp, struct entry *entry, u32 skip)
@@ -127,6 +203,8 @@ bool card_take(u32 qp, struct entry *entry, u32 skip)
 		return false;
 	for (u32 i = list->shared ? place : 0; i <= place; i++)
 		list->requests[i].done = true;
+	if (rig_tavor && !list->shared && entry_is_error(entry))
+		cover(list, place, entry);
 	entry->word[QPN] = RIG_QPN(qp);
 	entry->word[ADDRESS] = list->requests[place].address;
 	return true;
@@ -163,8 +241,15 @@ void card_write(const struct entry *clean)
 
 void card_switch(void)
 {
-	if (rig_resizing() && rig.produced - card_consumed() <= rig.next.mask)
-		rig.card_ring = &rig.next;
+	u32 waiting = card_waiting();
+
+	if (!rig_resizing() || rig.card_ring == &rig.next || waiting > rig.next.mask)
+		return;
+	/* In Tavor mode the card knows its counters only as places in the old ring. */
+	if (rig_tavor)
+		rig.produced &= rig.ring.mask;
+	rig.consumed = rig.produced - waiting;
+	rig.card_ring = &rig.next;
 }
 
 static void let_card_run(void)
@@ -193,15 +278,25 @@ static void show_bodies(void)
 	}
 }
 
+static int post(u32 qp, enum side side, struct ibv_sge *sges, u32 count);
+
+/* From memfree/ or tavor/, as the build chooses. */
+#include "family.h"
+
+static const struct arbel_wqe_limits limits = { RIG_DEPTH, 1, STRIDE };
+
 static void watched_store(__be32 *word, u32 value)
 {
-	/* The card may write to a slot as soon as the counter has passed it. */
-	if (word == rig.ci.word) {
-		assert_true(value - word_at(word, 0) <= rig.ref.waiting);
-		for (u32 counter = word_at(word, 0); counter != value; counter++)
-			assert_true(card_owns(rig.card_ring, counter));
-	}
+	card_sees_store(word, value);
 	real_store(word, value);
+	let_card_run();
+}
+
+static void watched_doorbell(struct arbel_uar *uar, u32 offset, u64 value)
+{
+	assert_true(uar == &rig.uar);
+	rig.rung++;
+	card_sees_doorbell(offset, value);
 	let_card_run();
 }
 
@@ -244,7 +339,8 @@ static bool unusual(struct arbel_cq_ring *cq, struct ibv_wc *wc, struct arbel_wq
 	/* The slot is not yet retired. An SRQ's is not the queue's to tell. */
 	if (wq->size) {
 		assert_int_equal(wq->wrid[slot], wc->wr_id);
-		assert_true((slot - wq->tail) % RIG_DEPTH < arbel_wq_outstanding(wq));
+		assert_true((slot + wq->size - arbel_wq_oldest(wq)) % wq->size <
+			    arbel_wq_outstanding(wq));
 	}
 	return !is_nop(word_at(cqe, KIND));
 }
@@ -261,52 +357,42 @@ static struct arbel_mem zeroed(u32 bytes)
 	return (struct arbel_mem){ calloc(2, bytes) };
 }
 
-static struct srq *srq_of(u32 qp)
-{
-	return qp >= QP_SRQ && qp <= QP_OTHER_SRQ ? &rig.srqs[qp == QP_OTHER_SRQ] : NULL;
-}
-
 static void create_srq(struct srq *srq)
 {
-	struct arbel_wq_layout layout;
+	u32 slots = rig.depth > 1 ? rig.depth : 2;
+	struct arbel_wq_layout layout = {};
 
-	assert_int_equal(arbel_srq_layout(&layout, RIG_DEPTH - 1, 1, &limits), 0);
-	arbel_srq_init(&srq->ring, &layout, zeroed(RIG_DEPTH * STRIDE), srq->slots, &srq->record);
-	srq->ring.head += rig.start & -RIG_DEPTH;
-	srq->record.word[0] = htobe32(srq->ring.head & 0xffff);
-	srq->list = (struct ref_queue){ .slots = RIG_DEPTH, .stride = STRIDE, .shared = true };
+	assert_int_equal(arbel_srq_layout(&layout, slots - 1, 1, &limits), 0);
+	open_srq(srq, &layout, zeroed(slots * STRIDE));
+	srq->list = (struct ref_queue){ .slots = slots, .stride = STRIDE, .shared = true };
 }
 
 static void create_qp(u32 number)
 {
 	struct srq *srq = srq_of(number);
-	struct ibv_qp_cap cap = { RIG_DEPTH, srq ? 0 : RIG_DEPTH, 1, 1, 0 };
+	struct ibv_qp_cap cap = { rig.depth, srq ? 0 : rig.depth, 1, 1, 0 };
 	struct qp *qp = calloc(1, sizeof(*qp));
-	struct arbel_qp_layout layout;
+	struct arbel_qp_layout layout = {};
 
 	assert_int_equal(arbel_qp_layout(&layout, ARBEL_SERVICE_RC, &cap, &limits), 0);
 	qp->mem = zeroed(layout.bytes);
 	rig.qps[number] = qp;
 	rig.ref.qps[number].qpn = RIG_QPN(number);
 	for (enum side side = RECV; side <= SEND; side++) {
-		const struct arbel_wq_setup setup = {
-			.mem = qp->mem, .wrid = qp->wrid[side], .dbrec = &qp->record[side],
+		struct arbel_wq_setup setup = {
+			.mem = qp->mem, .wrid = qp->wrid[side],
 			.cq = number == QP_FOREIGN ? &rig.other_cq : &rig.cq,
 			.qpn = RIG_QPN(number),
 		};
 		struct ref_queue *list = &rig.lists[number][side];
 		struct arbel_wq *wq = &qp->queues.wq[side];
 
-		if (side == SEND)
-			arbel_sq_init(wq, &layout.sq, &setup);
-		else
-			arbel_rq_init(wq, &layout.rq, &setup);
+		open_wq(number, side, side == SEND ? &layout.sq : &layout.rq, &setup);
 		wq->head = rig.start;
 		wq->tail = rig.start;
 		wq->tail_slot = wq->size ? rig.start % wq->size : 0;
 		wq->srq = srq && side == RECV ? &srq->ring : NULL;
-		qp->record[side].word[0] = htobe32(rig.start & 0xffff);
-		*list = (struct ref_queue){ .slots = RIG_DEPTH, .stride = STRIDE };
+		*list = (struct ref_queue){ .slots = rig.depth, .stride = STRIDE };
 		if (number != QP_FOREIGN)
 			rig.ref.qps[number].queue[side] = srq && side == RECV ? &srq->list : list;
 	}
@@ -318,15 +404,6 @@ static void destroy_qp(u32 number)
 	free(rig.qps[number]);
 }
 
-static u32 ready_in(const struct arbel_cq_buf *ring)
-{
-	u32 count = 0;
-
-	for (u32 slot = 0; ring->mem.start && slot <= ring->mask; slot++)
-		count += !card_owns(ring, slot);
-	return count;
-}
-
 /* What holds between any two calls. */
 static void check(void)
 {
@@ -334,14 +411,14 @@ static void check(void)
 	u32 count = rig.unseen_count;
 
 	assert_true(!rig.locked);
-	assert_int_equal(rig.produced - card_consumed(), rig.ref.waiting);
+	assert_int_equal(card_waiting(), rig.ref.waiting);
 	assert_int_equal(ready_in(&rig.ring) + ready_in(&rig.next), rig.ref.waiting);
-	if (rig.options & RIG_IGNORE_OVERRUN)
-		assert_int_equal(word_at(&rig.ci, 0), 0);
 	for (u32 qp = 0; qp < REF_QPS; qp++)
-		for (enum side side = RECV; side <= SEND; side++)
+		for (enum side side = RECV; side <= SEND; side++) {
 			assert_int_equal(arbel_wq_outstanding(&rig.qps[qp]->queues.wq[side]),
 					 rig.lists[qp][side].count);
+			check_queue(qp, side, false);
+		}
 
 	/* Counting must not do a later poll's barrier for it. */
 	memcpy(unseen, rig.unseen, count * sizeof(unseen[0]));
@@ -363,20 +440,19 @@ void rig_open(u32 entries, u32 start, unsigned int options)
 		.receives_may_skip = options & RIG_RECEIVES_MAY_SKIP,
 	};
 	rig.ref.receives_may_skip = options & RIG_RECEIVES_MAY_SKIP;
+	rig.ref.tavor = rig_tavor;
+	rig.depth = RIG_DEPTH - (rig_tavor ? options / RIG_SHALLOWER(1) : 0);
 	rig.start = start;
 	rig.produced = start;
+	rig.consumed = start;
 	rig.card_ring = &rig.ring;
 	rig_strays = 0;
 	rig_meanwhile = NULL;
 
-	arbel_uar_init(&rig.uar, rig.doorbells);
 	arbel_cq_buf_init(&rig.ring, zeroed(entries * 32), entries);
-	arbel_cq_init(&rig.cq, &rig.ring, RIG_CQN, &rig.ci, &rig.arm, options & RIG_IGNORE_OVERRUN);
+	open_cq();
 	assert_int_equal(rig.cq.ignores_overrun, !!(options & RIG_IGNORE_OVERRUN));
-	assert_int_equal(word_at(&rig.ci, 1), (u32)RIG_CQN << 8 | 1 << 5);
-	assert_int_equal(word_at(&rig.arm, 1), (u32)RIG_CQN << 8 | 2 << 5);
 	rig.cq.consumed = start;
-	*rig.cq.counter = htobe32(start);
 	for (u32 srq = 0; srq < SRQS; srq++)
 		create_srq(&rig.srqs[srq]);
 	for (u32 qp = 0; qp < REF_QPS; qp++)
@@ -394,68 +470,97 @@ void rig_close(void)
 	free(rig.next.mem.start);
 }
 
-static int post_sends(struct arbel_wq *sq, struct ibv_sge *sges, u32 count)
+static struct ibv_send_wr *chain_sends(struct ibv_send_wr *wrs, struct ibv_sge *sges, u32 count)
 {
-	struct arbel_sq_batch batch;
+	for (u32 i = 0; i < count; i++)
+		wrs[i] = (struct ibv_send_wr){
+			.wr_id = sges[i].addr, .next = i + 1 < count ? &wrs[i + 1] : NULL,
+			.sg_list = &sges[i], .num_sge = 1, .opcode = IBV_WR_SEND,
+			.send_flags = sges[i].addr % 7 ? 0 : IBV_SEND_FENCE,
+		};
+	return count ? wrs : NULL;
+}
+
+static int build_sends(struct arbel_sq_batch *batch, struct arbel_wq *sq,
+		       const struct ibv_send_wr *wr)
+{
 	int err = 0;
 
-	arbel_sq_begin(&batch, sq);
-	for (u32 i = 0; i < count && !err; i++) {
-		const struct ibv_send_wr wr = {
-			.wr_id = sges[i].addr, .sg_list = &sges[i], .num_sge = 1,
-			.opcode = IBV_WR_SEND,
-		};
+	for (arbel_sq_begin(batch, sq); wr && !err; wr = wr->next)
+		err = arbel_sq_build(batch, wr, ARBEL_SERVICE_RC, NULL);
+	return err;
+}
 
-		err = arbel_sq_build(&batch, &wr, ARBEL_SERVICE_RC, NULL);
+static int post_sends(struct arbel_wq *sq, struct ibv_sge *sges, u32 count)
+{
+	struct ibv_send_wr wrs[REF_MAX];
+	const struct ibv_send_wr *wr = chain_sends(wrs, sges, count);
+	struct arbel_sq_batch batch;
+	int err;
+
+	if (wr && rig.options & RIG_SHORT_CUTS) {
+		if (arbel_wr_is_single(wr) &&
+		    arbel_sq_post_single(sq, &rig.uar, wr, ARBEL_SERVICE_RC))
+			return 0;
+		wr = arbel_sq_hold_run(sq, wr, ARBEL_SERVICE_RC);
 	}
+	err = build_sends(&batch, sq, wr);
 	arbel_sq_ring(&batch, &rig.uar);
 	return err;
 }
 
-static int post_receives(u32 qp, struct ibv_sge *sges, u32 count)
+static int post_receives(struct arbel_wq *rq, struct ibv_sge *sges, u32 count)
 {
-	struct arbel_queues *queues = &rig.qps[qp]->queues;
 	struct ibv_recv_wr wrs[REF_MAX];
 	const struct ibv_recv_wr *bad;
 
 	for (u32 i = 0; i < count; i++)
 		wrs[i] = (struct ibv_recv_wr){ sges[i].addr, i + 1 < count ? &wrs[i + 1] : NULL,
 					       &sges[i], 1 };
-	return queues->rq.srq ? arbel_srq_post(queues->rq.srq, count ? wrs : NULL, &bad) :
-				arbel_rq_post(&queues->rq, count ? wrs : NULL, &bad);
+	if (rq->srq)
+		return arbel_srq_post(rq->srq, count ? wrs : NULL, &bad);
+	if (count == 1 && rig.options & RIG_SHORT_CUTS && arbel_rq_post_single(rq, wrs))
+		return 0;
+	return arbel_rq_post(rq, count ? wrs : NULL, &bad);
+}
+
+static int post(u32 qp, enum side side, struct ibv_sge *sges, u32 count)
+{
+	return (side == SEND ? post_sends : post_receives)(&rig.qps[qp]->queues.wq[side], sges,
+							   count);
+}
+
+static void name_requests(struct ibv_sge *sges, u32 count)
+{
+	for (u32 i = 0; i < count; i++)
+		sges[i] = (struct ibv_sge){ .addr = rig.ids + 1 + i, .length = 1 };
 }
 
 u32 rig_post(u32 qp, enum side side, u32 count)
 {
-	struct srq *srq = side == RECV ? srq_of(qp) : NULL;
-	struct arbel_dbrec *record = srq ? &srq->record : &rig.qps[qp]->record[side];
-	struct ref_queue *list = srq ? &srq->list : &rig.lists[qp][side];
-	u32 room = RIG_DEPTH - !!srq - list->count, fit = count < room ? count : room;
-	u32 base = side == SEND && !srq_of(qp) ? RIG_DEPTH * STRIDE : 0;
-	u32 counter = word_at(record, 0);
+	struct ref_queue *list = list_of(qp, side);
+	u32 room = list->slots - list->shared - list->count, fit = count < room ? count : room;
 	struct ibv_sge sges[REF_MAX];
+	u64 ids = rig.ids;
 
-	for (u32 i = 0; i < count; i++)
-		sges[i] = (struct ibv_sge){ .addr = rig.ids + 1 + i, .length = 1 };
-	assert_int_equal(side == SEND ? post_sends(&rig.qps[qp]->queues.sq, sges, count) :
-					post_receives(qp, sges, count),
-			 fit < count ? -ENOMEM : 0);
-	assert_int_equal(word_at(record, 0), (counter + fit) & 0xffff);
-
-	/* The card fetches each: by the counter, or along an SRQ's links. */
-	for (u32 i = 0; i < fit; i++) {
-		u32 address = srq ? srq->card_next : base + (counter + i) % RIG_DEPTH * STRIDE;
-		const void *wqe = paged_at(srq ? srq->ring.mem : rig.qps[qp]->mem, address);
-
-		assert_int_equal(word_at(wqe, 7), ++rig.ids);
-		for (u32 other = 0; other < list->count; other++)
-			assert_true(list->requests[other].address != address);
-		list->requests[list->count++] = (struct ref_request){ rig.ids, address, false };
-		if (srq)
-			srq->card_next = word_at(wqe, 0) & ~63;
-	}
+	name_requests(sges, count);
+	assert_int_equal(post_and_fetch(qp, side, sges, count), fit < count ? -ENOMEM : 0);
+	assert_int_equal(rig.ids - ids, fit);
 	check();
 	return fit;
+}
+
+void rig_abort(u32 qp, u32 count)
+{
+	struct ibv_send_wr wrs[REF_MAX];
+	struct ibv_sge sges[REF_MAX];
+	struct arbel_sq_batch batch;
+
+	name_requests(sges, count);
+	rig.rung = 0;
+	build_sends(&batch, &rig.qps[qp]->queues.sq, chain_sends(wrs, sges, count));
+	assert_int_equal(rig.rung, 0);
+	check();
 }
 
 static int poll_path(int budget)
@@ -476,21 +581,23 @@ static int poll_path(int budget)
 
 int rig_poll(int budget)
 {
-	u32 due = rig.ref.waiting, first = rig.cq.consumed, strays = 0;
+	u32 due = rig.ref.waiting, strays = 0, left, taken;
 	bool strays_fail = rig.options & RIG_STRAYS_FAIL;
 	int result, done = 0;
-	u32 taken;
 
+	rig.rung = 0;
 	rig.strays_seen = 0;
 	rig_lookups = 0;
 	result = poll_path(budget);
-	taken = rig.cq.consumed - first;
-	assert_true(taken <= rig.ref.waiting);
-	for (u32 i = 0; i < taken; i++) {
+	left = ready_in(&rig.ring) + ready_in(&rig.next);
+	assert_true(left <= rig.ref.waiting && rig.rung <= rig_tavor);
+	taken = rig.ref.waiting - left;
+	/* An error entry may give completions and still stay. */
+	while (rig.ref.waiting > left || done < result) {
 		bool dropped = rig.options & RIG_DROP_NOPS && is_nop(rig.ref.entries[0].word[KIND]);
 		struct ibv_wc want;
 
-		assert_true(done < budget && !(strays && strays_fail));
+		assert_true(rig.ref.waiting && done < budget && !(strays && strays_fail));
 		if (!ref_take(&rig.ref, &want)) {
 			assert_true(!(done && strays_fail));
 			strays++;
@@ -514,31 +621,6 @@ int rig_poll(int budget)
 	return result;
 }
 
-void rig_arm(bool solicited)
-{
-	/* A request for any entry stands until its event. */
-	u32 command = solicited && rig.armed != 2 ? 1 : 2, sequence = (1 + rig.events) % 4;
-	u32 consumed = rig.produced - rig.ref.waiting;
-
-	arbel_cq_arm(&rig.cq, &rig.uar, solicited);
-	assert_int_equal(word_at(&rig.arm, 0), consumed);
-	assert_int_equal(word_at(&rig.arm, 1),
-			 (u32)RIG_CQN << 8 | 2 << 5 | sequence << 3 | command);
-	assert_int_equal(word_at(rig.doorbells, 8), sequence << 28 | command << 24 | RIG_CQN);
-	assert_int_equal(word_at(rig.doorbells, 9), consumed);
-	memset(rig.doorbells, 0, sizeof(rig.doorbells));
-	rig.armed = command;
-}
-
-void rig_event(void)
-{
-	if (!rig.armed)
-		return;
-	arbel_cq_event(&rig.cq);
-	rig.armed = 0;
-	rig.events++;
-}
-
 void rig_reset(u32 qp, bool destroy)
 {
 	struct arbel_queues *queues = &rig.qps[qp]->queues;
@@ -558,8 +640,8 @@ void rig_reset(u32 qp, bool destroy)
 	}
 	for (enum side side = RECV; !destroy && side <= SEND; side++) {
 		arbel_wq_reset(&queues->wq[side]);
-		assert_int_equal(word_at(&rig.qps[qp]->record[side], 0), 0);
 		rig.lists[qp][side].count = 0;
+		check_queue(qp, side, true);
 	}
 	check();
 }

@@ -5,7 +5,7 @@
 
 #include "reference.h"
 
-static bool is_error(const struct entry *entry)
+bool entry_is_error(const struct entry *entry)
 {
 	return entry->word[KIND] >= RECV_ERROR;
 }
@@ -17,7 +17,7 @@ static uint32_t entry_qpn(const struct entry *entry)
 
 bool entry_is_send(const struct entry *entry)
 {
-	return entry->word[KIND] >> (is_error(entry) ? 24 : 23) & 1;
+	return entry->word[KIND] >> (entry_is_error(entry) ? 24 : 23) & 1;
 }
 
 static enum ibv_wc_status status_of(uint32_t syndrome)
@@ -57,7 +57,7 @@ static void decode(const struct entry *entry, struct ibv_wc *wc)
 	const bool write_imm = operation == 0x09 || operation == 0x0b;
 
 	*wc = (struct ibv_wc){ .qp_num = entry_qpn(entry), .byte_len = word[BYTES] };
-	if (is_error(entry)) {
+	if (entry_is_error(entry)) {
 		wc->status = status_of(word[IMMEDIATE] >> 24);
 		wc->vendor_err = word[IMMEDIATE] >> 16 & 0xff;
 		return;
@@ -130,7 +130,7 @@ static int place_of(const struct reference *ref, const struct ref_queue *queue,
 	if (!queue)
 		return -1;
 	/* Some firmware places a failed receive in the last slot just below the ring. */
-	if (!send && is_error(entry) && address > UINT32_MAX - queue->stride)
+	if (!send && entry_is_error(entry) && address > UINT32_MAX - queue->stride)
 		address = (queue->slots - 1) * queue->stride;
 	for (uint32_t i = 0; i < queue->count; i++)
 		if (address - queue->requests[i].address < queue->stride)
@@ -153,16 +153,33 @@ bool ref_next_is_stray(struct reference *ref)
 	return place_of(ref, queue_of(ref, ref->entries), ref->entries) < 0;
 }
 
+/* In Tavor mode an error entry goes on to the next request, while its count of doorbells lasts. */
+static bool goes_on(const struct ref_queue *queue, uint32_t place, struct entry *entry)
+{
+	const struct ref_request *next = &queue->requests[place + 1];
+
+	if (!entry_is_error(entry) || queue->shared || place + 1 == queue->count ||
+	    queue->requests[place].broken || (next->doorbell && !(uint16_t)entry->word[IMMEDIATE]))
+		return false;
+	entry->word[ADDRESS] = next->address;
+	entry->word[IMMEDIATE] = (entry->word[IMMEDIATE] & 0xffffff) - next->doorbell;
+	entry->word[IMMEDIATE] |= 0x05 << 24;
+	return true;
+}
+
 bool ref_take(struct reference *ref, struct ibv_wc *wc)
 {
 	const struct entry entry = ref->entries[0];
 	struct ref_queue *queue = queue_of(ref, &entry);
 	int place = place_of(ref, queue, &entry);
 
-	memmove(ref->entries, ref->entries + 1, --ref->waiting * sizeof(entry));
+	if (place < 0 || !ref->tavor || !goes_on(queue, place, ref->entries))
+		memmove(ref->entries, ref->entries + 1, --ref->waiting * sizeof(entry));
 	if (place < 0)
 		return false;
 	decode(&entry, wc);
+	if (ref->tavor)
+		wc->wc_flags &= ~IBV_WC_IP_CSUM_OK;
 	wc->wr_id = queue->requests[place].id;
 	retire(queue, place);
 	return true;

@@ -31,6 +31,8 @@ struct ref_request {
 	uint64_t id;
 	uint32_t address;
 	bool done;			/* by the card */
+	bool doorbell;			/* it counts in an error entry that covers it */
+	bool broken;			/* its link does not lead to the next */
 };
 
 /* Outstanding requests, oldest first. */
@@ -49,13 +51,14 @@ struct reference {
 	struct ref_qp qps[REF_QPS];
 	struct entry entries[REF_MAX];
 	uint32_t waiting;
-	bool receives_may_skip;
+	bool receives_may_skip, tavor;
 };
 
+bool entry_is_error(const struct entry *entry);
 bool entry_is_send(const struct entry *entry);
 /* Whether the oldest entry names no outstanding request. */
 bool ref_next_is_stray(struct reference *ref);
-/* Takes the oldest entry. Returns false for a stray. */
+/* Takes a completion from the oldest entry, which goes with its last. Returns false for a stray. */
 bool ref_take(struct reference *ref, struct ibv_wc *wc);
 /* Forgets the entries and requests of a QP. */
 void ref_clean(struct reference *ref, struct ref_qp *qp);

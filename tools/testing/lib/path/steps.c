@@ -48,7 +48,7 @@ static void vary(struct entry *entry)
 
 static void forge(struct entry *entry)
 {
-	static const u8 words[] = { QPN, ADDRESS, ADDRESS, KIND };
+	static const u8 words[] = { QPN, ADDRESS, ADDRESS, KIND, IMMEDIATE };
 	u32 *word = &entry->word[words[below(ARRAY_SIZE(words))]];
 
 	switch (below(4)) {
@@ -70,7 +70,7 @@ static void forge(struct entry *entry)
 static void complete(u32 most, bool may_forge)
 {
 	u32 qp = below(QP_FOREIGN), side = below(2), count = 1 + below(most);
-	struct entry entry = { .word[KIND] = honest_kind(side) };
+	struct entry entry = { .word[KIND] = honest_kind(side), .word[IMMEDIATE] = below(4) };
 	bool in_order = side == RECV && qp < QP_SRQ;
 
 	while (count--) {
@@ -122,9 +122,14 @@ static void resize(void)
 		rig_resize_end();
 }
 
+static void break_link(u32 qp, u32 number)
+{
+	card_break_link(qp, number % 2, number / 2, below(2) ? choices->take(4) : 1U << below(32));
+}
+
 static int step(void)
 {
-	u32 action = below(32), qp = below(REF_QPS), number = below(2 * RIG_DEPTH);
+	u32 action = below(34), qp = below(REF_QPS), number = below(2 * RIG_DEPTH);
 
 	races_left = below(2) * 4;
 	if (action < 9)
@@ -141,8 +146,12 @@ static int step(void)
 		rig_arm(number % 2);
 	else if (action < 31)
 		rig_event();
-	else if (choices->forge)
+	else if (action < 32)
+		rig_abort(qp, number / 2 + 1);
+	else if (choices->forge && action < 33)
 		invent();
+	else if (choices->forge)
+		break_link(qp, number);
 	return 0;
 }
 

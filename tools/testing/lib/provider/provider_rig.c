@@ -34,7 +34,7 @@ static int run_either(int argc, char **argv, int (*run)(void), const char *const
 		      unsigned int first, unsigned int second)
 {
 	if (argc == 1)
-		return rig_run(first, run);
+		return rig_run(first, run) | rig_run(second, run);
 	if (argc > 2 || (strcmp(argv[1], names[0]) && strcmp(argv[1], names[1])))
 		errx(2, "usage: %s [%s|%s]", argv[0], names[0], names[1]);
 	return rig_run(strcmp(argv[1], names[0]) ? second : first, run);

@@ -5,10 +5,10 @@
 
 PATH_TEST_LIBS := -lcmocka
 path_objects = $(call objects,path,$(1:%=testing/native/path/%.c),$(PATH_RIG_FLAGS))
-path_test = $(call link,tests path,tests/unit/path_$1,$(call path_objects,$1) $2,$(PATH_TEST_LIBS))
+path_test = $(call link,tests path,tests/unit/path_$1,$2,$(PATH_TEST_LIBS))
+# The same cases, on the rig of each family.
+path_rig_tests = $(call path_test,$1,$2 $(PATH_RIG_OBJS)) \
+	$(call path_test,tavor_$1,$2 $(PATH_TAVOR_RIG_OBJS))
 
-$(call path_test,post)
-$(call path_test,tavor)
-$(call path_test,dbrec)
-$(call path_test,cq,$(PATH_RIG_OBJS))
-$(call path_test,sequences,$(PATH_RIG_OBJS))
+$(foreach test,post tavor dbrec,$(call path_test,$(test),$(call path_objects,$(test))))
+$(foreach test,cq sequences,$(call path_rig_tests,$(test),$(call path_objects,$(test))))

@@ -58,7 +58,8 @@ static void a_datagram_is_decoded(void **state)
 	card_write(&entry);
 	expect("1");
 	assert_int_equal(rig_wc->opcode, IBV_WC_RECV);
-	assert_int_equal(rig_wc->wc_flags, IBV_WC_GRH | IBV_WC_WITH_IMM | IBV_WC_IP_CSUM_OK);
+	assert_int_equal(rig_wc->wc_flags,
+			 IBV_WC_GRH | IBV_WC_WITH_IMM | (rig_tavor ? 0 : IBV_WC_IP_CSUM_OK));
 	assert_int_equal(rig_wc->qp_num, RIG_QPN(QP_A));
 	assert_int_equal(rig_wc->src_qp, 0x654321);
 	assert_int_equal(rig_wc->sl, 9);
@@ -79,7 +80,7 @@ static void a_checksum_is_good_only_if_all_says_so(void **state)
 		entry.word[ROUTE] = fault == 4 ? 0 : 1 << 24;
 		card_write(&entry);
 		assert_int_equal(rig_poll(1), 1);
-		assert_int_equal(rig_wc->wc_flags, fault ? 0 : IBV_WC_IP_CSUM_OK);
+		assert_int_equal(rig_wc->wc_flags, fault || rig_tavor ? 0 : IBV_WC_IP_CSUM_OK);
 	}
 }
 
@@ -165,6 +166,23 @@ static void a_stray_is_reported_after_what_came_before(void **state)
 	expect("2");
 }
 
+/* A mem-free card would owe an entry for each of the others. */
+static void an_error_covers_its_batch_and_its_count_in_tavor_mode(void **state)
+{
+	struct entry entry = { .word[KIND] = SEND_ERROR, .word[IMMEDIATE] = 0x13000001 };
+
+	rig_open(4, -4, KERNEL | RIG_SHALLOWER(1));
+	for (u32 count = 3; count; count--)
+		rig_post(QP_A, SEND, count);
+	rig_abort(QP_A, 1);
+	assert_true(card_take(QP_A, &entry, 1));
+	card_write(&entry);
+	complete(QP_B, MESSAGE, 1);
+	assert_int_equal(rig_poll(1), 1);
+	assert_int_equal(rig_wc->status, IBV_WC_REM_ACCESS_ERR);
+	expect(rig_tavor ? "3457" : "7");
+}
+
 static void write_stray(void)
 {
 	if (card_has_room())
@@ -176,7 +194,8 @@ static void endless_strays_do_not_hold_a_poll(void **state)
 	rig_open(4, 0, KERNEL);
 	rig_meanwhile = write_stray;
 	assert_int_equal(rig_poll(1), 0);
-	assert_int_equal(rig_strays, 4);
+	/* In Tavor mode the card gets no room until the poll ends. */
+	assert_int_equal(rig_strays, rig_tavor ? 3 : 4);
 }
 
 /* An entry for a request, and then what is done to one of its words. */
@@ -389,6 +408,7 @@ int main(void)
 		CASE(the_short_cut_keeps_to_the_budget_and_sees_a_resize),
 		CASE(a_failed_receive_below_the_ring_is_the_last),
 		CASE(a_stray_is_reported_after_what_came_before),
+		CASE(an_error_covers_its_batch_and_its_count_in_tavor_mode),
 		CASE(endless_strays_do_not_hold_a_poll),
 		cmocka_unit_test(any_entry_may_follow_any),
 		CASE(a_run_goes_on_in_the_next_poll),

@@ -8,7 +8,7 @@ static unsigned long first_seed = 1, seeds = 200;
 static unsigned short generator[3];
 static u32 steps_left;
 /* Empty unless a sequence is under way. */
-static char seed_note[64];
+static char seed_note[96];
 
 static u32 take(u32 bytes)
 {
@@ -26,7 +26,8 @@ static void run(bool forge)
 	u64 polled = 0;
 
 	for (unsigned long seed = first_seed; seed - first_seed < seeds; seed++) {
-		snprintf(seed_note, sizeof(seed_note), "to repeat: path_sequences %lu\n", seed);
+		snprintf(seed_note, sizeof(seed_note), "to repeat: %s %lu\n",
+			 program_invocation_short_name, seed);
 		generator[0] = 0x330e;
 		generator[1] = seed;
 		generator[2] = seed >> 16;
