@@ -30,7 +30,7 @@
 
 enum side { STOCK, OURS, FLOOR, SIDES };
 
-enum method { TIME, TIME_ON_BASELINE, INSTRUCTIONS };
+enum method { TIME, TIME_ON_BASELINE, INSTRUCTIONS, DOORBELLS };
 
 /* Stock's cost over ours, at batch 1, 16 and 64. A goal of 0 leaves that size out. */
 #define USUAL		{ 1.25, 1.25, 1.25 }
@@ -95,6 +95,8 @@ static const struct bench_case {
 	  TIME_ON_BASELINE },
 	{ "instructions per send", POLL, { USUAL }, { WORK_WRITE }, INSTRUCTIONS },
 	{ "instructions per receive", POLL, { USUAL }, { WORK_RECV }, INSTRUCTIONS },
+
+#include "tavor.def"
 };
 
 static const int batches[] = { 1, 16, 64 };
@@ -102,14 +104,17 @@ static const int batches[] = { 1, 16, 64 };
 static int rounds = MAX_ROUNDS;
 static char *self;
 
-static struct ibv_context *context_of(enum side side)
+static struct ibv_context *context_of(const struct bench_case *c, enum side side)
 {
-	static struct ibv_context *contexts[SIDES];
+	unsigned int flags = FAKE_STOCK_KERNEL | (side == STOCK ? FAKE_STOCK_PROVIDER : 0);
+	static struct ibv_context *contexts[2 * FAKE_UNWATCHED];
 
-	if (side != FLOOR && !contexts[side])
-		contexts[side] = fake_open(FAKE_STOCK_KERNEL |
-					   (side == STOCK ? FAKE_STOCK_PROVIDER : 0));
-	return contexts[side];
+	if (side == FLOOR)
+		return NULL;
+	if (c->load.tavor)
+		flags |= FAKE_TAVOR | (c->method == DOORBELLS ? 0 : FAKE_UNWATCHED);
+	contexts[flags] = contexts[flags] ?: fake_open(flags);
+	return contexts[flags];
 }
 
 static int ascending(const void *a, const void *b)
@@ -133,7 +138,7 @@ static double mean_of_fastest(uint32_t *samples, int count)
 /* The floor knows only of CQEs that one thread finds in its cache. */
 static int sides_of(const struct bench_case *c)
 {
-	bool floor = c->method != INSTRUCTIONS && c->load.arrival <= ONE_BY_ONE && !c->load.rival;
+	bool floor = c->method < INSTRUCTIONS && c->load.arrival <= ONE_BY_ONE && !c->load.rival;
 
 	return floor ? SIDES : FLOOR;
 }
@@ -146,7 +151,7 @@ static void time_all(const struct bench_case *c, int batch, double ns_each[SIDES
 	uint32_t ns[PHASES];
 
 	for (int side = 0; side < sides_of(c); side++)
-		traffic[side] = traffic_new(context_of(side), &c->load, batch);
+		traffic[side] = traffic_new(context_of(c, side), &c->load, batch);
 	for (int round = 0; round < rounds; round++)
 		for (int side = 0; side < sides_of(c); side++) {
 			traffic_round(traffic[side], ns);
@@ -189,7 +194,7 @@ static void run_counted(const char *spec)
 	if (sscanf(spec, "%u,%u,%u", &index, &batch, &side) != 3 || index >= ARRAY_SIZE(cases) ||
 	    batch >= ARRAY_SIZE(batches) || side >= FLOOR)
 		errx(2, "bad --counted %s", spec);
-	traffic = traffic_new(context_of(side), &cases[index].load, batches[batch]);
+	traffic = traffic_new(context_of(&cases[index], side), &cases[index].load, batches[batch]);
 	for (int round = 0; round < COUNTED_ROUNDS; round++)
 		traffic_round(traffic, ns);
 	traffic_free(traffic);
@@ -218,6 +223,20 @@ static double count_instructions(const struct bench_case *c, size_t batch, enum 
 	return total / (COUNTED_ROUNDS * ROUND_COMPLETIONS);
 }
 
+/* For each WR that is posted and polled. A round also arms once for each, which is left out. */
+static double count_doorbells(const struct bench_case *c, int batch, enum side side)
+{
+	struct ibv_context *context = context_of(c, side);
+	struct traffic *traffic = traffic_new(context, &c->load, batch);
+	unsigned long before = fake_doorbells(context);
+	uint32_t ns[PHASES];
+
+	for (int round = 0; round < COUNTED_ROUNDS; round++)
+		traffic_round(traffic, ns);
+	traffic_free(traffic);
+	return (fake_doorbells(context) - before) / (1.0 * COUNTED_ROUNDS * ROUND_COMPLETIONS) - 1;
+}
+
 static void run_case(const struct bench_case *c, bool threaded)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(batches); i++) {
@@ -230,6 +249,9 @@ static void run_case(const struct bench_case *c, bool threaded)
 		if (c->method == INSTRUCTIONS)
 			for (int side = 0; side < FLOOR; side++)
 				cost[side] = count_instructions(c, i, side);
+		else if (c->method == DOORBELLS)
+			for (int side = 0; side < FLOOR; side++)
+				cost[side] = count_doorbells(c, batches[i], side);
 		else
 			time_all(c, batches[i], cost);
 		if (sides_of(c) > FLOOR)
@@ -238,7 +260,8 @@ static void run_case(const struct bench_case *c, bool threaded)
 		ratio = cost[STOCK] / cost[OURS];
 		printf("%-40s  batch %2d  stock %6.2f  ours %6.2f %-5s  floor %5s  ", name,
 		       batches[i], cost[STOCK], cost[OURS],
-		       c->method == INSTRUCTIONS ? "instr" : "ns", floor);
+		       c->method == INSTRUCTIONS ? "instr" : c->method == DOORBELLS ? "rung" : "ns",
+		       floor);
 		printf("%5.2fx  goal %4gx  %s\n", ratio, goal, ratio >= goal ? "met" : "missed");
 	}
 }

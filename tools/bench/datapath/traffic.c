@@ -581,9 +581,12 @@ void traffic_round(struct traffic *t, uint32_t ns[PHASES])
 
 	plan_round(t);
 	ns[PHASE_POST] = 0;
-	for (int part = 0; part < POST_PARTS; part++)
+	for (int part = 0; part < POST_PARTS; part++) {
 		ns[PHASE_POST] += time_posting(t, t->chains * part / POST_PARTS,
 					       t->chains * (part + 1) / POST_PARTS);
+		if (t->pd && t->load.tavor)
+			fake_read_links(t->chain->qp);
+	}
 	complete_all(t);
 	if (t->load.rival)
 		rival_start(&t->rival);

@@ -46,6 +46,7 @@ struct workload {
 	enum arrival arrival;
 	enum rival rival;
 	bool extended;			/* ibv_cq_ex and ibv_wr_*, where the provider has them */
+	bool tavor;			/* the card is in Tavor mode */
 };
 
 enum phase { PHASE_POST, PHASE_POLL, PHASE_EMPTY, PHASE_ARM, PHASE_NOTHING, PHASES };

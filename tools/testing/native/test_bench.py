@@ -27,6 +27,12 @@ def test_resident_memory_follows_the_live_queues():
     assert len(rows) == 3 and all(row.endswith(" met") for row in rows), rows
 
 
+def test_tavor_mode_rings_no_more_doorbells_than_stock():
+    rows = subprocess.check_output([BUILD / "bench/datapath", "--only", "doorbells"], text=True,
+                                   timeout=600).splitlines()
+    assert rows and all(row.endswith(" met") for row in rows), rows
+
+
 def test_chart_shows_the_timed_goals_at_batch_16():
     draw = runpy.run_path(TOP / "tools/bench/run")["draw"]
     chart = ElementTree.fromstring(draw([

@@ -129,7 +129,7 @@ unsigned int fake_check_doorbell(struct ibv_qp *ibqp)
 	return count;
 }
 
-static uint32_t consumed(const struct fake_object *cq)
+static uint32_t consumed(struct fake_object *cq)
 {
 	return cq->file->family->consumed(cq);
 }

@@ -92,19 +92,19 @@ static unsigned int check_doorbell(struct fake_object *qp)
 	return count;
 }
 
-static uint32_t consumed(const struct fake_object *cq)
+static uint32_t consumed(struct fake_object *cq)
 {
 	return read_counter(cq->ring.record, RECORD_CQ, cq->number);
 }
 
-static void read_arm(const struct fake_object *cq, struct fake_cq_state *state)
+static void read_arm(struct fake_object *cq, struct fake_cq_state *state)
 {
 	state->arm_counter = read_counter(cq->arm_record, RECORD_ARM, cq->number);
 	state->arm_command = word(cq->arm_record, 1) & 7;
 	state->arm_sequence = word(cq->arm_record, 1) >> 3 & 3;
 }
 
-static void check_arm(const struct fake_object *cq)
+static void check_arm(struct fake_object *cq)
 {
 	uint32_t high = word(cq->file->uar, CQ_DOORBELL / 4);
 	uint32_t low = word(cq->file->uar, CQ_DOORBELL / 4 + 1);

@@ -88,9 +88,9 @@ struct fake_family {
 	bool (*take_send)(struct fake_object *qp, struct fake_wqe *wqe);
 	bool (*take_recv)(struct fake_object *queue, struct fake_wqe *wqe);
 	unsigned int (*check_doorbell)(struct fake_object *qp);
-	uint32_t (*consumed)(const struct fake_object *cq);
-	void (*read_arm)(const struct fake_object *cq, struct fake_cq_state *state);
-	void (*check_arm)(const struct fake_object *cq);
+	uint32_t (*consumed)(struct fake_object *cq);
+	void (*read_arm)(struct fake_object *cq, struct fake_cq_state *state);
+	void (*check_arm)(struct fake_object *cq);
 };
 
 extern const struct fake_family fake_memfree, fake_tavor;

@@ -321,26 +321,23 @@ static unsigned int check_doorbell(struct fake_object *qp)
 	return count;
 }
 
-static uint32_t consumed(const struct fake_object *cq)
+static uint32_t consumed(struct fake_object *cq)
 {
-	const struct fake_ring *ring = &cq->ring;
-	uint32_t counter = ring->taken;
+	struct fake_ring *ring = &cq->ring;
 
-	if (!(cq->file->flags & FAKE_UNWATCHED))
-		return ring->retired;
-	while (ring->taken - counter < ring->size &&
-	       !(word(ring->memory + (counter - 1) % ring->size * 32, 7) & 0x80))
-		counter--;
-	return counter;
+	while (cq->file->flags & FAKE_UNWATCHED && ring->retired != ring->taken &&
+	       word(ring->memory + ring->retired % ring->size * 32, 7) & 0x80)
+		ring->retired++;
+	return ring->retired;
 }
 
-static void read_arm(const struct fake_object *cq, struct fake_cq_state *state)
+static void read_arm(struct fake_object *cq, struct fake_cq_state *state)
 {
 	state->arm_command = cq->last_arm >> 56;
 	state->arm_counter = consumed(cq);
 }
 
-static void check_arm(const struct fake_object *cq)
+static void check_arm(struct fake_object *cq)
 {
 	uint64_t value = two_words(cq->file->uar, CQ_DOORBELL / 4);
 
