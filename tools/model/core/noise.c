@@ -113,9 +113,7 @@ static const struct {
 	{ CMD_2RST_QP, 0x0c, 0xf }, { CMD_2RST_QP, 0x10, 0xff000000 }, { CMD_2RST_QP, 0xbc, 0 },
 };
 
-#define MASKS(words)		{ ARRAY_SIZE(words), words }
-#define SAME(words)		{ MASKS(words), MASKS(words) }
-#define BY_FAMILY(words)	{ MASKS(words[MEMFREE]), MASKS(words[TAVOR]) }
+#define MASKS(words)	{ sizeof(words) / sizeof(u32), words }
 
 /* The outputs that are not here, a MAD and translations, have no spare bits. */
 static const struct output {
@@ -123,32 +121,34 @@ static const struct output {
 	struct masks {
 		u16 words;
 		const u32 *defined;
-	} of[FAMILIES];
+	} of[FAMILIES];		/* Tavor mode has its own only where they differ */
 } outputs[] = {
 	{ CMD_QUERY_FW, { MASKS(query_fw), MASKS(tavor_query_fw) } },
 	{ CMD_QUERY_DEV_LIM, { MASKS(query_dev_lim), MASKS(tavor_query_dev_lim) } },
 	{ CMD_QUERY_ADAPTER, { MASKS(query_adapter), MASKS(tavor_query_adapter) } },
-	{ CMD_ENABLE_LAM, SAME(enable_lam) },
-	{ CMD_QUERY_DDR, SAME(query_ddr) },
-	{ CMD_QUERY_HCA, SAME(query_hca) },
-	{ CMD_DIAG_RPRT, SAME(diag_rprt) },
-	{ CMD_QUERY_MPT, BY_FAMILY(mpt_defined_bits) },
-	{ CMD_HW2SW_MPT, BY_FAMILY(mpt_defined_bits) },
-	{ CMD_QUERY_EQ, BY_FAMILY(eqc_defined_bits) },
-	{ CMD_HW2SW_EQ, BY_FAMILY(eqc_defined_bits) },
-	{ CMD_QUERY_CQ, BY_FAMILY(cqc_defined_bits) },
-	{ CMD_HW2SW_CQ, BY_FAMILY(cqc_defined_bits) },
+	{ CMD_ENABLE_LAM, { MASKS(enable_lam) } },
+	{ CMD_QUERY_DDR, { MASKS(query_ddr) } },
+	{ CMD_QUERY_HCA, { MASKS(query_hca) } },
+	{ CMD_DIAG_RPRT, { MASKS(diag_rprt) } },
+	{ CMD_QUERY_MPT, { MASKS(mpt_defined_bits[MEMFREE]), MASKS(mpt_defined_bits[TAVOR]) } },
+	{ CMD_HW2SW_MPT, { MASKS(mpt_defined_bits[MEMFREE]), MASKS(mpt_defined_bits[TAVOR]) } },
+	{ CMD_QUERY_EQ, { MASKS(eqc_defined_bits[MEMFREE]), MASKS(eqc_defined_bits[TAVOR]) } },
+	{ CMD_HW2SW_EQ, { MASKS(eqc_defined_bits[MEMFREE]), MASKS(eqc_defined_bits[TAVOR]) } },
+	{ CMD_QUERY_CQ, { MASKS(cqc_defined_bits[MEMFREE]), MASKS(cqc_defined_bits[TAVOR]) } },
+	{ CMD_HW2SW_CQ, { MASKS(cqc_defined_bits[MEMFREE]), MASKS(cqc_defined_bits[TAVOR]) } },
 	{ CMD_QUERY_SRQ, { MASKS(srq_context), MASKS(tavor_srqc_defined_bits) } },
 	{ CMD_HW2SW_SRQ, { MASKS(srq_context), MASKS(tavor_srqc_defined_bits) } },
-	{ CMD_QUERY_QP, SAME(qp_context) },
-	{ CMD_2RST_QP, SAME(qp_context) },
-	{ CMD_READ_MGM, SAME(mgm_entry) },
+	{ CMD_QUERY_QP, { MASKS(qp_context) } },
+	{ CMD_2RST_QP, { MASKS(qp_context) } },
+	{ CMD_READ_MGM, { MASKS(mgm_entry) } },
 };
 
 static u32 defined_bits(const struct card *card, const struct output *out, size_t word)
 {
 	const struct masks *masks = &out->of[family_of(card)->id];
 
+	if (!masks->defined)
+		masks = &out->of[MEMFREE];
 	for (size_t i = 0; in_tavor_mode(card) && i < ARRAY_SIZE(tavor_words); i++)
 		if (tavor_words[i].opcode == out->opcode && tavor_words[i].offset == 4 * word)
 			return tavor_words[i].defined;

@@ -34,9 +34,10 @@ static u8 do_nothing(struct card *card, struct cmd *cmd)
 
 /* The states in which each family takes a command. With none, it does not know it. */
 #define BY_FAMILY(name, memfree, tavor, handler) { #name, CMD_##name, { memfree, tavor }, handler }
-#define COMMAND(name, states, handler)		 BY_FAMILY(name, states, states, handler)
 #define MEMFREE_ONLY(name, states, handler)	 BY_FAMILY(name, states, 0, handler)
 #define TAVOR_ONLY(name, states, handler)	 BY_FAMILY(name, 0, states, handler)
+#define COMMAND(name, states, handler) \
+	{ #name, CMD_##name, { [MEMFREE ... TAVOR] = (states) }, handler }
 
 static const struct command {
 	const char *name;

@@ -57,6 +57,13 @@ uint64_t model_cq_field(const struct port *port, uint32_t cqn, const char *key)
 }
 
 /* The bitwise difference of two such sums is the number of a CQ that only one of them has. */
+void assert_cq_counter(const struct port *port, uint32_t cqn, const char *key, uint32_t counter)
+{
+	if (in_tavor_mode())
+		counter %= model_cq_field(port, cqn, "size");
+	assert_int_equal(model_cq_field(port, cqn, key), counter);
+}
+
 static uint32_t sum_of_cqns(const struct port *port)
 {
 	char *next = (char *)reply_text(model("cqs %d", port->card), "cqns");

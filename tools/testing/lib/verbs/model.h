@@ -15,6 +15,8 @@ uint64_t model_stat(const struct port *port, const char *key);
 void model_note_cqs(const struct port *port);
 uint32_t model_new_cqn(const struct port *port);
 uint64_t model_cq_field(const struct port *port, uint32_t cqn, const char *key);
+/* @key is "producer" or "consumer". In Tavor mode the card has only the counter's index. */
+void assert_cq_counter(const struct port *port, uint32_t cqn, const char *key, uint32_t counter);
 
 /* What a case must leave as it found it. These calls take one for each card. */
 struct model_census {

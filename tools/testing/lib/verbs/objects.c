@@ -11,7 +11,6 @@
 
 #include "fixture.h"
 
-
 static struct ibv_device **devices;
 static int device_count;
 

@@ -114,6 +114,26 @@ static void sleep_stops_dma_and_waking_resets(void **state)
 	assert_false(pci_is_master(&bus->config));
 }
 
+static void tavor_has_pci_x_and_its_ddr_in_bar4(void **state)
+{
+	static const u8 chain[][2] = { { 0x40, 0x11 }, { 0x50, 3 }, { 0x60, 5 }, { 0x70, 7 }, {} };
+	struct bus *tavor = bus_create(engine, 1, chip_find("tavor"));
+	u8 space[256];
+
+	bus_config_read(tavor, 0, space, sizeof(space));
+	bus_config_write(tavor, 0x20, "\xff\xff\xff\xff", 4);
+	bus_config_read(tavor, 0, space, sizeof(space));
+	assert_memory_equal(space + 0x20, "\x0c\0\0\xf8", 4);
+	assert_int_equal(space[0x34], chain[0][0]);
+	for (size_t i = 0; chain[i][0]; i++) {
+		assert_int_equal(space[chain[i][0]], chain[i][1]);
+		assert_int_equal(space[chain[i][0] + 1], chain[i + 1][0]);
+	}
+	bus_reset(tavor);
+	assert_int_equal(pci_bar_address(&tavor->config, 4), 0);
+	bus_destroy(tavor);
+}
+
 static void intx_is_a_level(void **state)
 {
 	int fd = listen_to(BUS_IRQ_INTX);
@@ -154,6 +174,7 @@ int main(void)
 		CASE(unmapping_takes_whole_windows),
 		CASE(bars_size_and_reset_wipes_them),
 		CASE(sleep_stops_dma_and_waking_resets),
+		CASE(tavor_has_pci_x_and_its_ddr_in_bar4),
 		CASE(intx_is_a_level),
 		CASE(message_waits_for_its_eventfd),
 	};

@@ -15,7 +15,7 @@ enum { EQ_ADVANCE = 1, EQ_ARM, EQ_DISARM, EQ_SET, EQ_STAY };
 static struct host_ring cq;
 static u8 entry[32];
 
-static void set(const char *setting)
+static void set_switch(const char *setting)
 {
 	assert_true(host_control(host, "set %s", setting));
 }
@@ -41,13 +41,13 @@ static void test_firmware_describes_the_ddr(void **state)
 	assert_int_equal(host_command(host, CMD_MAP_FA, 0, 1), STATUS_BAD_OP);
 	assert_true(took(RULE_cmd_memfree));
 
-	set("noise on");
-	set("ddr_syndrome 5");
+	set_switch("noise on");
+	set_switch("ddr_syndrome 5");
 	assert_int_equal(host_command(host, CMD_SYS_EN, 0, 0), 7);
 	assert_int_equal(host->result & 0x3ff, 5 << 6);
-	set("ddr_syndrome 0");
-	set("ddr hidden");
-	set("ddr_mib 256");
+	set_switch("ddr_syndrome 0");
+	set_switch("ddr hidden");
+	set_switch("ddr_mib 256");
 	host_boot(host);
 	assert_int_equal(host->ddr, 0xfce0000000);
 	assert_int_equal(get64(host->outbox, 0x08), 0xfcefffffff);
@@ -87,7 +87,7 @@ static void test_the_host_may_touch_neither_contexts_nor_firmware(void **state)
 	assert_true(mem_read(host->card, host->key, HOST_PD, MEM_LOCAL_READ, host->ddr + 2 * MIB,
 			     entry, 4));
 	assert_int_equal(get32(entry, 0), 0x11223344);
-	set("ddr_reads off");
+	set_switch("ddr_reads off");
 	assert_int_equal(host_read(host, CARD_BAR_MEMORY, 2 * MIB), UINT32_MAX);
 }
 
@@ -99,7 +99,7 @@ static void test_both_ways_of_writing_translations_reach_one_table(void **state)
 
 	pages[0] = 1;
 	pages[HOST_PAGE] = 2;
-	set("tpt_cache off");
+	set_switch("tpt_cache off");
 	assert_int_equal(host_command(host, CMD_SW2HW_MPT, 0, key & 0xff), 0);
 	assert_true(mem_read(host->card, key, HOST_PD, MEM_LOCAL_READ, 0, &byte, 1) && byte == 1);
 	put64(host->inbox, 0, mtt);
@@ -150,7 +150,7 @@ static void test_a_fired_cq_takes_no_arm_until_it_is_disarmed(void **state)
 	complete(1);
 	assert_int_equal(cq_figure("events"), 1);
 
-	set("arm_fired remembered");
+	set_switch("arm_fired remembered");
 	host_ring_cq(host, &cq, CQ_NEXT, -1);
 	assert_int_equal(cq_figure("st"), 0xa);
 	host_ring_cq(host, &cq, CQ_SOLICITED, -1);
@@ -158,7 +158,7 @@ static void test_a_fired_cq_takes_no_arm_until_it_is_disarmed(void **state)
 	assert_int_equal(cq_figure("st"), 4);
 	host_ring_eq(host, &host->completions, EQ_DISARM, cq.number);
 	assert_int_equal(cq_figure("st"), 4);
-	set("disarm_armed disarms");
+	set_switch("disarm_armed disarms");
 	host_ring_eq(host, &host->completions, EQ_DISARM, cq.number);
 	assert_int_equal(cq_figure("st"), 0);
 	host_ring_eq(host, &host->completions, EQ_DISARM, 0xffffff);
@@ -177,7 +177,7 @@ static void test_a_missing_disarm_breaks_a_rule(void **state)
 static void test_arming_for_several_entries(void **state)
 {
 	for (int from_producer = 0; from_producer < 2; from_producer++) {
-		set(from_producer ? "arm_n_from producer" : "arm_n_from consumer");
+		set_switch(from_producer ? "arm_n_from producer" : "arm_n_from consumer");
 		host_create_cq(host, &cq, 4);
 		complete(1);
 		host_ring_cq(host, &cq, CQ_SEVERAL, 3);
@@ -229,7 +229,7 @@ static void test_the_ecr_names_the_eqs_that_interrupted(void **state)
 	assert_true(host_poll_eq(host, &eq, entry));
 	host_arm_eq(host, &eq);
 
-	set("intx_overtakes on");
+	set_switch("intx_overtakes on");
 	assert_true(host_control(host, "fault eqe 5 0"));
 	assert_int_equal(host_read(host, CARD_BAR_REGS, ECR), BIT(5));
 	assert_false(host_poll_eq(host, &eq, entry));
@@ -255,7 +255,7 @@ static void test_an_eq_takes_only_its_own_doorbells(void **state)
 static void test_only_what_stock_rings_is_proven(void **state)
 {
 	host_create_cq(host, &cq, 4);
-	set("only_proven on");
+	set_switch("only_proven on");
 	complete(1);
 	host_ring_cq(host, &cq, CQ_SEVERAL, 1);
 	host_ring_cq(host, &cq, CQ_NEXT, 15);
@@ -268,7 +268,7 @@ static void test_only_what_stock_rings_is_proven(void **state)
 
 	host_ring_cq(host, &cq, CQ_NEXT, -1);
 	assert_int_equal(cq_figure("events"), 1);
-	set("ddr hidden");
+	set_switch("ddr hidden");
 	put64(host->inbox, 0, host->ddr + HOST_ICM_MTTS + 16 * 64);
 	assert_int_equal(host_command(host, CMD_WRITE_MTT, 0, 1), 0);
 	assert_int_equal(host_figure(host, "stats", "mishandled"), 6);

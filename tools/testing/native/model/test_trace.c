@@ -122,13 +122,14 @@ static void show_reply(void)
 
 static void test_no_bit_of_a_mailbox_is_hidden(void **state)
 {
-	static const struct {
+	const struct {
 		u16 opcode, len;
 	} inputs[] = {
 		{ CMD_MAP_ICM, 0x10 }, { CMD_INIT_HCA, 0x200 }, { CMD_INIT_IB, 0x38 },
 		{ CMD_SET_IB, 0x40 }, { CMD_MAD_IFC, 0x200 }, { CMD_SW2HW_MPT, 0x40 },
 		{ CMD_WRITE_MTT, 0x18 }, { CMD_SW2HW_EQ, 0x40 }, { CMD_SW2HW_CQ, 0x40 },
-		{ CMD_RESIZE_CQ, 0x40 }, { CMD_SW2HW_SRQ, 0x30 }, { CMD_INIT2RTR_QP, 0x200 },
+		{ CMD_RESIZE_CQ, 0x40 }, { CMD_SW2HW_SRQ, host->tavor ? 0x20 : 0x30 },
+		{ CMD_INIT2RTR_QP, 0x200 },
 		{ CMD_WRITE_MGM, 0x40 }, { CMD_MGID_HASH, 0x10 },
 	};
 	static const u16 outputs[] = { CMD_QUERY_FW, CMD_QUERY_DEV_LIM, CMD_QUERY_ADAPTER };
@@ -176,6 +177,34 @@ static void test_no_bit_of_an_entry_a_record_or_a_doorbell_is_hidden(void **stat
 	assert_each_bit_shows(host->inbox, 8, show_doorbell);
 }
 
+static void test_tavor_mode_has_its_own_fields(void **state)
+{
+	u8 segment[48];
+
+	connect_both(UD);
+	start_trace(-1);
+	endpoint_receive(&b, 0, 100);
+	endpoint_address(&a, &b, segment);
+	endpoint_build(&a, WORK(.opcode = SEND, .segment = segment, BYTES(7)));
+	endpoint_post(&a, WORK(.opcode = SEND, .segment = segment, .pieces[0] = { 0, 1, BAD_KEY }));
+	assert_sent(&a, 0);
+	host_arm_eq(host, &host->async);
+	host_region(host, a.data, 0, 1, HOST_PD, HOST_ALL_RIGHTS);
+
+	news();
+	assert_shown(" 1 > doorbell  recv uar=2 qpn=0xb0");
+	assert_shown(" nds=2 credits=1\n");
+	assert_shown(" 0 > wqe       next ");
+	assert_shown(" ud.l_key=0x42000010 ud.av_address=0x14");
+	assert_shown(" 0 > wqe       vector qpn=0xa0");
+	assert_shown(" 0 < cqe       send/error ");
+	assert_shown(" 0 > doorbell  cq/ADVANCE uar=2 cqn=0x80 cq_cmd=ADVANCE\n");
+	assert_shown(" 0 > doorbell  eq/ARM uar=2 eqn=1 eq_cmd=ARM\n");
+	assert_shown(" 0 > write     ddr offset=0x80400 width=8 bytes=00000001");
+	assert_shown(" mtt_seg_adr=0xf2080400 m_io\n");
+	assert_null(strstr(text, "other@"));
+}
+
 static void test_an_mpt_entry_is_shown_once_the_host_has_edited_it(void **state)
 {
 	u8 *memory = host_alloc(host, HOST_PAGE), *entry, byte;
@@ -210,6 +239,8 @@ static void test_the_trace_ends_at_its_limit_and_says_so(void **state)
 }
 
 #define TRACED(name)	cmocka_unit_test_setup_teardown(name, open_rig, end_trace)
+#define TRACED_IN_TAVOR_MODE(name) \
+	{ #name " in Tavor mode", name, open_rig, end_trace, "compat" }
 
 int main(void)
 {
@@ -220,6 +251,9 @@ int main(void)
 		TRACED(test_no_bit_of_an_entry_a_record_or_a_doorbell_is_hidden),
 		TRACED(test_an_mpt_entry_is_shown_once_the_host_has_edited_it),
 		TRACED(test_the_trace_ends_at_its_limit_and_says_so),
+		TRACED_IN_TAVOR_MODE(test_tavor_mode_has_its_own_fields),
+		TRACED_IN_TAVOR_MODE(test_no_bit_of_a_mailbox_is_hidden),
+		TRACED_IN_TAVOR_MODE(test_no_bit_of_an_entry_a_record_or_a_doorbell_is_hidden),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

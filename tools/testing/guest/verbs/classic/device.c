@@ -175,7 +175,8 @@ CASE(srq_limit_fires_once_when_crossed, ANY_PAIR)
 		expect_run(pair.rx->cq, 0, 10, IBV_WC_SUCCESS);
 	}
 
-	attr = (struct ibv_srq_attr){ .max_wr = 100, .srq_limit = 16 };
+	/* In Tavor mode ib_mthca counts the spare WQE too. */
+	attr = (struct ibv_srq_attr){ .max_wr = 100, .srq_limit = in_tavor_mode() ? 17 : 16 };
 	assert_int_equal(ibv_modify_srq(srq, &attr, IBV_SRQ_LIMIT), EINVAL);
 	assert_int_not_equal(ibv_modify_srq(srq, &attr, IBV_SRQ_MAX_WR), 0);
 	assert_int_equal(srq_limit(srq), 0);

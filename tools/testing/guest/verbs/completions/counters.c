@@ -61,8 +61,8 @@ static struct aged_cq cq_just_below(uint32_t boundary)
 
 	model("fault %d advance-cq %u %u", port->card, cqn, jump);
 	expect(aged.cq, 0, IBV_WC_SUCCESS);
-	assert_int_equal(model_cq_field(port, cqn, "producer"), (uint32_t)(boundary - RUN_UP + 1));
-	assert_int_equal(model_cq_field(port, cqn, "consumer"), (uint32_t)(boundary - RUN_UP + 1));
+	assert_cq_counter(port, cqn, "producer", boundary - RUN_UP + 1);
+	assert_cq_counter(port, cqn, "consumer", boundary - RUN_UP + 1);
 	return aged;
 }
 

@@ -115,8 +115,7 @@ CASE(every_syndrome_has_its_status_and_unknown_ones_are_general, ANY_PAIR)
 			expect_run(victim.cq, 0, good, IBV_WC_SUCCESS);
 		assert_int_equal(expect(victim.cq, good + i, table[i].status).qp_num, qpn);
 	}
-	assert_int_equal(model_cq_field(near_port(), victim.cqn, "consumer"),
-			 good + ARRAY_SIZE(table));
+	assert_cq_counter(near_port(), victim.cqn, "consumer", good + ARRAY_SIZE(table));
 }
 
 CASE(old_firmwares_error_below_the_ring_means_its_last_slot, ANY_PAIR)
