@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #
 # A provider needs rdma-core's private headers, which only its source tree has: name the tree of
-# the installed libibverbs with RDMA_CORE_SRC. Nothing in that tree is built.
+# the installed libibverbs with RDMA_CORE_SRC. Nothing is written to that tree.
 
 ifeq ($(wildcard $(RDMA_CORE_SRC)/libibverbs/driver.h),)
 
@@ -29,6 +29,8 @@ $(RDMA_CORE_INCLUDE)/config.h:
 	$Qpython3 $(RDMA_CORE)/buildlib/make_abi_structs.py $(@D)/rdma/ib_user_verbs.h \
 		$(@D)/kernel-abi/ib_user_verbs.h
 	$Q{ grep '^#define HAVE_[A-Z_]* 1' $(RDMA_CORE)/buildlib/config.h.in; \
+	    echo '#define HAVE_FUNC_ATTRIBUTE_IFUNC 1'; \
+	    echo '#define SIZEOF_LONG __SIZEOF_LONG__'; \
 	    echo '#define RDMA_CORE_RELEASE $(RDMA_CORE_RELEASE)'; \
 	    echo '#define IBVERBS_PABI_VERSION $(RDMA_CORE_ABI)'; \
 	    echo "#define HAVE_CONTEXT_FD_ARR $$(grep -c 'ibv_fd_arr \*fd_arr' $(@D)/infiniband/driver.h)"; \
@@ -42,8 +44,16 @@ PROVIDER := $O/lib/libarbel-rdmav$(RDMA_CORE_ABI).so
 PROVIDER_OBJS := $(call objects,provider-$(RDMA_CORE_ID),$(wildcard provider/*.c provider/*/*.c), \
 	$(PROVIDER_FLAGS),$(RDMA_CORE_INCLUDE)/config.h)
 
+MACHINE := $(shell $(CC) -dumpmachine)
+
+# rdma-core's way to a PCI device is not all in its headers there.
+ifneq ($(filter s390x-%,$(MACHINE)),)
+PROVIDER_OBJS += $(call objects,provider-$(RDMA_CORE_ID),$(RDMA_CORE)/util/mmio.c, \
+	-w -isystem $(RDMA_CORE_INCLUDE) -fvisibility=hidden,$(RDMA_CORE_INCLUDE)/config.h)
+endif
+
 # See variant.h.
-ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+ifneq ($(filter x86_64-%,$(MACHINE)),)
 PROVIDER_OBJS += $(call objects,provider-avx2-$(RDMA_CORE_ID), \
 	$(wildcard provider/*/family.c), \
 	$(PROVIDER_FLAGS) -DARBEL_AVX2 -mavx2 -mbmi -mbmi2 -mmovbe,$(RDMA_CORE_INCLUDE)/config.h)

@@ -5,10 +5,6 @@
 
 #include <infiniband/driver.h>
 
-#ifdef __zarch__
-#error "a doorbell is a plain store here, but s390 needs special instructions for PCI"
-#endif
-
 /* IBV_WR_FLUSH and IBV_WR_ATOMIC_WRITE, which the older releases of rdma-core do not name. */
 #define WR_FLUSH	14
 #define WR_ATOMIC_WRITE	15

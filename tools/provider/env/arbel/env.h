@@ -182,6 +182,14 @@ static __always_inline u64 arbel_dma_load64(const __be32 *words)
 #endif
 }
 
+#ifdef __zarch__
+/* On s390x, an ordinary store does not reach a PCI device. */
+#include <util/mmio.h>
+#define arbel_mmio_store64(words, value)	mmio_write64_be(words, htobe64(value))
+#else
+#define arbel_mmio_store64			arbel_dma_store64
+#endif
+
 struct arbel_uar {
 	u8 *page;
 	/* On a 32-bit CPU, keeps the halves of a doorbell together. Nests inside all others. */
@@ -201,7 +209,7 @@ static __always_inline void arbel_ring_doorbell(struct arbel_uar *uar, u32 offse
 		pthread_mutex_lock(&uar->lock);
 	/* The record before the doorbell, which may make the card read it. */
 	arbel_dma_release();
-	arbel_dma_store64((__be32 *)(uar->page + offset), value);
+	arbel_mmio_store64((__be32 *)(uar->page + offset), value);
 	arbel_mmio_flush();
 	if (halves)
 		pthread_mutex_unlock(&uar->lock);
