@@ -6,15 +6,25 @@
 #include <arbel/path/segment.h>
 #include <arbel/path/srq.h>
 
-/*
- * Each family defines this, as slots.h explains. It gives the card the WRs that have been built,
- * and sets the SRQ's members @head and @first.
- */
-static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 head, u32 first);
+/* Each family defines these, as slots.h explains. */
+
+/* Marks an SRQ's WQE, which has just been filled, as if another will follow it. */
+static __always_inline void arbel_srq_mark(struct arbel_wqe *wqe);
+/* Gives the card @count WRs that have been built, the last in @newest, and sets @first. */
+static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 count, u32 first,
+					      struct arbel_wqe *newest);
+
+/* Whether a chain is one WR with one SGE, which is what most programs post. */
+static __always_inline bool arbel_recv_is_single(const struct arbel_recv_wr *wr)
+{
+	return likely(wr) && !wr->next && likely(wr->num_sge == 1);
+}
 
 static __always_inline void arbel_put_end_of_list(void *seg)
 {
-	arbel_put_buffer(seg, 0, 0, ARBEL_KEY_END_OF_LIST);
+	static const struct arbel_data end = { { 0, cpu_to_be32(ARBEL_KEY_END_OF_LIST) } };
+
+	*(struct arbel_data *)seg = end;
 }
 
 /* Makes every data segment of a receive WQE end the scatter list. */
@@ -41,8 +51,11 @@ static __always_inline bool arbel_recv_build(struct arbel_wqe *wqe, const struct
 	const struct arbel_sge *sge = wr->sg_list;
 	struct arbel_data *end;
 
-	if (likely(wr->num_sge == 1) && likely(max_sge) && likely(arbel_recv_build_one(wqe, sge)))
+	if (likely(wr->num_sge == 1) && likely(max_sge) && likely(arbel_length_fits(sge->length))) {
+		arbel_put_sge(first, sge);
+		arbel_put_end_of_list(first + 1);
 		return true;
+	}
 	end = arbel_put_sges(first, sge, wr->num_sge, max_sge);
 	if (unlikely(!end))
 		return false;
@@ -59,6 +72,15 @@ static inline void arbel_srq_prepare(struct arbel_srq_ring *srq,
 	arbel_srq_init_list(srq, layout, mem, slots);
 	for (u32 slot = 0; slot < srq->size; slot++)
 		arbel_recv_preset(arbel_srq_wqe(srq, slot), srq->shift);
+}
+
+/* Takes a filled WQE into a batch. */
+static __always_inline void arbel_srq_add(struct arbel_srq_slot *slot, struct arbel_wqe *wqe,
+					  u64 wr_id)
+{
+	arbel_srq_mark(wqe);
+	slot->wr_id = wr_id;
+	arbel_store_release(&slot->posted, 1);
 }
 
 /**
@@ -78,25 +100,40 @@ static __always_inline int arbel_srq_post(struct arbel_srq_ring *srq,
 		.slots = srq->slots, .mem = srq->mem, .shift = srq->shift, .size = srq->size,
 		.max_sge = srq->max_sge,
 	};
-	u32 head = srq->head, first = srq->first, end = arbel_load_acquire(&srq->end);
-	int err = 0;
+	u32 count = 0, first = srq->first, end = arbel_load_acquire(&srq->end);
+	struct arbel_wqe *newest = NULL;
 
-	for (; wr; wr = wr->next, head++, first = arbel_srq_after(&ring, first)) {
+	for (; wr && likely(first != end); wr = wr->next, count++) {
 		u32 slot = ring.slots[first].order;
+		struct arbel_wqe *wqe = arbel_srq_wqe(&ring, slot);
 
-		if (unlikely(first == end))
-			err = -ENOMEM;
-		else if (unlikely(!arbel_recv_build(arbel_srq_wqe(&ring, slot), wr, ring.max_sge)))
-			err = -EINVAL;
-		if (unlikely(err)) {
-			*bad = wr;
+		if (unlikely(!arbel_recv_build(wqe, wr, ring.max_sge)))
 			break;
-		}
-		ring.slots[slot].wr_id = wr->wr_id;
-		arbel_store_release(&ring.slots[slot].posted, 1);
+		arbel_srq_add(&ring.slots[slot], wqe, wr->wr_id);
+		first = arbel_srq_after(&ring, first);
+		newest = wqe;
 	}
-	arbel_srq_publish(srq, head, first);
-	return err;
+	if (likely(count))
+		arbel_srq_publish(srq, count, first, newest);
+	if (likely(!wr))
+		return 0;
+	*bad = wr;
+	return first == end ? -ENOMEM : -EINVAL;
+}
+
+/* Posts a single WR, under the posters' lock. False posts nothing: it needs arbel_srq_post(). */
+static __always_inline bool arbel_srq_post_single(struct arbel_srq_ring *srq,
+						  const struct arbel_recv_wr *wr)
+{
+	const u32 first = srq->first, slot = srq->slots[first].order;
+	struct arbel_wqe *wqe = arbel_srq_wqe(srq, slot);
+
+	if (unlikely(first == arbel_load_acquire(&srq->end)) || unlikely(!srq->max_sge) ||
+	    unlikely(!arbel_recv_build_one(wqe, wr->sg_list)))
+		return false;
+	arbel_srq_add(&srq->slots[slot], wqe, wr->wr_id);
+	arbel_srq_publish(srq, 1, arbel_srq_after(srq, first), wqe);
+	return true;
 }
 
 #endif

@@ -106,6 +106,19 @@ static __always_inline void *arbel_put_buffer(void *seg, u64 address, u32 length
 	return data + 1;
 }
 
+/* env.h may do these two with vectors. */
+#ifndef ARBEL_ENV_VECTORS
+static __always_inline void arbel_put_sge(void *seg, const struct arbel_sge *sge)
+{
+	arbel_put_buffer(seg, sge->addr, sge->length, sge->lkey);
+}
+
+static __always_inline void arbel_put_rdma_wr(void *seg, const struct arbel_send_wr *wr)
+{
+	arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr, arbel_rdma_wr(wr)->rkey);
+}
+#endif
+
 /* A data segment's buffer cannot be empty, nor 2 GiB or more, which would read as inline. */
 static __always_inline bool arbel_length_fits(u32 length)
 {

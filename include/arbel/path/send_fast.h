@@ -1,26 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * For speed alone, on RC and UC. A WR is fast if it sends, writes or reads one SGE, and is neither
- * inline nor fenced. Its WQE has one of two shapes, so the compiler does most of the work. The rows
- * "post write" of the benchmark pay for this file.
+ * For speed alone. A WR is fast if it sends, writes or reads one SGE, and is neither inline nor
+ * fenced. Its WQE has one of three headers, so the compiler does most of the work. The rows "post
+ * write" and "post UD send" of the benchmark pay for this file.
  */
 #ifndef ARBEL_PATH_SEND_FAST_H
 #define ARBEL_PATH_SEND_FAST_H
 
 #include <arbel/path/send.h>
-
-/* env.h may do these two with vectors. */
-#ifndef ARBEL_ENV_VECTORS
-static __always_inline void arbel_put_sge(void *seg, const struct arbel_sge *sge)
-{
-	arbel_put_buffer(seg, sge->addr, sge->length, sge->lkey);
-}
-
-static __always_inline void arbel_put_rdma_wr(void *seg, const struct arbel_send_wr *wr)
-{
-	arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr, arbel_rdma_wr(wr)->rkey);
-}
-#endif
 
 /* The number of SGEs and the opcode, which lie side by side, to compare in one go. */
 static __always_inline u64 arbel_wr_shape(const struct arbel_send_wr *wr)
@@ -51,36 +38,51 @@ static __always_inline bool arbel_fast_is_send(unsigned int opcode)
 	return opcode <= ARBEL_VERBS(WR_SEND_WITH_IMM);
 }
 
-static __always_inline u32 arbel_fast_header(bool remote)
+/* What lies between a fast WQE's control segment and its data segment, by its size. */
+enum arbel_fast_header {
+	ARBEL_FAST_NONE		= 0,
+	ARBEL_FAST_REMOTE	= sizeof(struct arbel_remote),
+	ARBEL_FAST_DATAGRAM	= sizeof(struct arbel_datagram),
+};
+
+/* Gives a datagram's address as WQEs hold it, or NULL. Pass a constant, so that it is inlined. */
+typedef const struct arbel_av *(*arbel_av_fn)(const struct arbel_send_wr *wr);
+
+static __always_inline bool arbel_fast_fits(const struct arbel_send_wr *wr, arbel_av_fn av_of)
 {
-	return sizeof(struct arbel_wqe) + remote * sizeof(struct arbel_remote);
+	return arbel_wr_is_fast(wr) && (!av_of || likely(av_of(wr)));
 }
 
-static __always_inline u64 arbel_fast_next(u32 address, const struct arbel_send_wr *wr, bool remote)
+static __always_inline u64 arbel_fast_next(u32 address, const struct arbel_send_wr *wr,
+					   enum arbel_fast_header header)
 {
 	return arbel_next_segment(address, arbel_opcode_of(wr->opcode), false,
-				  arbel_fast_header(remote) + sizeof(struct arbel_data));
+				  sizeof(struct arbel_wqe) + header + sizeof(struct arbel_data));
 }
 
-static __always_inline void arbel_put_fast(void *wqe, const struct arbel_send_wr *wr, bool remote)
+static __always_inline void arbel_put_fast(struct arbel_wqe *wqe, const struct arbel_send_wr *wr,
+					   enum arbel_fast_header header, arbel_av_fn av_of)
 {
-	void *seg;
+	enum arbel_service service = av_of ? ARBEL_SERVICE_UD : ARBEL_SERVICE_RC;
 
 	arbel_wqe_end_chain(wqe);
-	arbel_put_sge((u8 *)wqe + arbel_fast_header(remote), wr->sg_list);
-	seg = arbel_put_ctrl(wqe, arbel_service_flags(ARBEL_SERVICE_RC, wr->send_flags),
-			     arbel_wr_imm(wr));
-	if (remote)
-		arbel_put_rdma_wr(seg, wr);
+	arbel_put_sge((u8 *)(wqe + 1) + header, wr->sg_list);
+	arbel_put_ctrl(wqe, arbel_send_flags(service, wr->send_flags), arbel_wr_imm(wr));
+	if (header == ARBEL_FAST_REMOTE)
+		arbel_put_rdma_wr(wqe + 1, wr);
+	if (header == ARBEL_FAST_DATAGRAM)
+		arbel_put_datagram(wqe + 1, av_of(wr), arbel_ud_wr(wr)->remote_qpn,
+				   arbel_ud_wr(wr)->remote_qkey);
 }
 
 static __always_inline const struct arbel_send_wr *
-arbel_sq_hold_run_of(struct arbel_wq *sq, const struct arbel_send_wr *wr, bool remote)
+arbel_sq_hold_run_of(struct arbel_wq *sq, const struct arbel_send_wr *wr,
+		     enum arbel_fast_header header, arbel_av_fn av_of)
 {
 	const u32 next = sq->head + sq->held, index = arbel_wq_index(sq, next);
 	const u32 room = arbel_min(arbel_wq_room(sq, next), sq->size - index);
 	const u32 address = arbel_wq_address(sq, next);
-	u64 segment = arbel_fast_next(address, wr, remote);
+	u64 segment = arbel_fast_next(address, wr, header);
 	u64 *wrid = &sq->wrid[index];
 	u32 left = arbel_mem_span(address, sq->shift, room);
 	const u64 shape = arbel_wr_shape(wr);
@@ -88,13 +90,13 @@ arbel_sq_hold_run_of(struct arbel_wq *sq, const struct arbel_send_wr *wr, bool r
 	const u64 step = 1ULL << 32 << sq->shift;
 	void *last, *wqe;
 
-	if (unlikely(!left || wr->num_sge != 1 || !arbel_wr_is_fast(wr)))
+	if (unlikely(!left || wr->num_sge != 1 || !arbel_fast_fits(wr, av_of)))
 		return wr;
 	last = arbel_sq_before(sq, next);
 	wqe = arbel_mem_at(sq->mem, address);
 	sq->held += left;
 	do {
-		arbel_put_fast(wqe, wr, remote);
+		arbel_put_fast(wqe, wr, header, av_of);
 		*wrid++ = wr->wr_id;
 		arbel_wqe_set_next(last, segment);
 		last = wqe;
@@ -102,7 +104,7 @@ arbel_sq_hold_run_of(struct arbel_wq *sq, const struct arbel_send_wr *wr, bool r
 		segment += step;
 		wr = wr->next;
 	} while (likely(--left) && likely(wr) && likely(arbel_wr_shape(wr) == shape) &&
-		 arbel_wr_is_fast(wr));
+		 arbel_fast_fits(wr, av_of));
 	sq->held -= left;
 	return wr;
 }
@@ -115,10 +117,19 @@ static __always_inline const struct arbel_send_wr *
 arbel_sq_hold_run(struct arbel_wq *sq, const struct arbel_send_wr *wr, enum arbel_service service)
 {
 	if (arbel_fast_is_remote(wr->opcode, service))
-		return arbel_sq_hold_run_of(sq, wr, true);
+		return arbel_sq_hold_run_of(sq, wr, ARBEL_FAST_REMOTE, NULL);
 	if (arbel_fast_is_send(wr->opcode))
-		return arbel_sq_hold_run_of(sq, wr, false);
+		return arbel_sq_hold_run_of(sq, wr, ARBEL_FAST_NONE, NULL);
 	return wr;
+}
+
+/* The same on a UD QP. */
+static __always_inline const struct arbel_send_wr *
+arbel_sq_hold_datagrams(struct arbel_wq *sq, const struct arbel_send_wr *wr, arbel_av_fn av_of)
+{
+	if (unlikely(!arbel_service_has(ARBEL_SERVICE_UD, wr->opcode)))
+		return wr;
+	return arbel_sq_hold_run_of(sq, wr, ARBEL_FAST_DATAGRAM, av_of);
 }
 
 /* Whether arbel_sq_post_single() may be given @wr. */
@@ -128,10 +139,12 @@ static __always_inline bool arbel_wr_is_single(const struct arbel_send_wr *wr)
 }
 
 static __always_inline bool arbel_sq_post_single_of(struct arbel_wq *sq, struct arbel_uar *uar,
-						    const struct arbel_send_wr *wr, bool remote)
+						    const struct arbel_send_wr *wr,
+						    enum arbel_fast_header header,
+						    arbel_av_fn av_of)
 {
 	const u32 head = sq->head, address = arbel_wq_address(sq, head);
-	u64 segment = arbel_fast_next(address, wr, remote);
+	u64 segment = arbel_fast_next(address, wr, header);
 	void *last, *wqe;
 
 	if (unlikely(arbel_wq_full(sq, head)))
@@ -139,7 +152,7 @@ static __always_inline bool arbel_sq_post_single_of(struct arbel_wq *sq, struct 
 	last = arbel_sq_before(sq, head);
 	wqe = arbel_mem_at(sq->mem, address);
 	sq->wrid[arbel_wq_index(sq, head)] = wr->wr_id;
-	arbel_put_fast(wqe, wr, remote);
+	arbel_put_fast(wqe, wr, header, av_of);
 	arbel_wqe_set_next(last, segment);
 	arbel_sq_doorbell(sq, uar, 1, segment);
 	return true;
@@ -151,8 +164,18 @@ static __always_inline bool arbel_sq_post_single(struct arbel_wq *sq, struct arb
 						 enum arbel_service service)
 {
 	if (arbel_fast_is_remote(wr->opcode, service))
-		return arbel_sq_post_single_of(sq, uar, wr, true);
-	return arbel_fast_is_send(wr->opcode) && arbel_sq_post_single_of(sq, uar, wr, false);
+		return arbel_sq_post_single_of(sq, uar, wr, ARBEL_FAST_REMOTE, NULL);
+	return arbel_fast_is_send(wr->opcode) &&
+	       arbel_sq_post_single_of(sq, uar, wr, ARBEL_FAST_NONE, NULL);
+}
+
+/* The same on a UD QP. */
+static __always_inline bool arbel_sq_post_datagram(struct arbel_wq *sq, struct arbel_uar *uar,
+						   const struct arbel_send_wr *wr,
+						   arbel_av_fn av_of)
+{
+	return likely(arbel_service_has(ARBEL_SERVICE_UD, wr->opcode)) && likely(av_of(wr)) &&
+	       arbel_sq_post_single_of(sq, uar, wr, ARBEL_FAST_DATAGRAM, av_of);
 }
 
 #endif

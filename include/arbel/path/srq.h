@@ -35,12 +35,12 @@ struct arbel_srq_slot {
  * @shift: log2 of the stride
  * @size: the number of slots
  * @max_sge: SGEs in a WR
- * @head: counts the WRs that have been posted
+ * @head: counts the WRs that have been posted, for the doorbell record
  * @first: the position of the next slot to post
  * @end: the position of the free list's last slot
  * @last: that slot
  * @srqn: the number that doorbells give it
- * @newest: the slot that was posted last, in a family that marks links as it posts
+ * @newest: the WQE that was posted last, in a family that marks links as it posts
  */
 struct arbel_srq_ring {
 	struct arbel_srq_slot *slots;
@@ -51,7 +51,8 @@ struct arbel_srq_ring {
 	};
 	u32 shift, size, max_sge;
 	u32 head, first, end, last;
-	u32 srqn, newest;
+	u32 srqn;
+	struct arbel_wqe *newest;
 };
 
 static __always_inline struct arbel_wqe *arbel_srq_wqe(const struct arbel_srq_ring *srq, u32 slot)

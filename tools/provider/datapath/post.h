@@ -24,6 +24,11 @@ static int send_errno(const struct ibv_send_wr *wr, int err)
 	return absent ? EOPNOTSUPP : -err;
 }
 
+static __always_inline const struct arbel_av *av_of(const struct ibv_send_wr *wr)
+{
+	return likely(wr->wr.ud.ah) ? to_av(wr->wr.ud.ah) : NULL;
+}
+
 /* IBV_WR_DRIVER1 on an RC QP: a WQE that only completes, so that a card can be tested for it. */
 static __always_inline int build_nop(struct arbel_sq_batch *batch, const struct ibv_send_wr *wr)
 {
@@ -91,15 +96,30 @@ static __always_inline int post_connected(struct arbel_qp *qp, const struct ibv_
 	return post_uc(qp, wr, bad);
 }
 
+static __always_inline int posted(struct arbel_lock *lock)
+{
+	arbel_unlock(lock);
+	return 0;
+}
+
+static __always_inline int post_held(struct arbel_qp *qp)
+{
+	arbel_sq_ring_held(&qp->queues.sq, qp->uar);
+	return posted(&qp->sq_lock);
+}
+
 static arbel_noinline int post_run(struct arbel_qp *qp, const struct ibv_send_wr *wr,
 				   struct ibv_send_wr **bad)
 {
 	wr = arbel_sq_hold_run(&qp->queues.sq, wr, qp->service);
-	if (unlikely(wr))
-		return post_connected(qp, wr, bad);
-	arbel_sq_ring_held(&qp->queues.sq, qp->uar);
-	arbel_unlock(&qp->sq_lock);
-	return 0;
+	return unlikely(wr) ? post_connected(qp, wr, bad) : post_held(qp);
+}
+
+static arbel_noinline int post_datagrams(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+					 struct ibv_send_wr **bad)
+{
+	wr = arbel_sq_hold_datagrams(&qp->queues.sq, wr, av_of);
+	return unlikely(wr) ? post_ud(qp, wr, bad) : post_held(qp);
 }
 
 static arbel_noinline int post_single(struct arbel_qp *qp, const struct ibv_send_wr *wr,
@@ -107,15 +127,25 @@ static arbel_noinline int post_single(struct arbel_qp *qp, const struct ibv_send
 {
 	if (unlikely(!arbel_sq_post_single(&qp->queues.sq, qp->uar, wr, qp->service)))
 		return post_connected(qp, wr, bad);
-	arbel_unlock(&qp->sq_lock);
-	return 0;
+	return posted(&qp->sq_lock);
+}
+
+static arbel_noinline int post_datagram(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+					struct ibv_send_wr **bad)
+{
+	if (unlikely(!arbel_sq_post_datagram(&qp->queues.sq, qp->uar, wr, av_of)))
+		return post_ud(qp, wr, bad);
+	return posted(&qp->sq_lock);
 }
 
 static __always_inline int post_holding(struct arbel_qp *qp, const struct ibv_send_wr *wr,
 					struct ibv_send_wr **bad)
 {
-	if (qp->service == ARBEL_SERVICE_UD)
-		return post_ud(qp, wr, bad);
+	if (qp->service == ARBEL_SERVICE_UD) {
+		if (arbel_wr_is_single(wr))
+			return post_datagram(qp, wr, bad);
+		return wr && wr->next ? post_datagrams(qp, wr, bad) : post_ud(qp, wr, bad);
+	}
 	if (arbel_wr_is_single(wr))
 		return post_single(qp, wr, bad);
 	return wr && wr->next ? post_run(qp, wr, bad) : post_connected(qp, wr, bad);
@@ -142,30 +172,55 @@ static int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send
 	return post_holding(qp, wr, bad);
 }
 
+/* This and its like for an SRQ take the lock, unless it is @locked already. */
+static arbel_noinline int post_receives(struct arbel_qp *qp, const struct ibv_recv_wr *wr,
+					struct ibv_recv_wr **bad, bool locked)
+{
+	int err;
+
+	if (!locked)
+		arbel_lock(&qp->rq_lock);
+	err = arbel_rq_post(&qp->queues.rq, wr, (const struct ibv_recv_wr **)bad);
+	arbel_unlock(&qp->rq_lock);
+	return unlikely(err) ? arbel_refuse(-err) : 0;
+}
+
 static int post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
 {
 	struct arbel_qp *qp = to_qp(ibv);
-	int err;
 
 	if (unlikely(!qp->receives_allowed)) {
 		*bad = wr;
 		return arbel_refuse(EINVAL);
 	}
-	arbel_lock(&qp->rq_lock);
-	err = arbel_rq_post(&qp->queues.rq, wr, (const struct ibv_recv_wr **)bad);
-	arbel_unlock(&qp->rq_lock);
+	if (!arbel_recv_is_single(wr) || unlikely(!arbel_trylock(&qp->rq_lock)))
+		return post_receives(qp, wr, bad, false);
+	if (unlikely(!arbel_rq_post_single(&qp->queues.rq, wr)))
+		return post_receives(qp, wr, bad, true);
+	return posted(&qp->rq_lock);
+}
+
+static arbel_noinline int post_to_srq(struct arbel_srq *srq, const struct ibv_recv_wr *wr,
+				      struct ibv_recv_wr **bad, bool locked)
+{
+	int err;
+
+	if (!locked)
+		arbel_lock(&srq->post_lock);
+	err = arbel_srq_post(&srq->ring, wr, (const struct ibv_recv_wr **)bad);
+	arbel_unlock(&srq->post_lock);
 	return unlikely(err) ? arbel_refuse(-err) : 0;
 }
 
 static int post_srq_recv(struct ibv_srq *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
 {
 	struct arbel_srq *srq = to_srq(ibv);
-	int err;
 
-	arbel_lock(&srq->post_lock);
-	err = arbel_srq_post(&srq->ring, wr, (const struct ibv_recv_wr **)bad);
-	arbel_unlock(&srq->post_lock);
-	return unlikely(err) ? arbel_refuse(-err) : 0;
+	if (!arbel_recv_is_single(wr) || unlikely(!arbel_trylock(&srq->post_lock)))
+		return post_to_srq(srq, wr, bad, false);
+	if (unlikely(!arbel_srq_post_single(&srq->ring, wr)))
+		return post_to_srq(srq, wr, bad, true);
+	return posted(&srq->post_lock);
 }
 
 /* The card checks the bounds and the region's rights, and reports in the completion. */

@@ -81,11 +81,16 @@ static inline void arbel_srq_init(struct arbel_srq_ring *srq, const struct arbel
 	srq->dbrec = dbrec;
 }
 
-static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 head, u32 first)
+static __always_inline void arbel_srq_mark(struct arbel_wqe *wqe)
 {
-	srq->head = head;
+}
+
+static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 count, u32 first,
+					      struct arbel_wqe *newest)
+{
+	srq->head += count;
 	srq->first = first;
-	arbel_record_wqes(srq->dbrec, head);
+	arbel_record_wqes(srq->dbrec, srq->head);
 }
 
 #endif

@@ -28,6 +28,12 @@ static __always_inline void arbel_recv_link(struct arbel_wqe *wqe, u32 units)
 			  arbel_mask(ARBEL_WQE_NEXT_DBD) | units);
 }
 
+/* The same with no size, in a WQE that neither can reach yet. */
+static __always_inline void arbel_recv_unsized(struct arbel_wqe *wqe)
+{
+	*arbel_word(wqe, ARBEL_WQE_NEXT_UNITS) = cpu_to_be32(arbel_mask(ARBEL_WQE_NEXT_DBD));
+}
+
 /* The card needs a valid address in every link at all times, so they are written once. */
 static inline void arbel_rq_init(struct arbel_wq *rq, const struct arbel_wq_layout *layout,
 				 const struct arbel_wq_setup *setup)
@@ -50,7 +56,7 @@ static inline void arbel_rq_signal(struct arbel_wq *rq)
 static __always_inline void arbel_rq_append(struct arbel_wqe *last, struct arbel_wqe *wqe,
 					    u32 units)
 {
-	*arbel_word(wqe, ARBEL_WQE_NEXT_UNITS) = cpu_to_be32(arbel_mask(ARBEL_WQE_NEXT_DBD));
+	arbel_recv_unsized(wqe);
 	arbel_recv_link(last, units);
 }
 
@@ -150,37 +156,42 @@ static inline void arbel_srq_init(struct arbel_srq_ring *srq, const struct arbel
 {
 	arbel_srq_prepare(srq, layout, mem, slots);
 	srq->uar = uar;
-	srq->newest = srq->last;
+	srq->newest = arbel_srq_wqe(srq, srq->last);
+}
+
+/* An SRQ's links have no size. */
+static __always_inline void arbel_srq_mark(struct arbel_wqe *wqe)
+{
+	arbel_recv_unsized(wqe);
+}
+
+static __always_inline void arbel_srq_doorbell(struct arbel_srq_ring *srq, u32 position, u32 count)
+{
+	arbel_recv_doorbell(srq->uar, srq->srqn, srq->slots[position].order << srq->shift, 0,
+			    count);
 }
 
 /*
- * An SRQ's links have no size, and get DBD when their successor is posted. The positions read here
- * still hold their slots: the free list cannot come round to one before the card has been told.
+ * Each position that is read here still holds its slot: the free list cannot come round to it
+ * before the card has been told of that WQE.
  */
-static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 head, u32 first)
+static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 count, u32 first,
+					      struct arbel_wqe *newest)
 {
-	struct arbel_wqe *last = arbel_srq_wqe(srq, srq->newest);
-	u32 left = head - srq->head, position = srq->first;
+	struct arbel_wqe *before = srq->newest;
+	u32 position = srq->first;
 
-	srq->head = head;
 	srq->first = first;
-	while (left) {
-		u32 count = arbel_min(left, ARBEL_RECV_DB_MAX_COUNT), slot = 0;
-		u32 address = srq->slots[position].order << srq->shift;
-
-		for (u32 i = 0; i < count; i++, position = arbel_srq_after(srq, position)) {
-			struct arbel_wqe *wqe;
-
-			slot = srq->slots[position].order;
-			wqe = arbel_srq_wqe(srq, slot);
-			*arbel_word(wqe, ARBEL_WQE_NEXT_UNITS) = 0;
-			arbel_recv_link(last, 0);
-			last = wqe;
-		}
-		srq->newest = slot;
-		left -= count;
-		arbel_recv_doorbell(srq->uar, srq->srqn, address, 0, count);
+	srq->newest = newest;
+	/* The newest link has no DBD, even if its WQE is also the one before the batch. */
+	*arbel_word(newest, ARBEL_WQE_NEXT_UNITS) = 0;
+	if (likely(before != newest))
+		arbel_recv_link(before, 0);
+	for (; unlikely(count > ARBEL_RECV_DB_MAX_COUNT); count -= ARBEL_RECV_DB_MAX_COUNT) {
+		arbel_srq_doorbell(srq, position, ARBEL_RECV_DB_MAX_COUNT);
+		position = (position + ARBEL_RECV_DB_MAX_COUNT) % srq->size;
 	}
+	arbel_srq_doorbell(srq, position, count);
 }
 
 #endif

@@ -242,6 +242,50 @@ static void a_datagram_refers_to_its_vector(void **state)
 	assert_int_equal(arbel_send_flags(ARBEL_SERVICE_UD, IBV_SEND_IP_CSUM), 0);
 }
 
+static const struct arbel_av *av_of(const struct ibv_send_wr *wr)
+{
+	return (void *)wr->wr.ud.ah;
+}
+
+/* Three datagrams, of which the last has no address. */
+static struct ibv_send_wr *chain_datagrams(struct arbel_av *reference)
+{
+	const struct arbel_wq_layout layout = { .size = 4, .shift = 7, .max_sge = 4 };
+
+	open_qp(0, 0);
+	arbel_sq_init(&qp.sq, &layout,
+		      &(struct arbel_wq_setup){ .mem = { at(0) }, .wrid = wrid[1], .qpn = QPN });
+	arbel_av_refer(reference, 7, 0x820);
+	chain_sends(3, IBV_SEND_SIGNALED | IBV_SEND_IP_CSUM);
+	for (u32 i = 0; i < 2; i++)
+		sends[i].wr.ud = (typeof(sends->wr.ud)){ (void *)reference, 0x30 + i, 0x40 + i };
+	return sends;
+}
+
+static void datagrams_have_fast_routes(void **state)
+{
+	struct arbel_av reference;
+
+	assert_true(arbel_sq_hold_datagrams(&qp.sq, chain_datagrams(&reference), av_of) ==
+		    &sends[2]);
+	assert_true(arbel_sq_hold_datagrams(&qp.sq, &sends[2], av_of) == &sends[2]);
+	arbel_sq_ring_held(&qp.sq, &page);
+	assert_rung(0x10, 0x0a, 0xabcdef05);
+	assert_words(at(0), 0x8a, 5, 9, 0, 0, 7, 0, 0x820, 0, 0, 0, 0, 0x30, 0x40, 0, 0, 0x10);
+	assert_words(at(128), 0, 0, 9, 0, 0, 7, 0, 0x820, 0, 0, 0, 0, 0x31, 0x41, 0, 0, 0x10);
+
+	assert_false(arbel_sq_post_datagram(&qp.sq, &page, &sends[2], av_of));
+	assert_true(arbel_sq_post_datagram(&qp.sq, &page, &sends[1], av_of));
+	assert_rung(0x10, 0x10a, 0xabcdef05);
+	assert_memory_equal(at(256 + 8), at(128 + 8), 72);
+	sends[1].opcode = IBV_WR_RDMA_WRITE;
+	assert_false(arbel_sq_post_datagram(&qp.sq, &page, &sends[1], av_of));
+	assert_true(arbel_sq_hold_datagrams(&qp.sq, &sends[1], av_of) == &sends[1]);
+	sends[1].opcode = IBV_WR_SEND;
+	assert_true(arbel_sq_post_datagram(&qp.sq, &page, &sends[1], av_of));
+	assert_false(arbel_sq_post_datagram(&qp.sq, &page, &sends[1], av_of));
+}
+
 static void rates_are_absolute(void **state)
 {
 	static const u8 codes[] = { 0, 1, 3, 3, 2, 2, 2, 2, 0 }, rates[] = { 8, 1, 4, 2, 0 };
@@ -325,6 +369,43 @@ static void an_srq_rings_along_its_list(void **state)
 	assert_words(at(64 * 299), 64 * 7 + 1, 0x80);
 	assert_words(at(64 * 7), 64 * 2 + 1, 0);
 	assert_int_equal(arbel_srq_post(&srq, receives, &bad), -ENOMEM);
+	assert_quiet();
+}
+
+static void an_srq_takes_single_receives(void **state)
+{
+	const struct arbel_wq_layout layout = { .size = 3, .shift = 6, .max_sge = 3 };
+	struct arbel_srq_slot slots[3] = {};
+	const struct ibv_recv_wr *bad;
+	struct arbel_srq_ring srq;
+
+	open_qp(0, 0);
+	arbel_srq_init(&srq, &layout, (struct arbel_mem){ at(0) }, slots, &page);
+	assert_false(arbel_recv_is_single(NULL) || arbel_recv_is_single(chain_receives(2)));
+	chain_receives(1)->num_sge = 2;
+	assert_false(arbel_recv_is_single(receives));
+	assert_true(arbel_recv_is_single(chain_receives(1)));
+	sges[0].length = 0;
+	assert_false(arbel_srq_post_single(&srq, receives));
+	sges[0].length = 0x10;
+	srq.max_sge = 0;
+	assert_false(arbel_srq_post_single(&srq, receives));
+	srq.max_sge = 3;
+	for (u32 i = 0; i < 2; i++) {
+		assert_true(arbel_srq_post_single(&srq, receives));
+		assert_rung(0x18, 64 * i, 1);
+	}
+	assert_false(arbel_srq_post_single(&srq, receives));
+	assert_words(at(0), 0x41, 0x80, 0, 0, 0x10, 0x20, 0x11223344, 0x55667700, 0, 0x100);
+	assert_words(at(64), 0x81, 0);
+
+	/* This batch ends in the WQE that came before it. */
+	arbel_srq_retire(&srq, 1);
+	arbel_srq_retire(&srq, 0);
+	assert_int_equal(arbel_srq_post(&srq, chain_receives(2), &bad), 0);
+	assert_rung(0x18, 128, 2);
+	assert_words(at(128), 0x41, 0x80);
+	assert_words(at(64), 0x01, 0);
 	assert_quiet();
 }
 
@@ -475,10 +556,12 @@ int main(void)
 		cmocka_unit_test(a_batch_that_fills_the_ring_ends_the_chain),
 		cmocka_unit_test(the_card_cannot_reach_a_batch_that_is_not_rung),
 		cmocka_unit_test(a_datagram_refers_to_its_vector),
+		cmocka_unit_test(datagrams_have_fast_routes),
 		cmocka_unit_test(rates_are_absolute),
 		cmocka_unit_test(a_receive_has_its_size_in_the_link_before_it),
 		cmocka_unit_test(a_doorbell_counts_256_receives),
 		cmocka_unit_test(an_srq_rings_along_its_list),
+		cmocka_unit_test(an_srq_takes_single_receives),
 		cmocka_unit_test(a_poll_rings_once_and_never_for_nothing),
 		cmocka_unit_test(arming_has_three_commands),
 		cmocka_unit_test(an_error_entry_stands_for_its_doorbells),
