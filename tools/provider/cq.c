@@ -155,7 +155,7 @@ static int modify_cq(struct ibv_cq *cq, struct ibv_modify_cq_attr *attr)
 	return ibv_cmd_modify_cq(cq, attr, &cmd, sizeof(cmd));
 }
 
-/* Pollers go on while the command sleeps. */
+/* Pollers go on while the command sleeps, if the family allows it. */
 static int move_to_new_ring(struct arbel_cq *cq, u32 entries)
 {
 	struct arbel_context *context = to_context(cq->verbs.cq.context);
@@ -178,12 +178,14 @@ static int move_to_new_ring(struct arbel_cq *cq, u32 entries)
 	arbel_store_release(&cq->resized, true);
 	cq->spare = 0;
 	arbel_cq_resize_begin(&cq->ring, &buf);
-	arbel_unlock(&cq->lock);
+	if (!context->family->resizes_locked)
+		arbel_unlock(&cq->lock);
 
 	err = ibv_cmd_resize_cq(&cq->verbs.cq, buf.mask, &cmd.core, sizeof(cmd), &resp,
 				sizeof(resp));
 
-	arbel_cq_lock(cq);
+	if (!context->family->resizes_locked)
+		arbel_cq_lock(cq);
 	moved = arbel_cq_resize_end(&cq->ring, !err);
 	arbel_store_release(&cq->resized, moved || cq->first_memory.mem.start);
 	arbel_unlock(&cq->lock);

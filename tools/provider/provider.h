@@ -147,6 +147,7 @@ enum arbel_queue_kind { ARBEL_QUEUE_CQ, ARBEL_QUEUE_QP, ARBEL_QUEUE_SRQ };
  * @verbs: posting, polling and arming, which libibverbs calls directly
  * @limits: the most that the formats can express; the kernel holds a queue to the card's own
  * @spare_cqes: slots that an extended CQ gets beyond its size, so that CQEs can share a doorbell
+ * @resizes_locked: pollers wait for a resize, so that the card gets no CQ increment during it
  * @open: prepares a context, given the size of its UAR's context
  * @close: undoes that, even if it failed
  * @get_records: gives a new queue its doorbell records
@@ -157,6 +158,7 @@ enum arbel_queue_kind { ARBEL_QUEUE_CQ, ARBEL_QUEUE_QP, ARBEL_QUEUE_SRQ };
  * @init_rq: readies the receive queue of a QP that the kernel has made
  * @init_sq: and its send queue
  * @init_wr: gives a QP its ibv_wr_*() calls
+ * @entered_state: optional. Sees each state that a QP is created in or moved to, with no lock held
  * @init_srq: readies an SRQ's ring, before the kernel is told
  * @start_srq: gives that SRQ its number
  * @clean_cq: removes a QP's CQEs, with the CQ's lock held
@@ -171,6 +173,7 @@ struct arbel_family {
 	const struct verbs_context_ops *verbs[2];
 	struct arbel_wqe_limits limits;
 	u32 spare_cqes;
+	bool resizes_locked;
 	int (*open)(struct arbel_context *context, u32 uarc_size);
 	void (*close)(struct arbel_context *context);
 	int (*get_records)(struct arbel_context *context, enum arbel_queue_kind kind,
@@ -187,6 +190,7 @@ struct arbel_family {
 	void (*init_sq)(struct arbel_wq *sq, const struct arbel_wq_layout *layout,
 			const struct arbel_wq_setup *setup);
 	void (*init_wr)(struct ibv_qp_ex *qp);
+	void (*entered_state)(struct arbel_qp *qp, enum ibv_qp_state state);
 	void (*init_srq)(struct arbel_srq *srq, const struct arbel_wq_layout *layout,
 			 struct arbel_uar *uar);
 	void (*start_srq)(struct arbel_srq *srq, u32 srqn);

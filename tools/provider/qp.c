@@ -104,11 +104,14 @@ static void count_as_user(struct ibv_qp *qp, int change)
 
 static void note_state(struct arbel_qp *qp, enum ibv_qp_state state)
 {
-	/* libmthca takes receives in RESET, and they work. It has no extended QPs. */
+	const struct arbel_family *family = to_context(qp->verbs.qp.context)->family;
+	/* libmthca takes receives in RESET, and programs rely on it. It has no extended QPs. */
 	bool lenient = !(qp->verbs.comp_mask & VERBS_QP_EX);
 
 	qp->sends_allowed = state >= IBV_QPS_RTS;
 	qp->receives_allowed = !qp->queues.rq.srq && (lenient || state != IBV_QPS_RESET);
+	if (family->entered_state)
+		family->entered_state(qp, state);
 }
 
 static struct ibv_qp *create_qp_ex(struct ibv_context *ibv, struct ibv_qp_init_attr_ex *attr_ex);

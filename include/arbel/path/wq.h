@@ -35,6 +35,7 @@ struct arbel_srq_ring;
  * @uar: in one that has none, the page of a receive queue's doorbell; NULL keeps it from ringing
  * @opening: in that family, the Next segment for a send queue's next doorbell, until it rings
  * @held: send WQEs that have been built after @head, and not yet rung for
+ * @first_units: the size of the first receive WQE, if it was posted with no @uar
  * @max_inline: bytes of inline data in a WR
  * @head_slot: the slot of WR number @head, in a family whose rings may have any size
  *
@@ -57,7 +58,10 @@ struct arbel_wq {
 		struct arbel_uar *uar;
 		__aligned_be64 opening;
 	};
-	u32 held;
+	union {
+		u32 held;
+		u32 first_units;
+	};
 	u16 max_inline, head_slot;
 };
 

@@ -35,6 +35,22 @@ static void init_rq(struct arbel_wq *rq, const struct arbel_wq_layout *layout,
 	arbel_rq_signal(rq);
 }
 
+/* The card drops a doorbell for a QP in RESET, so those receives are rung for when it leaves. */
+static void entered_state(struct arbel_qp *qp, enum ibv_qp_state state)
+{
+	struct arbel_wq *rq = &qp->queues.rq;
+	bool reset = state == IBV_QPS_RESET;
+
+	if (reset == !rq->uar)
+		return;
+	arbel_lock(&qp->rq_lock);
+	if (reset)
+		rq->uar = NULL;
+	else
+		arbel_rq_open(rq, qp->uar);
+	arbel_unlock(&qp->rq_lock);
+}
+
 static void init_srq(struct arbel_srq *srq, const struct arbel_wq_layout *layout,
 		     struct arbel_uar *uar)
 {
@@ -50,12 +66,14 @@ const struct arbel_family ARBEL_VARIANT(arbel_tavor) = {
 	ARBEL_DATAPATH_OPS,
 	.limits = { .max_wr = ARBEL_TAVOR_MAX_WR, .max_sge = 62, .max_wqe_bytes = 1008 },
 	.spare_cqes = 63,
+	.resizes_locked = true,
 	.open = arbel_tavor_open,
 	.close = arbel_tavor_close,
 	.get_records = arbel_tavor_get_records,
 	.put_records = arbel_tavor_put_records,
 	.init_cq = init_cq,
 	.init_rq = init_rq,
+	.entered_state = entered_state,
 	.init_srq = init_srq,
 	.start_srq = start_srq,
 	.alloc_ah = arbel_tavor_alloc_ah,

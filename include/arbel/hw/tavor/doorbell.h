@@ -45,11 +45,9 @@ enum arbel_cq_command {
 	ARBEL_CQ_ADVANCE	= 1,	/* by one more than the parameter */
 	ARBEL_CQ_ARM_NEXT	= 2,
 	ARBEL_CQ_ARM_SOLICITED	= 3,
-	ARBEL_CQ_ARM_SEVERAL	= 5,	/* the parameter says how many */
 };
 
 /* The parameter of an arm that counts from the card's own consumer index. */
 #define ARBEL_CQ_ARM_AT_CONSUMER	0xffffffff
-#define ARBEL_CQ_ARM_MAX_COUNT		0x7fff
 
 #endif

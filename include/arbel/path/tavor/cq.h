@@ -69,10 +69,4 @@ static __always_inline void arbel_cq_arm(struct arbel_cq_ring *cq, struct arbel_
 			  ARBEL_CQ_ARM_AT_CONSUMER);
 }
 
-/* The same, once @count CQEs wait. The card has no timer, and mthca never asks it for this. */
-static inline void arbel_cq_arm_several(struct arbel_cq_ring *cq, struct arbel_uar *uar, u32 count)
-{
-	arbel_cq_doorbell(cq, uar, ARBEL_CQ_ARM_SEVERAL, arbel_min(count, ARBEL_CQ_ARM_MAX_COUNT));
-}
-
 #endif

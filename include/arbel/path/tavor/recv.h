@@ -64,10 +64,28 @@ static __always_inline void arbel_rq_append(struct arbel_wqe *last, struct arbel
 static __always_inline void arbel_rq_ring(struct arbel_wq *rq, u32 count, u32 units)
 {
 	u32 address = arbel_wq_slot_address(rq, rq->head_slot);
+	struct arbel_uar *uar = rq->uar;
 
+	if (unlikely(!uar) && !rq->head)
+		rq->first_units = units;
 	arbel_wq_advance(rq, rq->head + count);
-	if (likely(rq->uar))
-		arbel_recv_doorbell(rq->uar, rq->qpn, address, units, count);
+	if (likely(uar))
+		arbel_recv_doorbell(uar, rq->qpn, address, units, count);
+}
+
+/* Gives a queue that has had no doorbell page since its reset one, and rings for what it holds. */
+static inline void arbel_rq_open(struct arbel_wq *rq, struct arbel_uar *uar)
+{
+	/* In a full ring, the link that had this has become the end of the chain. */
+	u32 units = rq->first_units;
+
+	for (u32 slot = 0; slot < rq->head; slot += ARBEL_RECV_DB_MAX_COUNT) {
+		if (slot)
+			units = arbel_get(arbel_wq_slot_wqe(rq, slot - 1), ARBEL_WQE_NEXT_UNITS);
+		arbel_recv_doorbell(uar, rq->qpn, arbel_wq_slot_address(rq, slot), units,
+				    arbel_min(rq->head - slot, ARBEL_RECV_DB_MAX_COUNT));
+	}
+	rq->uar = uar;
 }
 
 /* Posts WRs from *@chain on, with one doorbell, and moves *@chain past them. */

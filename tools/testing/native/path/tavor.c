@@ -344,6 +344,22 @@ static void a_doorbell_counts_256_receives(void **state)
 	assert_quiet();
 }
 
+static void receives_wait_for_a_doorbell_page(void **state)
+{
+	const struct ibv_recv_wr *bad;
+
+	open_qp(SLOTS, 0);
+	qp.rq.uar = NULL;
+	chain_receives(SLOTS)[0].num_sge = 3;
+	receives[256].num_sge = 2;
+	assert_int_equal(arbel_rq_post(&qp.rq, receives, &bad), 0);
+	assert_quiet();
+	arbel_rq_open(&qp.rq, &page);
+	assert_rung(0x18, 0x0004, 0xabcdef00);
+	assert_rung(0x18, 0x4003, 0xabcdef2c);
+	assert_quiet();
+}
+
 static void an_srq_rings_along_its_list(void **state)
 {
 	static struct arbel_srq_slot slots[SLOTS];
@@ -441,15 +457,13 @@ static void a_poll_rings_once_and_never_for_nothing(void **state)
 	assert_quiet();
 }
 
-static void arming_has_three_commands(void **state)
+static void arming_has_two_commands(void **state)
 {
 	open_qp(0, 0);
 	arbel_cq_arm(&cq, &page, false);
 	arbel_cq_arm(&cq, &page, true);
-	arbel_cq_arm_several(&cq, &page, 0x8000);
 	assert_rung(0x20, 0x02123456, 0xffffffff);
 	assert_rung(0x20, 0x03123456, 0xffffffff);
-	assert_rung(0x20, 0x05123456, 0x7fff);
 }
 
 /* Doorbells post WQEs 0 to 2, 3 and 4, and 5. The second fails. */
@@ -560,10 +574,11 @@ int main(void)
 		cmocka_unit_test(rates_are_absolute),
 		cmocka_unit_test(a_receive_has_its_size_in_the_link_before_it),
 		cmocka_unit_test(a_doorbell_counts_256_receives),
+		cmocka_unit_test(receives_wait_for_a_doorbell_page),
 		cmocka_unit_test(an_srq_rings_along_its_list),
 		cmocka_unit_test(an_srq_takes_single_receives),
 		cmocka_unit_test(a_poll_rings_once_and_never_for_nothing),
-		cmocka_unit_test(arming_has_three_commands),
+		cmocka_unit_test(arming_has_two_commands),
 		cmocka_unit_test(an_error_entry_stands_for_its_doorbells),
 		cmocka_unit_test(a_link_that_leads_nowhere_ends_the_walk),
 		cmocka_unit_test(receives_are_walked_by_their_number),

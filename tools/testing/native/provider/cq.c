@@ -130,6 +130,9 @@ static void act_during_resize(struct ibv_cq *cq, bool switched, void *arg)
 	struct meanwhile *m = arg;
 	unsigned int steps = m->steps[switched];
 
+	/* In Tavor mode the CQ is locked meanwhile. */
+	if (rig_is_tavor())
+		steps &= STEP_COMPLETE;
 	if (steps & STEP_COMPLETE) {
 		if (m->goes)
 			receive(m->goes, 99);

@@ -327,7 +327,7 @@ static void after_the_card_is_gone(void **state)
 	assert_int_equal(ibv_start_poll(cq_ex, &(struct ibv_poll_cq_attr){}), EIO);
 	post_write(qp, 2, 0);
 	assert_int_equal(ibv_req_notify_cq(cq, 0), 0);
-	assert_int_equal(ibv_resize_cq(cq, 15), EIO);
+	assert_int_equal(ibv_resize_cq(cq, 1023), EIO);
 	expect_refused(ibv_create_cq(rig.context, 7, NULL, NULL, 0), EIO);
 	assert_int_equal(ibv_destroy_cq(cq), EBUSY);
 	/* main() asked libibverbs to let these succeed. The leak checker sees the rest. */

@@ -2,6 +2,7 @@
 /* Rings, doorbells and address handles in Tavor mode. libmthca runs them to prove the fake. */
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "provider_rig.h"
 
@@ -314,6 +315,56 @@ static void an_extended_poll_keeps_only_spare_slots_from_the_card(void **state)
 	}
 }
 
+static void receives_posted_in_reset_are_rung_for_after_it(void **state)
+{
+	struct ibv_qp *qp = new_qp(new_cq(511), 300);
+
+	for (unsigned int count = 100; count <= 300; count += 100) {
+		move_qp(qp, IBV_QPS_RESET);
+		doorbells();
+		post_chain(qp, false, 1, count);
+		assert_int_equal(doorbells(), 0);
+		move_qp(qp, IBV_QPS_INIT);
+		move_qp(qp, IBV_QPS_RTR);
+		assert_int_equal(doorbells(), (count + 255) / 256);
+		run_chain(qp, false, 1, count);
+		expect_ids(qp->recv_cq, 1, count);
+	}
+}
+
+static void *poll_once(void *cq)
+{
+	struct ibv_wc wc;
+
+	return (void *)(intptr_t)ibv_poll_cq(cq, 1, &wc);
+}
+
+static void count_resize_doorbells(struct ibv_cq *cq, bool switched, void *arg)
+{
+	pthread_t *poller = arg;
+
+	if (!switched) {
+		doorbells();
+		assert_int_equal(pthread_create(poller, NULL, poll_once, cq), 0);
+		usleep(20000);
+	}
+	assert_int_equal(doorbells(), 0);
+}
+
+static void no_increment_reaches_the_card_during_a_resize(void **state)
+{
+	struct ibv_cq *cq = new_cq(7);
+	pthread_t poller;
+	void *polled;
+
+	receive(new_qp(cq, 1), 1);
+	fake_on_resize(count_resize_doorbells, &poller);
+	assert_int_equal(ibv_resize_cq(cq, 15), 0);
+	assert_int_equal(pthread_join(poller, &polled), 0);
+	assert_int_equal((intptr_t)polled, 1);
+	assert_int_equal(doorbells(), 1);
+}
+
 static int run(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -330,6 +381,8 @@ static int run(void)
 		RIG_TEST(a_handle_that_cannot_be_made_leaves_nothing_behind),
 		RIG_TEST(a_parent_domains_handle_serves_its_pd),
 		RIG_TEST(an_extended_poll_keeps_only_spare_slots_from_the_card),
+		RIG_TEST(receives_posted_in_reset_are_rung_for_after_it),
+		RIG_TEST(no_increment_reaches_the_card_during_a_resize),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) +
