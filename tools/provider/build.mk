@@ -52,11 +52,14 @@ PROVIDER_OBJS += $(call objects,provider-$(RDMA_CORE_ID),$(RDMA_CORE)/util/mmio.
 	-w -isystem $(RDMA_CORE_INCLUDE) -fvisibility=hidden,$(RDMA_CORE_INCLUDE)/config.h)
 endif
 
-# See variant.h.
+# See variant.h. Packing scalars into vectors, only to store them, costs more than it saves. The
+# verbs take so few cycles that it counts how many cache lines their code spans.
+AVX2_FLAGS := -DARBEL_AVX2 -mavx2 -mbmi -mbmi2 -mmovbe -fno-tree-slp-vectorize \
+	-falign-functions=64 -falign-loops=64
 ifneq ($(filter x86_64-%,$(MACHINE)),)
 PROVIDER_OBJS += $(call objects,provider-avx2-$(RDMA_CORE_ID), \
 	$(wildcard provider/*/family.c), \
-	$(PROVIDER_FLAGS) -DARBEL_AVX2 -mavx2 -mbmi -mbmi2 -mmovbe,$(RDMA_CORE_INCLUDE)/config.h)
+	$(PROVIDER_FLAGS) $(AVX2_FLAGS),$(RDMA_CORE_INCLUDE)/config.h)
 endif
 $(call link,provider,lib/$(notdir $(PROVIDER)),$(PROVIDER_OBJS) $(RUNTIME_MUTEX_OBJS),-shared -libverbs)
 

@@ -65,6 +65,16 @@ static int tell_kernel(struct arbel_context *context, struct arbel_cq *cq,
 	return err;
 }
 
+/* A look at the first ring says nothing once the card may have left it. */
+static void trust_first_ring(struct arbel_cq *cq, bool trust)
+{
+	static const u32 gone = ARBEL_HEALTH_GONE;
+	static const char never;
+
+	arbel_store_relaxed(&cq->alone, trust ? cq->lock.one_thread : &never);
+	arbel_store_release(&cq->health, trust ? &cq->status->health : &gone);
+}
+
 static struct ibv_cq_ex *create(struct ibv_context *ibv, struct ibv_cq_init_attr_ex *attr,
 				u32 wanted_spare)
 {
@@ -115,6 +125,7 @@ static struct ibv_cq_ex *create(struct ibv_context *ibv, struct ibv_cq_init_attr
 	cq->qps = context->qps.queues;
 	cq->qp_mask = context->qps.mask;
 	cq->status = context->status;
+	trust_first_ring(cq, true);
 	pthread_mutex_init(&cq->resize_mutex, NULL);
 	arbel_cq_set_readers(&cq->verbs.cq_ex);
 	return &cq->verbs.cq_ex;
@@ -175,7 +186,7 @@ static int move_to_new_ring(struct arbel_cq *cq, u32 entries)
 	cmd.driver.lkey = memory.mr->lkey;
 
 	arbel_cq_lock(cq);
-	arbel_store_release(&cq->resized, true);
+	trust_first_ring(cq, false);
 	cq->spare = 0;
 	arbel_cq_resize_begin(&cq->ring, &buf);
 	if (!context->family->resizes_locked)
@@ -187,7 +198,7 @@ static int move_to_new_ring(struct arbel_cq *cq, u32 entries)
 	if (!context->family->resizes_locked)
 		arbel_cq_lock(cq);
 	moved = arbel_cq_resize_end(&cq->ring, !err);
-	arbel_store_release(&cq->resized, moved || cq->first_memory.mem.start);
+	trust_first_ring(cq, !moved && !cq->first_memory.mem.start);
 	arbel_unlock(&cq->lock);
 
 	if (!moved) {

@@ -30,7 +30,8 @@ static inline void arbel_lock_share(struct arbel_lock *lock)
 		lock->one_thread = &__libc_single_threaded;
 }
 
-static inline bool arbel_is_locked(struct arbel_lock *lock)
+/* 0 or 1. */
+static inline unsigned int arbel_lock_holders(struct arbel_lock *lock)
 {
 	return atomic_load_explicit(&lock->mutex.locked, memory_order_acquire);
 }
@@ -39,7 +40,7 @@ static inline bool arbel_trylock(struct arbel_lock *lock)
 {
 	if (__builtin_expect(!*lock->one_thread, 0))
 		return rt_mutex_trylock(&lock->mutex);
-	if (__builtin_expect(arbel_is_locked(lock), 0))
+	if (__builtin_expect(arbel_lock_holders(lock), 0))
 		return false;
 	atomic_store_explicit(&lock->mutex.locked, 1, memory_order_relaxed);
 	atomic_signal_fence(memory_order_seq_cst);

@@ -85,14 +85,16 @@ struct arbel_cq {
 	struct verbs_cq verbs;
 	/* Nests outside a QP's and an SRQ's locks: a program may post while it polls. */
 	struct arbel_lock lock __attribute__((aligned(ARBEL_CACHE_LINE)));
+	/* A poll looks at the first ring with no lock, so that stays mapped after a resize. */
+	struct arbel_cq_buf first_buf;
+	/* Whether that look counts: lock.one_thread and the status page's word, or else zeroes. */
+	const char *alone;
+	const u32 *health;
 	struct arbel_cq_ring ring;
 	/* These three are the context's, a load nearer. */
 	struct arbel_queues **qps;
 	const struct arbel_status_page *status;
 	u32 qp_mask;
-	/* A poll looks at the first ring with no lock, so that stays mapped after a resize. */
-	bool resized;
-	struct arbel_cq_buf first_buf;
 	struct ibv_wc current;		/* of an open extended poll */
 	/* Slots that verbs.cq.cqe does not count, and how many it should have. */
 	u32 spare, wanted_spare;
@@ -238,6 +240,13 @@ static inline struct arbel_qp *to_qp(struct ibv_qp *qp)
 static inline struct arbel_cq *to_cq_ex(struct ibv_cq_ex *cq)
 {
 	return to_cq(ibv_cq_ex_to_cq(cq));
+}
+
+/* Has the compiler reach the members around @member from there, by offsets of one byte. */
+static __always_inline void *arbel_near(void *member)
+{
+	__asm__("" : "+r"(member));
+	return member;
 }
 
 /* A poll that looks with no lock must see the lock taken before it sees a CQE handed back. */

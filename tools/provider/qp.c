@@ -254,6 +254,14 @@ static int query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
 	return ibv_cmd_query_qp(qp, attr, mask, init_attr, &cmd, sizeof(cmd));
 }
 
+/* Once the table has lost a QP, this waits for pollers that a stray CQE may have led to it. */
+static void leave_cq(struct arbel_cq *cq)
+{
+	arbel_cq_lock(cq);
+	arbel_run_end(&cq->ring);
+	arbel_unlock(&cq->lock);
+}
+
 static int destroy_qp(struct ibv_qp *ibv)
 {
 	struct arbel_context *context = to_context(ibv->context);
@@ -263,6 +271,8 @@ static int destroy_qp(struct ibv_qp *ibv)
 		return err;
 	forget_completions(to_qp(ibv));
 	arbel_qp_table_remove(&context->qps, ibv->qp_num);
+	leave_cq(to_cq(ibv->recv_cq));
+	leave_cq(to_cq(ibv->send_cq));
 	count_as_user(ibv, -1);
 	free_qp(context, to_qp(ibv));
 	return 0;

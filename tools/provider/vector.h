@@ -10,51 +10,23 @@
 
 #include <arbel/path/decode.h>
 
-#define WORDS	u32 __attribute__((vector_size(32)))
-#define BYTES	u8 __attribute__((vector_size(32)))
+#define ARBEL_32_BYTES	u8 __attribute__((vector_size(32)))
 
 struct unaligned {
-	WORDS words;
+	ARBEL_8_WORDS words;
 } __attribute__((packed, may_alias));
 
-static_assert(sizeof(struct ibv_wc) - offsetof(struct ibv_wc, vendor_err) == sizeof(WORDS),
+static_assert(sizeof(struct ibv_wc) - offsetof(struct ibv_wc, vendor_err) == 32,
 	      "struct ibv_wc has changed");
 
-/* By kind: the completion of a CQE of zeroes, and the bits that a CQE can change. */
-static struct vector_kind {
-	struct ibv_wc set;
-	WORDS keep;
-} __attribute__((aligned(128))) vector_kinds[ARBEL_CQE_KINDS];
-
-static __always_inline struct unaligned *vector_in(struct ibv_wc *wc)
-{
-	return (struct unaligned *)&wc->vendor_err;
-}
-
-/* Learns the masks from arbel_decode(), so that what each kind means is written only there. */
-static void vector_setup(void)
-{
-	const struct arbel_wq low = { .qpn = 0 }, high = { .qpn = arbel_mask(ARBEL_CQE_QPN) };
-	struct arbel_cqe zeroes = {}, ones;
-	static struct ibv_wc all;
-
-	memset(&ones, 0xff, sizeof(ones));
-	for (size_t i = 0; i < ARBEL_CQE_KINDS; i++) {
-		struct vector_kind *kind = &vector_kinds[i];
-
-		arbel_decode(&kind->set, &zeroes, &arbel_cqe_kinds[i], &low);
-		arbel_decode(&all, &ones, &arbel_cqe_kinds[i], &high);
-		kind->keep = vector_in(&kind->set)->words ^ vector_in(&all)->words;
-	}
-}
-
 static __always_inline void vector_decode(struct ibv_wc *wc, const struct arbel_cqe *cqe,
-					  size_t index)
+					  const struct arbel_cqe_kind *kind,
+					  const struct arbel_wq *wq, bool brief)
 {
 	/* The last three are the word with the sender's address: as it is, and twice shifted. */
-	const WORDS source = { 0, 5, 4, 0, 2, 3, 3, 3 };
-	const WORDS shifts = { 0, 0, 0, 0, 0, 0, 4, 15 };
-	const BYTES order = {
+	const ARBEL_8_WORDS source = { 0, 5, 4, 0, 2, 3, 3, 3 };
+	const ARBEL_8_WORDS shifts = { 0, 0, 0, 0, 0, 0, 4, 15 };
+	const ARBEL_32_BYTES order = {
 		0, 1, 2, 3,		/* vendor_err, masked */
 		7, 6, 5, 4,		/* byte_len */
 		8, 9, 10, 11,		/* imm_data, which stays big-endian */
@@ -64,12 +36,17 @@ static __always_inline void vector_decode(struct ibv_wc *wc, const struct arbel_
 		20, 20, 23, 22,		/* pkey_index, masked; slid */
 		24, 21, 21, 21,		/* sl; dlid_path_bits */
 	};
-	struct vector_kind *kind = &vector_kinds[index];
-	WORDS words = __builtin_shuffle(((const struct unaligned *)cqe)->words, source) >> shifts;
+	ARBEL_8_WORDS words = ((const struct unaligned *)cqe)->words;
 
-	words = (WORDS)__builtin_shuffle((BYTES)words, order);
-	memcpy((u8 *)wc + offsetof(struct ibv_wc, status), &kind->set.status, 2 * sizeof(u32));
-	vector_in(wc)->words = (words & kind->keep) | vector_in(&kind->set)->words;
+	/* On AMD's Zen 3 the shuffle is much slower if the compiler merges the load into it. */
+	if (!brief)
+		__asm__("" : "+x"(words));
+	words = __builtin_shuffle(words, source) >> shifts;
+	words = (ARBEL_8_WORDS)__builtin_shuffle((ARBEL_32_BYTES)words, order);
+	words = brief ? (ARBEL_8_WORDS){ 0, 0, 0, wq->qpn } : words & kind->vectors.keep;
+	memcpy((u8 *)wc + offsetof(struct ibv_wc, status), &kind->vectors.status_and_opcode,
+	       sizeof(u64));
+	((struct unaligned *)&wc->vendor_err)->words = words | kind->vectors.set;
 }
 
 #endif

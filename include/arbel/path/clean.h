@@ -31,6 +31,7 @@ static inline u32 arbel_cq_remove(struct arbel_cq_ring *cq, u32 qpn, struct arbe
 {
 	u32 in_old, index = arbel_cq_count(cq, &in_old), removed = 0, slot;
 
+	arbel_run_end(cq);
 	if (srq)
 		ops->lock_srq(srq, true);
 	while (index--) {

@@ -29,7 +29,8 @@ static inline bool arbel_error_goes_on(struct arbel_cqe *cqe, const struct arbel
  * @unusual: optional. Sees each completion of an error, a NOP or an unknown opcode before its slot
  *	is retired, and may change it. It returns false to drop it
  * @receives_may_skip: whether a receive may retire earlier ones, whose CQEs were lost
- * @decode: optional. Does what arbel_decode() does, given arbel_footer_kind_index()
+ * @decode: optional. Does what arbel_decode() does. If it is told that the kind is brief, which
+ *	is a constant and means no byte count, then arbel_decode_send() is enough
  *
  * All are called with the CQ's lock held, and none may poll or clean. Pass a constant, so that they
  * are inlined.
@@ -42,7 +43,8 @@ struct arbel_poll_ops {
 	bool (*unusual)(struct arbel_cq_ring *cq, struct arbel_wc *wc, struct arbel_wq *wq,
 			u32 slot, const struct arbel_cqe *cqe);
 	bool receives_may_skip;
-	void (*decode)(struct arbel_wc *wc, const struct arbel_cqe *cqe, size_t kind);
+	void (*decode)(struct arbel_wc *wc, const struct arbel_cqe *cqe,
+		       const struct arbel_cqe_kind *kind, const struct arbel_wq *wq, bool brief);
 };
 
 /* The queue that a CQE seems to name, or NULL. It is not read, and no branch depends on @send. */
@@ -102,6 +104,7 @@ static inline enum arbel_outcome arbel_complete(struct arbel_cq_ring *cq, struct
 
 	if (!wq || !arbel_cqe_names(cq, cqe, wq))
 		return ARBEL_STRAY;
+	arbel_run_end(cq);
 	srq = wq->srq;
 	if (srq) {
 		ops->lock_srq(srq, true);
@@ -114,8 +117,8 @@ static inline enum arbel_outcome arbel_complete(struct arbel_cq_ring *cq, struct
 	}
 	if (found) {
 		arbel_decode_any(wc, cqe, footer, wq);
-		if (arbel_has_checksums() && !arbel_footer_is_error(footer))
-			arbel_decode_checksum(wc, cqe, footer);
+		if (arbel_has_checksums() && arbel_footer_is_datagram(footer))
+			arbel_decode_checksum(wc, cqe);
 		wc->wr_id = srq ? srq->slots[slot].wr_id : wq->wrid[slot];
 		outcome = ARBEL_COMPLETED;
 		if (ops->unusual && !arbel_footer_kind(footer)->usual &&

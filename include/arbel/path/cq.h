@@ -9,7 +9,9 @@
 #include <arbel/hw/cqe.h>
 #include <arbel/path/layout.h>
 
+struct arbel_cqe_kind;
 struct arbel_dbrec;
+struct arbel_wq;
 
 /**
  * struct arbel_cq_buf - the memory of a CQ
@@ -22,6 +24,22 @@ struct arbel_cq_buf {
 };
 
 /**
+ * struct arbel_run - what a CQ expects next: more CQEs like one that it has looked up and checked
+ * @footer: arbel_footer_filled() of the CQE for the oldest WR of @wq; or 0, which no CQE has, and
+ *	then the rest means nothing
+ * @step: what the following slot adds to that
+ * @wq: the queue, which completes on this CQ
+ * @kind: what the opcode means
+ * @qpn: the QP's number
+ */
+struct arbel_run {
+	u64 footer, step;
+	struct arbel_wq *wq;
+	const struct arbel_cqe_kind *kind;
+	u32 qpn;
+};
+
+/**
  * struct arbel_cq_ring - a completion queue
  * @buf: the ring that is being polled
  * @consumed: counts the CQEs that have been handed back
@@ -30,6 +48,7 @@ struct arbel_cq_buf {
  * @reduces: the card keeps its counters modulo the size of the ring
  * @counter: where a family with doorbell records publishes @consumed
  * @uar: the doorbell page, in a family that has none
+ * @run: see run.h
  * @arm: the arm record
  * @cqn: the CQ's number
  * @sequence: the number for the next arm, in a family that numbers them
@@ -46,12 +65,19 @@ struct arbel_cq_ring {
 		__be32 *counter;
 		struct arbel_uar *uar;
 	};
+	struct arbel_run run;
 	struct arbel_dbrec *arm;
 	u32 cqn, sequence;
 	struct arbel_cq_buf next;
 	__be32 unread;
 	u32 owed, may_owe;
 };
+
+/* Whoever else retires a WR, or takes its queue away, must end the run. */
+static __always_inline void arbel_run_end(struct arbel_cq_ring *cq)
+{
+	cq->run.footer = 0;
+}
 
 static __always_inline struct arbel_cqe *arbel_cq_entry(const struct arbel_cq_buf *buf, u32 counter)
 {
@@ -153,6 +179,13 @@ static inline bool arbel_cq_moved_on(const struct arbel_cq_ring *cq)
 static __always_inline bool arbel_cq_pending(const struct arbel_cq_ring *cq)
 {
 	return arbel_cqe_ready(arbel_cq_next(cq)) || arbel_cq_moved_on(cq);
+}
+
+/* A cheaper test, which may fail during a resize: that no more than @count CQEs are waiting. */
+static __always_inline bool arbel_cq_ends_after(const struct arbel_cq_ring *cq, u32 count)
+{
+	return likely(!arbel_cqe_ready(arbel_cq_entry(&cq->buf, cq->consumed + count))) &&
+	       likely(!cq->resizing);
 }
 
 /**

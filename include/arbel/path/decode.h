@@ -12,12 +12,17 @@
  * @flags: of verbs; the GRH flag stays only if the CQE has it too
  * @length_mask: all ones if the byte count is valid
  * @length: or else the length
+ * @send: whether it is a send queue's
  * @usual: false for an error, a NOP or an unknown opcode
+ * @vectors: the same again for &arbel_poll_ops.decode, if env.h has vectors
  */
 struct arbel_cqe_kind {
 	u32 opcode, flags, length_mask;
 	u16 length;
-	bool usual;
+	bool send, usual;
+#ifdef ARBEL_ENV_VECTORS
+	struct arbel_kind_vectors vectors;
+#endif
 };
 
 /* The send bit and the five low bits of the opcode lie side by side. */
@@ -25,8 +30,13 @@ struct arbel_cqe_kind {
 #define ARBEL_KIND_SHIFT		23
 #define ARBEL_CQE_KINDS			64
 
-#define ARBEL_SENT(wc, with, mask, bytes) { ARBEL_VERBS(wc), with, mask, bytes, true }
-#define ARBEL_RECEIVED(wc, with) { ARBEL_VERBS(wc), (with) | ARBEL_VERBS(WC_GRH), ~0U, 0, true }
+#ifndef ARBEL_ENV_VECTORS
+#define ARBEL_KIND_VECTORS(...)
+#endif
+#define ARBEL_USUAL(...)		{ __VA_ARGS__, true, ARBEL_KIND_VECTORS(__VA_ARGS__) }
+#define ARBEL_SENT(wc, with, mask, bytes) ARBEL_USUAL(ARBEL_VERBS(wc), with, mask, bytes, true)
+#define ARBEL_RECEIVED(wc, with) \
+	ARBEL_USUAL(ARBEL_VERBS(wc), (with) | ARBEL_VERBS(WC_GRH), ~0U, 0, false)
 #define ARBEL_WITH_IMM			ARBEL_VERBS(WC_WITH_IMM)
 
 static const struct arbel_cqe_kind arbel_cqe_kinds[ARBEL_CQE_KINDS] = {
@@ -50,14 +60,9 @@ static const struct arbel_cqe_kind arbel_cqe_kinds[ARBEL_CQE_KINDS] = {
 		ARBEL_RECEIVED(WC_RECV_RDMA_WITH_IMM, ARBEL_WITH_IMM),
 };
 
-static __always_inline size_t arbel_footer_kind_index(u64 footer)
-{
-	return footer >> ARBEL_KIND_SHIFT & (ARBEL_CQE_KINDS - 1);
-}
-
 static __always_inline const struct arbel_cqe_kind *arbel_footer_kind(u64 footer)
 {
-	return &arbel_cqe_kinds[arbel_footer_kind_index(footer)];
+	return &arbel_cqe_kinds[footer >> ARBEL_KIND_SHIFT & (ARBEL_CQE_KINDS - 1)];
 }
 
 static __always_inline u32 arbel_footer_address(u64 footer)
@@ -65,11 +70,11 @@ static __always_inline u32 arbel_footer_address(u64 footer)
 	return footer >> 32;
 }
 
-/* The bits of a footer that mean something, without the WQE's size and the reserved bits. */
-static __always_inline u64 arbel_footer_defined(u64 footer)
+/* A footer with ones in place of the WQE's size and the reserved bits, which mean nothing. */
+static __always_inline u64 arbel_footer_filled(u64 footer)
 {
-	return footer & arbel_pair(-(1U << ARBEL_MIN_LOG_STRIDE), arbel_mask(ARBEL_CQE_OPCODE) |
-				   arbel_mask(ARBEL_CQE_SEND) | arbel_mask(ARBEL_CQE_OWNER));
+	return footer | ~arbel_pair(-(1U << ARBEL_MIN_LOG_STRIDE), arbel_mask(ARBEL_CQE_OPCODE) |
+				    arbel_mask(ARBEL_CQE_SEND) | arbel_mask(ARBEL_CQE_OWNER));
 }
 
 static inline bool arbel_footer_is_error(u64 footer)
@@ -97,14 +102,15 @@ static inline u32 arbel_recv_address(u64 footer, u32 size, u32 shift)
 	return address;
 }
 
-/* Only firmware with checksum offload sets IP_OK. In any CQE but a datagram's it means nothing. */
-static __always_inline void arbel_decode_checksum(struct arbel_wc *wc, const struct arbel_cqe *cqe,
-						  u64 footer)
+static __always_inline bool arbel_footer_is_datagram(u64 footer)
 {
-	u32 transport = footer & arbel_prep(ARBEL_CQE_OPCODE, ~ARBEL_WIRE_OPERATION);
+	return (footer & arbel_prep(ARBEL_CQE_OPCODE, ~ARBEL_WIRE_OPERATION)) ==
+	       arbel_prep(ARBEL_CQE_OPCODE, ARBEL_WIRE_DATAGRAM);
+}
 
-	if (likely(transport != arbel_prep(ARBEL_CQE_OPCODE, ARBEL_WIRE_DATAGRAM)))
-		return;
+/* Only firmware with checksum offload sets IP_OK. In any CQE but a datagram's it means nothing. */
+static __always_inline void arbel_decode_checksum(struct arbel_wc *wc, const struct arbel_cqe *cqe)
+{
 	if (arbel_get(cqe, ARBEL_CQE_IP_OK) && arbel_get(cqe, ARBEL_CQE_CHECKSUM_HIGH) == 0xff &&
 	    arbel_get(cqe, ARBEL_CQE_CHECKSUM_LOW) == 0xff)
 		wc->wc_flags |= ARBEL_VERBS(WC_IP_CSUM_OK);

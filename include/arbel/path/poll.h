@@ -58,33 +58,34 @@ static arbel_noinline __maybe_unused int arbel_poll_any(struct arbel_cq_ring *cq
 	return err ?: done;
 }
 
-/*
- * Traffic tends to come either in runs or mixed. So this looks for runs until one fails to follow,
- * and takes the rest as mixed: asking at each CQE would cost more in mispredicted branches.
- */
-static __always_inline int arbel_poll_loops(struct arbel_cq_ring *cq, int budget,
+/* Goes on from @done completions, with the fast loops for as long as they take anything. */
+static __always_inline int arbel_poll_loops(struct arbel_cq_ring *cq, int done, int budget,
 					    struct arbel_wc *wc, const struct arbel_poll_ops *ops)
 {
-	int done = 0;
-
 	while (done < budget) {
 		struct arbel_cqe *cqe = arbel_cq_next(cq);
-		u32 most = arbel_cq_span(cq, budget - done), taken = 0;
 		u64 footer = arbel_cqe_footer(cqe);
+		u32 taken = 0;
 
-		if (arbel_footer_ready(footer)) {
-			if (likely(most > 1) && arbel_starts_run(cqe, footer))
-				taken = arbel_poll_run(cq, cqe, footer, most, wc + done, ops);
-			if (!taken)
-				taken = arbel_poll_mixed(cq, cqe, most, wc + done, ops);
-		} else if (likely(!cq->resizing)) {
+		if (arbel_footer_ready(footer))
+			taken = arbel_poll_fast(cq, cqe, footer, arbel_cq_span(cq, budget - done),
+						wc + done, ops);
+		else if (likely(!cq->resizing))
 			break;
-		}
 		if (unlikely(!taken))
 			return arbel_poll_any(cq, done, budget, wc, ops);
 		arbel_cq_publish(cq, cq->consumed + taken);
 		done += taken;
 	}
+	return done;
+}
+
+/* As arbel_cq_poll(), for a call that has @done completions in @wc already. */
+static __always_inline int arbel_cq_poll_on(struct arbel_cq_ring *cq, int done, int budget,
+					    struct arbel_wc *wc, const struct arbel_poll_ops *ops)
+{
+	done = arbel_poll_loops(cq, done, budget, wc, ops);
+	arbel_cq_settle(cq);
 	return done;
 }
 
@@ -101,10 +102,45 @@ static __always_inline int arbel_poll_loops(struct arbel_cq_ring *cq, int budget
 static __always_inline int arbel_cq_poll(struct arbel_cq_ring *cq, int budget, struct arbel_wc *wc,
 					 const struct arbel_poll_ops *ops)
 {
-	int done = arbel_poll_loops(cq, budget, wc, ops);
+	return arbel_cq_poll_on(cq, 0, budget, wc, ops);
+}
 
+/**
+ * arbel_cq_poll_run() - a short cut for a poll whose next CQE is one that arbel_run_expects()
+ * @cq: the CQ
+ * @cqe: that CQE
+ * @budget: the room in @wc
+ * @wc: gets the completions
+ * @done: gets their number
+ * @ops: the caller's hooks
+ *
+ * Context: the CQ's lock is held.
+ * Return: true if that was the whole poll. Otherwise the caller goes on to arbel_cq_poll_on().
+ */
+static __always_inline bool arbel_cq_poll_run(struct arbel_cq_ring *cq, struct arbel_cqe *cqe,
+					      int budget, struct arbel_wc *wc, int *done,
+					      const struct arbel_poll_ops *ops)
+{
+	*done = arbel_run_take(&cq->run, cqe, arbel_cq_span(cq, budget > 0 ? budget : 0), wc, ops);
+	arbel_cq_publish(cq, cq->consumed + *done);
+	if (unlikely(*done != budget) && !arbel_cq_ends_after(cq, 0))
+		return false;
 	arbel_cq_settle(cq);
-	return done;
+	return true;
+}
+
+/* Whether a poll wants one completion, or can find only one. */
+static __always_inline bool arbel_cq_takes_one(const struct arbel_cq_ring *cq, int budget)
+{
+	return budget == 1 || (arbel_cq_ends_after(cq, 1) && likely(budget > 1));
+}
+
+/* Ends a poll that has completed just @cqe. */
+static __always_inline void arbel_cq_took_one(struct arbel_cq_ring *cq, struct arbel_cqe *cqe)
+{
+	arbel_cqe_hand_back(cqe);
+	arbel_cq_publish(cq, cq->consumed + 1);
+	arbel_cq_settle(cq);
 }
 
 /**
@@ -115,23 +151,20 @@ static __always_inline int arbel_cq_poll(struct arbel_cq_ring *cq, int budget, s
  * @ops: the caller's hooks
  *
  * Context: the CQ's lock is held.
- * Return: true if arbel_cq_poll() would have given just this completion. Otherwise the CQ is as it
- * was, and the caller goes on to that function.
+ * Return: true if arbel_cq_poll() would have given just this completion. Otherwise nothing has been
+ * taken, and the caller goes on to that function.
  */
 static __always_inline bool arbel_cq_poll_one(struct arbel_cq_ring *cq, int budget,
 					      struct arbel_wc *wc, const struct arbel_poll_ops *ops)
 {
-	const struct arbel_cq_buf buf = cq->buf;
-	const u32 consumed = cq->consumed;
-	struct arbel_cqe *cqe = arbel_cq_entry(&buf, consumed);
+	struct arbel_cqe *cqe = arbel_cq_next(cq);
+	u64 footer = arbel_cqe_footer(cqe);
 
-	if (budget != 1 && (arbel_cqe_ready(arbel_cq_entry(&buf, consumed + 1)) ||
-			    unlikely(budget < 1) || unlikely(cq->resizing)))
+	if (!arbel_footer_ready(footer) || !arbel_cq_takes_one(cq, budget) ||
+	    !(arbel_run_take_one(&cq->run, cqe, footer, wc, ops) ||
+	      arbel_poll_single(cq, cqe, footer, wc, ops)))
 		return false;
-	if (unlikely(!arbel_poll_single(cq, cqe, wc, ops)))
-		return false;
-	arbel_cq_publish(cq, cq->consumed + 1);
-	arbel_cq_settle(cq);
+	arbel_cq_took_one(cq, cqe);
 	return true;
 }
 

@@ -99,25 +99,47 @@ static __always_inline bool arbel_srq_find(const struct arbel_srq_ring *srq, u32
 	return likely(*slot < srq->size) && likely(arbel_load_acquire(&srq->slots[*slot].posted));
 }
 
+/* The part of an SRQ that freeing needs. Such a copy can stay in registers. */
+static __always_inline struct arbel_srq_ring arbel_srq_open(const struct arbel_srq_ring *srq)
+{
+	return (struct arbel_srq_ring){
+		.slots = srq->slots, .mem = srq->mem, .shift = srq->shift, .size = srq->size,
+		.end = srq->end, .last = srq->last,
+	};
+}
+
+/* Puts a posted slot, whose ID has been read, at the end of that copy's free list. */
+static __always_inline void arbel_srq_append(struct arbel_srq_ring *copy, u32 slot)
+{
+	copy->end = arbel_srq_after(copy, copy->end);
+	copy->slots[slot].posted = 0;
+	copy->slots[copy->end].order = slot;
+	arbel_wqe_link(arbel_srq_wqe(copy, copy->last), arbel_srq_link(copy, slot));
+	copy->last = slot;
+}
+
+/* Gives posters what was appended. */
+static __always_inline void arbel_srq_close(struct arbel_srq_ring *srq,
+					    const struct arbel_srq_ring *copy)
+{
+	srq->last = copy->last;
+	/* The link before the WQE that holds it can be posted, and so read by the card. */
+	arbel_store_release(&srq->end, copy->end);
+}
+
 /**
  * arbel_srq_retire() - put a posted slot at the end of the free list
  * @srq: the SRQ
  * @slot: the slot, whose ID has been read
  *
- * Context: &arbel_poll_ops.lock_srq is held.
+ * Context: &arbel_poll_ops.lock_srq is held, as it is from arbel_srq_open() to arbel_srq_close().
  */
 static __always_inline void arbel_srq_retire(struct arbel_srq_ring *srq, u32 slot)
 {
-	u32 end = arbel_srq_after(srq, srq->end), address = arbel_srq_link(srq, slot);
-	struct arbel_wqe *last = arbel_srq_wqe(srq, srq->last);
-	struct arbel_srq_slot *slots = srq->slots;
+	struct arbel_srq_ring copy = arbel_srq_open(srq);
 
-	slots[end].order = slot;
-	slots[slot].posted = 0;
-	arbel_wqe_link(last, address);
-	srq->last = slot;
-	/* The link before the WQE that holds it can be posted, and so read by the card. */
-	arbel_store_release(&srq->end, end);
+	arbel_srq_append(&copy, slot);
+	arbel_srq_close(srq, &copy);
 }
 
 #endif

@@ -9,10 +9,8 @@
 #ifndef ARBEL_PATH_WQ_H
 #define ARBEL_PATH_WQ_H
 
-#include <arbel/path/layout.h>
+#include <arbel/path/cq.h>
 
-struct arbel_cq_ring;
-struct arbel_dbrec;
 struct arbel_srq_ring;
 
 /**
@@ -24,10 +22,9 @@ struct arbel_srq_ring;
  * @base: the address of the first slot, as the card sees it
  * @head: counts the WRs that the card has been told of
  * @tail: counts the WRs that have been retired
- * @size: the number of slots
  * @tail_slot: the slot after the WR that was retired last, which may be @size
+ * @size: the number of slots
  * @shift: log2 of the stride
- * @send: whether it is a send queue
  * @max_sge: SGEs in a WR
  * @owner: for arbel_wc_set_qp()
  * @mem: the QP's buffer
@@ -38,19 +35,18 @@ struct arbel_srq_ring;
  * @first_units: the size of the first receive WQE, if it was posted with no @uar
  * @max_inline: bytes of inline data in a WR
  * @head_slot: the slot of WR number @head, in a family whose rings may have any size
+ * @send: whether it is a send queue
  *
- * The members before @owner are all that polling needs, and take 48 bytes.
+ * The members before @owner are all that polling usually needs, and take 48 bytes.
  */
 struct arbel_wq {
 	u64 *wrid;
-	const struct arbel_cq_ring *cq;
+	struct arbel_cq_ring *cq;
 	struct arbel_srq_ring *srq;
 	u32 qpn, base;
-	u32 head, tail;
-	u16 size, tail_slot;
-	u8 shift;
-	bool send;
-	u16 max_sge;
+	u32 head, tail, tail_slot;
+	u16 size;
+	u8 shift, max_sge;
 	void *owner;
 	struct arbel_mem mem;
 	union {
@@ -59,10 +55,11 @@ struct arbel_wq {
 		__aligned_be64 opening;
 	};
 	union {
-		u32 held;
-		u32 first_units;
+		u16 held;
+		u16 first_units;
 	};
 	u16 max_inline, head_slot;
+	bool send;
 };
 
 /**
@@ -97,7 +94,7 @@ struct arbel_wq_setup {
 	u64 *wrid;
 	struct arbel_dbrec *dbrec;
 	struct arbel_uar *uar;
-	const struct arbel_cq_ring *cq;
+	struct arbel_cq_ring *cq;
 	void *owner;
 	u32 qpn;
 };
@@ -176,14 +173,14 @@ static __always_inline u32 arbel_wq_oldest(const struct arbel_wq *wq)
 static __always_inline bool arbel_wq_find(const struct arbel_wq *wq, u32 address, u32 *slot,
 					  u32 *older)
 {
-	s32 distance;
+	u32 distance;
 
 	*slot = (address - wq->base) >> wq->shift;
 	if (unlikely(*slot >= wq->size))
 		return false;
 	/* With many QPs, a branch on the wrap would often be mispredicted. */
 	distance = *slot - wq->tail_slot;
-	*older = distance + (distance >> 31 & wq->size);
+	*older = arbel_min(distance, distance + wq->size);
 	return likely(*older < arbel_load_acquire(&wq->head) - wq->tail);
 }
 
@@ -216,6 +213,7 @@ static inline int arbel_wq_flush(struct arbel_wq *wq, int budget, struct arbel_w
 {
 	int done;
 
+	arbel_run_end(wq->cq);
 	for (done = 0; done < budget && arbel_wq_outstanding(wq); done++) {
 		wc[done] = (struct arbel_wc){
 			.wr_id = wq->wrid[arbel_wq_oldest(wq)],

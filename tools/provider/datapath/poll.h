@@ -14,9 +14,14 @@
 /* Each family defines this: as arbel_cq_may_owe(), where a doorbell tells the card of a poll. */
 static __always_inline void may_owe(struct arbel_cq *cq, u32 count);
 
+static __always_inline struct arbel_cq *cq_of(struct arbel_cq_ring *ring)
+{
+	return container_of(ring, struct arbel_cq, ring);
+}
+
 static __always_inline struct arbel_queues *find_qp(struct arbel_cq_ring *ring, u32 qpn)
 {
-	struct arbel_cq *cq = container_of(ring, struct arbel_cq, ring);
+	struct arbel_cq *cq = cq_of(ring);
 
 	return arbel_load_acquire(&cq->qps[qpn & cq->qp_mask]);
 }
@@ -53,24 +58,37 @@ static const struct arbel_poll_ops poll_ops = {
 #endif
 };
 
-/*
- * Whether a poll is sure to find nothing. This takes no lock and stores nothing. A CQE that the
- * card owns may be one that another poller has just handed back, with more behind it. But that
- * poller then still holds the lock, or has moved the counter.
- *
- * ThreadSanitizer is kept out, because the read of the CQE races with that poller by design.
- */
-static inline __attribute__((no_sanitize("thread"))) bool is_idle(struct arbel_cq *cq)
+/* What a poll sees before it takes the lock. */
+struct look {
+	u32 consumed;
+	struct arbel_cqe *cqe;
+	u64 footer;
+};
+
+/* ThreadSanitizer is kept out, because the read of the CQE races with other pollers by design. */
+static inline __attribute__((no_sanitize("thread"))) struct look look_at(struct arbel_cq *cq)
 {
 	u32 consumed = arbel_load_acquire(&cq->ring.consumed);
+	struct arbel_cqe *cqe = arbel_cq_entry(&cq->first_buf, consumed);
 
-	if (arbel_cqe_ready(arbel_cq_entry(&cq->first_buf, consumed)))
-		return false;
+	return (struct look){ consumed, cqe, arbel_cqe_footer(cqe) };
+}
+
+/*
+ * Whether a poll is sure to find nothing, after a look at a CQE that the card owns. That may be one
+ * that another poller has just handed back, with more behind it. But that poller then still holds
+ * the lock, or has moved the counter. This takes no lock and stores nothing.
+ */
+static __always_inline bool is_idle(struct arbel_cq *cq, struct look look)
+{
+	u32 doubt;
+
 	/* The CQE before the rest, against the order in which that poller stores them. */
 	arbel_dma_acquire();
-	return likely(!arbel_is_locked(&cq->lock)) && likely(!arbel_load_acquire(&cq->resized)) &&
-	       likely(arbel_load_relaxed(&cq->ring.consumed) == consumed) &&
-	       likely(arbel_load_relaxed(&cq->status->health) == ARBEL_HEALTH_GOOD);
+	doubt = arbel_lock_holders(&cq->lock);
+	doubt |= arbel_load_relaxed(arbel_load_acquire(&cq->health)) ^ ARBEL_HEALTH_GOOD;
+	doubt |= arbel_load_relaxed(&cq->ring.consumed) ^ look.consumed;
+	return likely(!doubt);
 }
 
 static arbel_noinline bool has_failed(const struct arbel_cq *cq)
@@ -84,44 +102,83 @@ static arbel_noinline bool has_failed(const struct arbel_cq *cq)
 }
 
 /* What the card wrote before the CQ failed, or before the device went, is returned first. */
-static __always_inline int poll_or_fail(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
+static __always_inline int poll_or_fail(struct arbel_cq *cq, int done, int budget,
+					struct ibv_wc *wc)
 {
 	bool failed = unlikely(arbel_load_relaxed(&cq->status->health) != ARBEL_HEALTH_GOOD) &&
 		      has_failed(cq);
-	int polled = arbel_cq_poll(&cq->ring, budget, wc, &poll_ops);
+	int polled = arbel_cq_poll_on(&cq->ring, done, budget, wc, &poll_ops);
 
 	return unlikely(polled < 0) || unlikely(!polled && failed) ? -arbel_refuse(EIO) : polled;
 }
 
-static arbel_noinline int poll_and_unlock(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
+/*
+ * The parts of poll_cq(), each of which ends by unlocking. Every call between them is a jump, so
+ * that each saves only the registers that it needs.
+ */
+static __always_inline int unlock_with(struct arbel_cq_ring *ring, int polled)
 {
-	int polled = poll_or_fail(cq, budget, wc);
-
-	arbel_unlock(&cq->lock);
+	arbel_unlock(&cq_of(ring)->lock);
 	return polled;
 }
 
-static arbel_noinline int poll_contended(struct arbel_cq *cq, int budget, struct ibv_wc *wc)
+static arbel_noinline int poll_rest(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc,
+				    int done)
 {
-	arbel_cq_lock(cq);
-	return poll_and_unlock(cq, budget, wc);
+	return unlock_with(ring, poll_or_fail(cq_of(ring), done, budget, wc));
 }
 
-/* Every call from here is a jump, so that each route saves only the registers that it needs. */
+static arbel_noinline int poll_contended(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc)
+{
+	arbel_cq_lock(cq_of(ring));
+	return poll_rest(ring, budget, wc, 0);
+}
+
+static arbel_noinline int poll_run(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc,
+				   struct arbel_cqe *cqe)
+{
+	int done;
+
+	if (unlikely(!arbel_cq_poll_run(ring, cqe, budget, wc, &done, &poll_ops)))
+		return poll_rest(ring, budget, wc, done);
+	return unlock_with(ring, done);
+}
+
+static arbel_noinline int poll_single(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc,
+				      struct arbel_cqe *cqe, u64 footer)
+{
+	if (unlikely(!arbel_poll_single(ring, cqe, footer, wc, &poll_ops)))
+		return poll_rest(ring, budget, wc, 0);
+	arbel_cq_took_one(ring, cqe);
+	return unlock_with(ring, 1);
+}
+
 static int poll_cq(struct ibv_cq *ibv, int budget, struct ibv_wc *wc)
 {
-	struct arbel_cq *cq = to_cq(ibv);
+	struct arbel_cq_ring *ring = arbel_near(&to_cq(ibv)->ring);
+	struct arbel_cq *cq = cq_of(ring);
+	struct look next = look_at(cq);
 
-	if (is_idle(cq))
-		return 0;
-	if (unlikely(!arbel_trylock(&cq->lock)))
-		return poll_contended(cq, budget, wc);
-	/* As in arbel_cq_lock(). */
-	arbel_dma_release();
-	if (!arbel_cq_poll_one(&cq->ring, budget, wc, &poll_ops))
-		return poll_and_unlock(cq, budget, wc);
-	arbel_unlock(&cq->lock);
-	return 1;
+	if (__builtin_expect(!arbel_footer_ready(next.footer), false))
+		return is_idle(cq, next) ? 0 : poll_contended(ring, budget, wc);
+	/* Where no other thread can come, the look stands, and the lock need not be marked. */
+	if (__builtin_expect(!*arbel_load_relaxed(&cq->alone), false)) {
+		if (unlikely(!arbel_trylock(&cq->lock)))
+			return poll_contended(ring, budget, wc);
+		/* As in arbel_cq_lock(). */
+		arbel_dma_release();
+		next.cqe = arbel_cq_next(ring);
+		next.footer = arbel_cqe_footer(next.cqe);
+	}
+	if (!arbel_cq_takes_one(ring, budget)) {
+		if (arbel_run_expects(&ring->run, next.cqe, next.footer))
+			return poll_run(ring, budget, wc, next.cqe);
+		return poll_rest(ring, budget, wc, 0);
+	}
+	if (unlikely(!arbel_run_take_one(&ring->run, next.cqe, next.footer, wc, &poll_ops)))
+		return poll_single(ring, budget, wc, next.cqe, next.footer);
+	arbel_cq_took_one(ring, next.cqe);
+	return unlock_with(ring, 1);
 }
 
 static __always_inline int show_current(struct arbel_cq *cq)
@@ -133,20 +190,30 @@ static __always_inline int show_current(struct arbel_cq *cq)
 
 static arbel_noinline int next_of_any_kind(struct arbel_cq *cq)
 {
-	int polled = poll_or_fail(cq, 1, &cq->current);
+	int polled = poll_or_fail(cq, 0, 1, &cq->current);
 
 	if (polled <= 0)
 		return polled ? -polled : ENOENT;
 	return show_current(cq);
 }
 
+static arbel_noinline int next_unexpected(struct arbel_cq *cq)
+{
+	if (!arbel_cq_poll_one(&cq->ring, 1, &cq->current, &poll_ops))
+		return next_of_any_kind(cq);
+	return show_current(cq);
+}
+
 /* Only spare slots are ever kept from the card, so a poll may stay open for any number of CQEs. */
 static int next_poll(struct ibv_cq_ex *ex)
 {
-	struct arbel_cq *cq = to_cq_ex(ex);
+	struct arbel_cq_ring *ring = arbel_near(&to_cq_ex(ex)->ring);
+	struct arbel_cqe *cqe = arbel_cq_next(ring);
+	struct arbel_cq *cq = cq_of(ring);
 
-	if (!arbel_cq_poll_one(&cq->ring, 1, &cq->current, &poll_ops))
-		return next_of_any_kind(cq);
+	if (!arbel_run_take_one(&ring->run, cqe, arbel_cqe_footer(cqe), &cq->current, &poll_ops))
+		return next_unexpected(cq);
+	arbel_cq_took_one(ring, cqe);
 	return show_current(cq);
 }
 
@@ -159,11 +226,12 @@ static void end_poll(struct ibv_cq_ex *ex)
 static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 {
 	struct arbel_cq *cq = to_cq_ex(ex);
+	struct look next = look_at(cq);
 	int err;
 
 	if (unlikely(attr->comp_mask))
 		return arbel_refuse(EOPNOTSUPP);
-	if (is_idle(cq))
+	if (!arbel_footer_ready(next.footer) && is_idle(cq, next))
 		return ENOENT;
 	arbel_cq_lock(cq);
 	may_owe(cq, cq->spare);
@@ -196,11 +264,6 @@ static const struct verbs_context_ops poll_verbs = {
 
 static void init_polling(struct arbel_cq *cq)
 {
-#ifdef ARBEL_AVX2
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, vector_setup);
-#endif
 	cq->verbs.cq_ex.start_poll = start_poll;
 	cq->verbs.cq_ex.next_poll = next_poll;
 	cq->verbs.cq_ex.end_poll = end_poll;

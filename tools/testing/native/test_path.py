@@ -93,7 +93,13 @@ FAULTS = {
         "wq.h", "*older < arbel_load_acquire(&wq->head) - wq->tail",
         "wq->tail + *older < wq->head"),
     "an SRQ's slot can complete twice": (
-        "srq.h", "slots[slot].posted = 0;", ""),
+        "srq.h", "copy->slots[slot].posted = 0;", ""),
+    "a run outlives its QP": ("clean.h", "arbel_run_end(cq);", ""),
+    "a run does not notice an error": ("complete.h", "arbel_run_end(cq);", ""),
+    "a run takes another QP's CQE": (
+        "run.h", "likely(arbel_get(cqe, ARBEL_CQE_QPN) == run->qpn)", "true"),
+    "a run takes a WR that was never posted": (
+        "run.h", "unlikely(arbel_load_acquire(&wq->head) == wq->tail)", "false"),
     "a doorbell is given 256 requests": (
         "memfree/send.h", "count > ARBEL_SEND_DB_MAX_COUNT)",
         "count > ARBEL_SEND_DB_MAX_COUNT + 1)"),

@@ -35,10 +35,11 @@
 #define be32_to_cpu		cpu_to_be32
 #define be64_to_cpu		cpu_to_be64
 
-#ifndef likely
-#define likely(x)		__builtin_expect(!!(x), 1)
-#define unlikely(x)		__builtin_expect(!!(x), 0)
-#endif
+/* The compiler takes a plain hint for 9 in 10, and so a loop with a few of them for a short one. */
+#undef likely
+#undef unlikely
+#define likely(x)		__builtin_expect_with_probability(!!(x), 1, 0.99)
+#define unlikely(x)		__builtin_expect_with_probability(!!(x), 0, 0.99)
 
 #define __maybe_unused		__attribute__((__unused__))
 #define arbel_noinline		__attribute__((__noinline__))
@@ -78,6 +79,21 @@ static __always_inline void arbel_wc_set_pkey_index(struct ibv_wc *wc, u16 pkey_
  */
 #define ARBEL_ENV_VECTORS
 #define ARBEL_16_BYTES		char __attribute__((vector_size(16)))
+
+#define ARBEL_8_WORDS		u32 __attribute__((vector_size(32)))
+
+/* For vector.h. */
+struct arbel_kind_vectors {
+	/* Of a completion from vendor_err on, the bits that the CQE gives and those always set. */
+	ARBEL_8_WORDS keep, set;
+	u64 status_and_opcode;
+};
+
+#define ARBEL_KIND_VECTORS(opcode, flags, length_mask, length, send) { \
+	{ 0, length_mask, ~0U, 0xffffff, 0xffffff, (send) ? 0 : IBV_WC_GRH, 0xffff0000, 0x7f0f }, \
+	{ 0, length, 0, 0, 0, (flags) & ~IBV_WC_GRH, 0, 0 }, \
+	(u64)(opcode) << 32 | IBV_WC_SUCCESS, \
+}
 
 /* A negative index gives zero. */
 static __always_inline void arbel_shuffle(void *to, const void *from, ARBEL_16_BYTES order)

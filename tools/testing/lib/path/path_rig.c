@@ -345,11 +345,13 @@ static bool unusual(struct arbel_cq_ring *cq, struct ibv_wc *wc, struct arbel_wq
 	return !is_nop(word_at(cqe, KIND));
 }
 
-static void decode(struct ibv_wc *wc, const struct arbel_cqe *cqe, size_t kind)
+static void decode(struct ibv_wc *wc, const struct arbel_cqe *cqe,
+		   const struct arbel_cqe_kind *kind, const struct arbel_wq *wq, bool brief)
 {
-	const struct arbel_wq wq = { .qpn = word_at(cqe, QPN) & 0xffffff };
-
-	arbel_decode(wc, cqe, &arbel_cqe_kinds[kind], &wq);
+	if (brief)
+		arbel_decode_send(wc, cqe, kind, wq);
+	else
+		arbel_decode(wc, cqe, kind, wq);
 }
 
 static struct arbel_mem zeroed(u32 bytes)
@@ -563,15 +565,30 @@ void rig_abort(u32 qp, u32 count)
 	check();
 }
 
+static int poll_by_short_cuts(int budget, struct ibv_wc *wc)
+{
+	struct arbel_cqe *cqe = arbel_cq_next(&rig.cq);
+	int done = 0;
+
+	if (arbel_cq_poll_one(&rig.cq, budget, wc, &rig.ops))
+		return 1;
+	if (arbel_run_expects(&rig.cq.run, cqe, arbel_cqe_footer(cqe)) &&
+	    arbel_cq_poll_run(&rig.cq, cqe, budget, wc, &done, &rig.ops))
+		return done;
+	return arbel_cq_poll_on(&rig.cq, done, budget, wc, &rig.ops);
+}
+
 static int poll_path(int budget)
 {
 	/* Of just the size asked for, so that a sanitizer sees a write past it. */
 	size_t bytes = (budget > 0 ? budget : 0) * sizeof(rig_wc[0]);
 	struct ibv_wc *wc = memset(malloc(bytes + !bytes), 0xee, bytes);
-	int result = 1;
+	int result;
 
 	rig.in_path = true;
-	if (!(rig.options & RIG_SHORT_CUTS) || !arbel_cq_poll_one(&rig.cq, budget, wc, &rig.ops))
+	if (rig.options & RIG_SHORT_CUTS)
+		result = poll_by_short_cuts(budget, wc);
+	else
 		result = arbel_cq_poll(&rig.cq, budget, wc, &rig.ops);
 	rig.in_path = false;
 	memcpy(rig_wc, wc, bytes);

@@ -288,6 +288,46 @@ static void a_run_needs_one_lookup(void **state)
 	}
 }
 
+/* From poll to poll, and over the end of the queue's ring. */
+static void a_run_is_remembered(void **state)
+{
+	rig_open(8, 0, PROVIDER);
+	complete(QP_A, MESSAGE, 1);
+	expect("1");
+	for (u32 round = 0; round < 4 * RIG_DEPTH; round++) {
+		complete(QP_A, MESSAGE, 1 + round % 3);
+		assert_int_equal(rig_poll(-1), 0);
+		assert_int_equal(rig_poll(4), 1 + round % 3);
+		assert_int_equal(rig_lookups, 0);
+	}
+}
+
+/* Each of these is just what the run expects, but for one thing. */
+static void a_run_takes_no_stray(void **state)
+{
+	enum { NOT_POSTED, TAKEN_TWICE, OTHER_QP, FAULTS };
+
+	for (u32 way = 0; way < 2 * FAULTS; way++) {
+		u32 fault = way / 2, budget = 1 + way % 2;
+		struct entry entry;
+
+		rig_open(8, 0, PROVIDER);
+		complete(QP_A, MESSAGE, 2);
+		expect("12");
+		entry = prepare(QP_A, fault == TAKEN_TWICE ? RECV_ERROR : MESSAGE);
+		card_write(&entry);
+		expect("3");
+		entry.word[KIND] = MESSAGE;
+		entry.word[ADDRESS] += fault == TAKEN_TWICE ? 0 : 64;
+		entry.word[QPN] += fault == OTHER_QP ? 1 << 20 : 0;
+		rig_post(QP_A, RECV, fault != NOT_POSTED);
+		card_write(&entry);
+		card_write(&entry);
+		assert_int_equal(rig_poll(budget), -EIO);
+		rig_close();
+	}
+}
+
 static void the_arm_sequence_moves_with_events(void **state)
 {
 	rig_open(4, -2, KERNEL);
@@ -413,6 +453,8 @@ int main(void)
 		cmocka_unit_test(any_entry_may_follow_any),
 		CASE(a_run_goes_on_in_the_next_poll),
 		CASE(a_run_needs_one_lookup),
+		CASE(a_run_is_remembered),
+		cmocka_unit_test(a_run_takes_no_stray),
 		CASE(the_arm_sequence_moves_with_events),
 		CASE(ignoring_overruns_leaves_the_record_alone),
 		CASE(cleaning_keeps_the_others_in_order),

@@ -475,9 +475,11 @@ static void a_run_is_built_as_its_requests_would_be(void **state)
 
 static void a_dead_card_has_its_requests_flushed(void **state)
 {
+	struct arbel_cq_ring cq = { .run.footer = 1 };
 	struct ibv_wc wc[4];
 
 	open_sq(ARBEL_SERVICE_RC, 4, 1);
+	wq.cq = &cq;
 	build_sends(1);
 	arbel_sq_ring(&batch, &page);
 	build_sends(2);
@@ -485,6 +487,7 @@ static void a_dead_card_has_its_requests_flushed(void **state)
 	arbel_sq_forfeit(&wq);
 	assert_int_equal(arbel_wq_flush(&wq, 1, wc), 1);
 	assert_int_equal(arbel_wq_flush(&wq, 3, wc + 1), 2);
+	assert_int_equal(cq.run.footer, 0);
 	for (u32 i = 0; i < 3; i++) {
 		assert_int_equal(wc[i].wr_id, 100 + i);
 		assert_int_equal(wc[i].status, IBV_WC_WR_FLUSH_ERR);

@@ -12,6 +12,9 @@
 
 #include <arbel/env.h>
 
+/* CBMC does not know this hint. */
+#define __builtin_expect_with_probability(value, ...) (value)
+
 /* There is one thread. */
 #define __atomic_signal_fence(...)	((void)0)
 #undef arbel_load_relaxed
@@ -245,6 +248,9 @@ static void open_qp(void)
 		for (u32 slot = 0; slot < DEPTH; slot++)
 			wrid[send][slot] = send * DEPTH + slot;
 	}
+	/* An earlier poll may have left a run. */
+	if (the_kind.usual && up_to(1))
+		arbel_run_begin(&cq.run, &qp.wq[all_sends], LAST_WORD);
 }
 
 /* Retires from @tails the request that @cqe completes, and gives its ID; or -1 for a stray. */
