@@ -3,11 +3,13 @@
 obj-$(CONFIG_INFINIBAND_ARBEL) += ib_arbel.o
 obj-$(CONFIG_INFINIBAND_ARBEL_KUNIT_TEST) += tests/
 
-# A folder is a layer, and calls run down this list only.
+# A folder is a layer, and calls run down this list only. The two families are one layer.
 ib_arbel-y := main.o
 ib_arbel-$(CONFIG_INFINIBAND_ARBEL_FAST_REG) += $(addprefix fastreg/, device.o mr.o qp.o sync.o)
 ib_arbel-y += $(addprefix memfree/, dbrec.o family.o icm.o interrupt.o profile.o proof.o \
 		queue_dbrec.o queues.o res.o)
+ib_arbel-y += $(addprefix tavor/, ah.o bridge.o ddr.o family.o interrupt.o profile.o proof.o \
+		queues.o)
 ib_arbel-y += $(addprefix verbs/, ah.o consumers.o cq.o device.o events.o flush.o flush_poll.o \
 		kernel_queues.o link.o mad.o mcast.o mr.o mw.o notify.o pd.o port.o qp.o \
 		qp_context.o qp_state.o query.o res.o sqp.o srq.o stats.o trap.o ucontext.o \

@@ -6,13 +6,14 @@
 
 #include "fastreg/fastreg.h"
 #include "memfree/memfree.h"
+#include "tavor/tavor.h"
 #include "verbs/device.h"
 
 #define RECOVERY_ATTEMPTS	3
 
 static bool tune_pci;
 module_param(tune_pci, bool, 0644);
-MODULE_PARM_DESC(tune_pci, "Raise the PCIe read request size to 4096 bytes (default 0)");
+MODULE_PARM_DESC(tune_pci, "Raise the size of the card's read requests to the most (default 0)");
 
 /* A card that the driver has bound, with what the layers above the HCA have of it. */
 struct arbel_binding {
@@ -45,6 +46,13 @@ static void stop_card(struct arbel_binding *bound)
 	mutex_unlock(&bound->card.reset_lock);
 }
 
+static int raise_read_size(struct pci_dev *pdev)
+{
+	if (pci_find_capability(pdev, PCI_CAP_ID_PCIX))
+		return pcix_set_mmrbc(pdev, pcix_get_max_mmrbc(pdev));
+	return pcie_set_readrq(pdev, SZ_4K);
+}
+
 /* Resets the card for a new HCA, unless arbel_shutdown() may have run. */
 static int renew_hca(struct arbel_binding *bound)
 {
@@ -58,7 +66,7 @@ static int renew_hca(struct arbel_binding *bound)
 		err = bound->card.hca ? 0 : -ENOMEM;
 	}
 	if (!err) {
-		if (tune_pci && pcie_set_readrq(pdev, SZ_4K))
+		if (tune_pci && raise_read_size(pdev))
 			pci_warn(pdev, "cannot raise the read request size\n");
 		pci_set_master(pdev);
 	}
@@ -298,14 +306,21 @@ static const struct pci_error_handlers arbel_error_handlers = {
 	.reset_done = arbel_restart,
 };
 
-/* The mem-free cards only. Tavor, and an Arbel on Tavor's firmware, stay with ib_mthca. */
+#define ARBEL_ID(vendor, device, chip) \
+	{ PCI_VDEVICE(vendor, PCI_DEVICE_ID_MELLANOX_##device), (kernel_ulong_t)&(chip) }
+
+/* The device ID alone tells the family: an Arbel has one for each kind of firmware. */
 static const struct pci_device_id arbel_ids[] = {
-	{ PCI_VDEVICE(MELLANOX, PCI_DEVICE_ID_MELLANOX_ARBEL), (kernel_ulong_t)&arbel_mt25208 },
-	{ PCI_VDEVICE(MELLANOX, PCI_DEVICE_ID_MELLANOX_SINAI), (kernel_ulong_t)&arbel_mt25204 },
-	{ PCI_VDEVICE(MELLANOX, PCI_DEVICE_ID_MELLANOX_SINAI_OLD), (kernel_ulong_t)&arbel_mt25204 },
-	{ PCI_VDEVICE(TOPSPIN, PCI_DEVICE_ID_MELLANOX_ARBEL), (kernel_ulong_t)&arbel_mt25208 },
-	{ PCI_VDEVICE(TOPSPIN, PCI_DEVICE_ID_MELLANOX_SINAI), (kernel_ulong_t)&arbel_mt25204 },
-	{ PCI_VDEVICE(TOPSPIN, PCI_DEVICE_ID_MELLANOX_SINAI_OLD), (kernel_ulong_t)&arbel_mt25204 },
+	ARBEL_ID(MELLANOX, TAVOR, arbel_mt23108),
+	ARBEL_ID(MELLANOX, ARBEL_COMPAT, arbel_mt25208_compat),
+	ARBEL_ID(MELLANOX, ARBEL, arbel_mt25208),
+	ARBEL_ID(MELLANOX, SINAI, arbel_mt25204),
+	ARBEL_ID(MELLANOX, SINAI_OLD, arbel_mt25204),
+	ARBEL_ID(TOPSPIN, TAVOR, arbel_mt23108),
+	ARBEL_ID(TOPSPIN, ARBEL_COMPAT, arbel_mt25208_compat),
+	ARBEL_ID(TOPSPIN, ARBEL, arbel_mt25208),
+	ARBEL_ID(TOPSPIN, SINAI, arbel_mt25204),
+	ARBEL_ID(TOPSPIN, SINAI_OLD, arbel_mt25204),
 	{}
 };
 MODULE_DEVICE_TABLE(pci, arbel_ids);
@@ -341,5 +356,5 @@ static void __exit arbel_exit(void)
 }
 module_exit(arbel_exit);
 
-MODULE_DESCRIPTION("Mellanox InfiniHost III (Arbel, Sinai) InfiniBand driver");
+MODULE_DESCRIPTION("Mellanox InfiniHost (Tavor, Arbel, Sinai) InfiniBand driver");
 MODULE_LICENSE("Dual BSD/GPL");

@@ -19,6 +19,7 @@
 struct arbel_caps {
 	u64 fw_ver;		/* major << 32 | minor << 16 | subminor */
 	char board_id[64];
+	u32 revision;		/* of the chip; 0 if only NodeInfo has it */
 	u32 flags;		/* enum arbel_cap */
 	u8 key_bits;		/* of an MPT entry's number: its index, and a generation */
 	bool low_key_tags;	/* a key's low byte is no part of the index */
@@ -34,6 +35,7 @@ struct arbel_caps {
 	u32 max_qp_wr;
 	u32 max_srq_wr;		/* one less than the largest ring */
 	u32 max_sge;		/* fits any WQE, a datagram's too */
+	u32 max_srq_sge;
 	u32 max_wqe_bytes;
 	u32 max_initiator_depth;
 	u32 max_responder_depth;

@@ -7,6 +7,7 @@
 #include <arbel/hw/fw.h>
 #include <linux/interrupt.h>
 
+struct arbel_card;
 struct arbel_eq;
 struct arbel_hca;
 struct arbel_proof_ops;
@@ -101,12 +102,14 @@ struct arbel_family {
  * @name: its part number, as sysfs shows it
  * @last_fw: the last release of its firmware: major, minor and subminor
  * @rates: the static rates that work where the firmware lists none
+ * @reset: for a chip whose reset takes more than arbel_reset_chip(); otherwise NULL
  */
 struct arbel_chip {
 	const struct arbel_family *family;
 	const char *name;
 	u16 last_fw[3];
 	u16 rates;
+	int (*reset)(struct arbel_card *card);
 };
 
 #endif

@@ -115,6 +115,7 @@ int arbel_check_limits(struct arbel_hca *hca, u32 rq_wqe_bytes, u32 rq_sges)
 	}
 	caps->max_sge = min3(arbel_get(lim, ARBEL_LIM_SQ_SGES), rq_sges,
 			     (caps->max_wqe_bytes - UD_HEADER_BYTES) / SGE_BYTES);
+	caps->max_srq_sge = caps->max_sge;
 	return 0;
 }
 

@@ -153,6 +153,7 @@ void arbel_set_handlers(struct arbel_hca *hca, const struct arbel_handlers *hand
 
 /* reset.c */
 void arbel_restore_config(struct arbel_card *card);
+int arbel_reset_chip(struct arbel_card *card, struct pci_dev *first);
 int arbel_reset_card(struct arbel_card *card);
 
 /* fail.c */

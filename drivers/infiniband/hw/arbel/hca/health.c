@@ -41,12 +41,16 @@ static const char *describe_error(u32 first_word)
 	switch (first_word >> 24) {
 	case 0:
 		return "it reports an internal error";
+	case 2:
+		return "it reports misuse of a UAR";
 	case 3:
 		return "it reports an error on the host bus";
 	case 4:
 		return "it reports a data error in its memory";
 	case 5:
 		return "it reports a parity error";
+	case 6:
+		return "it reports an error of an event queue";
 	default:
 		return "it reports an error of an unknown class";
 	}

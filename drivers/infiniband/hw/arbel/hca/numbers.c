@@ -103,7 +103,7 @@ int arbel_numbers_init(struct arbel_hca *hca)
 	/* 23 bits keep a QP from getting the multicast number, 0xffffff. */
 	number_table(hca, ARBEL_QP, 23);
 	number_table(hca, ARBEL_CQ, 24);
-	number_table(hca, ARBEL_SRQ, 0);
+	number_table(hca, ARBEL_SRQ, hca->caps.flags & ARBEL_CAP_SRQ ? 0 : 1);
 	number_table(hca, ARBEL_MPT, hca->caps.key_bits);
 	arbel_ids_init(&hca->ids[ARBEL_PD], arbel_get(lim, ARBEL_LIM_RSVD_PDS), 1U << log_pds,
 		       log_pds);

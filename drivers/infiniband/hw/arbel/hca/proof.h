@@ -60,7 +60,7 @@ struct arbel_proof_qp {
  * @start: prepares the CQ on @buf and the QP @qpn, and puts the CQ's doorbell state in @cqc
  * @fill_qpc: puts the rings and their doorbell state in a QP context; may be NULL
  * @arm: arms the CQ
- * @post_receive: posts one receive
+ * @post_receive: posts one receive to that QP
  *
  * All run in process context, one at a time.
  */
@@ -72,7 +72,7 @@ struct arbel_proof_ops {
 		      struct arbel_cqc *cqc);
 	void (*fill_qpc)(struct arbel_proof_qp *qp, struct arbel_qpc *qpc);
 	void (*arm)(struct arbel_proof_qp *qp);
-	void (*post_receive)(struct arbel_proof_qp *qp);
+	void (*post_receive)(struct arbel_proof_qp *qp, u32 qpn);
 };
 
 int arbel_prove_options(struct arbel_hca *hca);

@@ -93,7 +93,7 @@ static int flush_receive(struct arbel_proof_qp *qp, u32 qpn)
 
 	if (err)
 		return err;
-	qp->hca->family->proof->post_receive(qp);
+	qp->hca->family->proof->post_receive(qp, qpn);
 	return move_qp(qp, qpn, ARBEL_QP_STATE_ERROR);
 }
 

@@ -77,9 +77,10 @@ static void size_queue_tables(struct arbel_hca *hca, const struct arbel_profile 
 	arbel_size_table(hca, ARBEL_TABLE_EQPC, arbel_get(lim, ARBEL_LIM_EQPC_SIZE), log_qps,
 			 own_qps);
 	arbel_size_table(hca, ARBEL_TABLE_RDB, arbel_rdb_entry_size(hca), log_qps, own_qps);
-	arbel_size_table(hca, ARBEL_TABLE_SRQC, arbel_get(lim, ARBEL_LIM_SRQC_SIZE),
-			 min_t(u32, ARBEL_LOG_SRQS, limit_of(hca, SRQS)),
-			 1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_SRQS));
+	if (hca->caps.flags & ARBEL_CAP_SRQ)
+		arbel_size_table(hca, ARBEL_TABLE_SRQC, arbel_get(lim, ARBEL_LIM_SRQC_SIZE),
+				 min_t(u32, ARBEL_LOG_SRQS, limit_of(hca, SRQS)),
+				 1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_SRQS));
 	arbel_size_table(hca, ARBEL_TABLE_CQC, arbel_get(lim, ARBEL_LIM_CQC_SIZE), profile->log_cqs,
 			 1U << arbel_get(lim, ARBEL_LIM_LOG_RSVD_CQS));
 	arbel_size_table(hca, ARBEL_TABLE_EQC, arbel_get(lim, ARBEL_LIM_EQC_SIZE), log_eqs,
@@ -171,7 +172,7 @@ void arbel_tables_describe(const struct arbel_hca *hca, struct arbel_init *init)
 	arbel_set64(init, ARBEL_INIT_EEC_BASE, table[ARBEL_TABLE_EEC].base);
 	arbel_set64(init, ARBEL_INIT_EEEC_BASE, table[ARBEL_TABLE_EEEC].base);
 	arbel_set64(init, ARBEL_INIT_SRQC_BASE, table[ARBEL_TABLE_SRQC].base);
-	arbel_set(init, ARBEL_INIT_LOG_SRQS, ilog2(table[ARBEL_TABLE_SRQC].entries));
+	arbel_set(init, ARBEL_INIT_LOG_SRQS, order_base_2(table[ARBEL_TABLE_SRQC].entries));
 	arbel_set64(init, ARBEL_INIT_CQC_BASE, table[ARBEL_TABLE_CQC].base);
 	arbel_set(init, ARBEL_INIT_LOG_CQS, ilog2(table[ARBEL_TABLE_CQC].entries));
 	arbel_set64(init, ARBEL_INIT_EQC_BASE, table[ARBEL_TABLE_EQC].base);

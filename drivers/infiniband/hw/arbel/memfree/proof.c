@@ -75,7 +75,7 @@ static void arm(struct arbel_proof_qp *qp)
 }
 
 /* A new slot holds a receive with no SGEs. */
-static void post_receive(struct arbel_proof_qp *qp)
+static void post_receive(struct arbel_proof_qp *qp, u32 qpn)
 {
 	arbel_wq_publish(&to_memfree_proof(qp)->rq, 1);
 }

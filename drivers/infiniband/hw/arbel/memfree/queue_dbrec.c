@@ -103,10 +103,9 @@ void arbel_put_record(struct arbel_owner *owner, struct arbel_record *record, en
 		arbel_leak(owner->hca, ARBEL_NOWHERE, release_record, record, sizeof(*record));
 	else if (!owner->ctx)
 		arbel_record_free(owner->hca, record);
-	else if (end == ARBEL_LEAKED)
-		WRITE_ONCE(owner->ctx->leaks, true);
 	else if (end == ARBEL_NEVER_USED)
 		unclaim(owner->ctx, record->index);
+	arbel_queue_ended(owner, end);
 }
 
 /* Any context. The result may be a process's, and is not to be trusted. */

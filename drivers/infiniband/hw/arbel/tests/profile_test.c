@@ -18,6 +18,7 @@ static struct arbel_hca *sinai(struct kunit *test)
 	struct fake_card *card = test->priv;
 
 	cpu_to_be32_array(card->hca.fw.lim.word, sinai_limits, ARRAY_SIZE(sinai_limits));
+	card->hca.caps.flags = ARBEL_CAP_SRQ;
 	return &card->hca;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Address vectors. One travels inside each datagram's WQE, so the card keeps no handles. */
+/* Address vectors. A datagram's WQE holds one or points to one, so the card keeps no handles. */
 #include <arbel/path/av.h>
 
 #include "verbs/ah.h"
@@ -49,7 +49,7 @@ void arbel_av_query(struct arbel_dev *dev, const struct arbel_av *av, struct rdm
 			arbel_get(av, ARBEL_AV_HOP_LIMIT), arbel_get(av, ARBEL_AV_TCLASS));
 }
 
-static int arbel_create_ah(struct ib_ah *ib, struct rdma_ah_init_attr *init, struct ib_udata *udata)
+int arbel_create_ah(struct ib_ah *ib, struct rdma_ah_init_attr *init, struct ib_udata *udata)
 {
 	struct arbel_av *av = &to_arbel_ah(ib)->av;
 	int err;

@@ -22,6 +22,8 @@ static inline struct arbel_ah *to_arbel_ah(struct ib_ah *ib)
 	return container_of(ib, struct arbel_ah, ib);
 }
 
+int arbel_create_ah(struct ib_ah *ib, struct rdma_ah_init_attr *init, struct ib_udata *udata);
+
 /* Sets the port, LIDs, service level, rate and GRH, and leaves all else alone. Any context. */
 int arbel_av_build(struct arbel_dev *dev, struct arbel_av *av, const struct rdma_ah_attr *attr,
 		   u32 port);

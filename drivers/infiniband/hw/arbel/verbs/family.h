@@ -28,13 +28,14 @@ bool arbel_put_fields(struct sk_buff *msg, const void *context,
 
 /**
  * struct arbel_queue_ops - contexts, doorbell state and rings, as one family has them
- * @device_ops: posting, polling and arming, and the sizes of the family's objects
+ * @device_ops: posting, polling, arming, any other verbs of its own, and its objects' sizes
  * @init_ucontext: sets up a new context's doorbell state, and describes it; may be NULL
  * @cleanup_ucontext: undoes that, once the context has no queues; may be NULL
  * @rate_code: gives the static rate nearest to @want; rates count in units of 2.5 Gb/s
  * @rate_of: the inverse; 0 for a code that means nothing
  * @init_cq: gives a CQ its doorbell state, and puts that in its context
  * @cleanup_cq: undoes that
+ * @watch_consumer: readies the next, under the CQ's mutex, for moderation by count; may be NULL
  * @user_consumer: how far a process says that it has polled its CQ; any context
  * @cq_armed: the state in the context of a CQ that is armed for any CQE
  * @cq_armed_solicited: likewise, for a solicited one
@@ -71,6 +72,7 @@ struct arbel_queue_ops {
 	int (*init_cq)(struct arbel_cq *cq, const struct mthca_create_cq *request,
 		       struct arbel_cqc *cqc);
 	void (*cleanup_cq)(struct arbel_cq *cq, enum arbel_end end);
+	int (*watch_consumer)(struct arbel_cq *cq);
 	u32 (*user_consumer)(struct arbel_cq *cq);
 	u8 cq_armed, cq_armed_solicited;
 	bool (*show_cq)(struct sk_buff *msg, struct arbel_cq *cq, const struct arbel_cqc *cqc);

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Flushing in software. Kernel consumers wait without limit for every WR to complete, and
- * there are three cases in which the card will not do it:
+ * there are four cases in which the card will not do it:
  *
  * - It is dead.
  * - The WR's CQ has failed.
- * - The WR is a receive, posted after its QP failed. Nothing rings for receives, and it is not
- *   known whether firmware goes on watching their record.
+ * - The WR is a receive, posted after its QP failed. It is not known whether firmware goes on
+ *   watching their record, or heeds their doorbell where they have one.
+ * - The WR is a send, posted after its QP failed, and the card may have dropped its doorbell.
  *
  * The driver then takes the work queue over. The card hears of no further WR, and polling
  * returns all that are outstanding as flushed, after whatever the ring still holds.
@@ -56,7 +57,9 @@ void arbel_flush_work(struct work_struct *work)
 	if (arbel_hca_dead(qp->hca) && qp->state == IB_QPS_ERR)
 		arbel_qp_report(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 
-	send = !qp->kernel.send.taken_over && READ_ONCE(qp->kernel.send.cq->failed);
+	send = test_and_clear_bit(0, &qp->kernel.late_send) &&
+	       arbel_wq_outstanding(qp->kernel.send.wq);
+	send = !qp->kernel.send.taken_over && (send || READ_ONCE(qp->kernel.send.cq->failed));
 	recv = !qp->kernel.recv.taken_over && arbel_wq_outstanding(qp->kernel.recv.wq);
 	if (!send && !recv)
 		goto unlock;
@@ -77,6 +80,12 @@ void arbel_flush_suspect(struct arbel_qp *qp)
 {
 	WRITE_ONCE(qp->kernel.suspect, true);
 	schedule_delayed_work(&qp->kernel.takeover, msecs_to_jiffies(ARBEL_FLUSH_GRACE_MS));
+}
+
+void arbel_flush_late_send(struct arbel_qp *qp)
+{
+	set_bit(0, &qp->kernel.late_send);
+	arbel_flush_suspect(qp);
 }
 
 void arbel_flush_cq_failed(struct arbel_cq *cq)

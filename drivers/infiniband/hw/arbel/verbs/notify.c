@@ -230,6 +230,15 @@ int arbel_modify_cq(struct ib_cq *ibcq, u16 count, u16 period)
 	struct arbel_cq *cq = to_arbel_cq(ibcq);
 	struct arbel_notifier *notifier = &cq->notifier;
 	unsigned long flags;
+	int err = 0;
+
+	if (count > 1 && cq->owner->ctx && cq->hca->family->queues->watch_consumer) {
+		mutex_lock(&cq->mutex);
+		err = cq->hca->family->queues->watch_consumer(cq);
+		mutex_unlock(&cq->mutex);
+	}
+	if (err)
+		return err;
 
 	spin_lock_irqsave(&cq->eq->lock, flags);
 	notifier->count = count;

@@ -49,7 +49,7 @@ static void query_queues(struct arbel_hca *hca, struct ib_device_attr *attr)
 	if (caps->flags & ARBEL_CAP_SRQ) {
 		attr->max_srq = arbel_table_room(hca, ARBEL_SRQ);
 		attr->max_srq_wr = caps->max_srq_wr;
-		attr->max_srq_sge = caps->max_sge;
+		attr->max_srq_sge = caps->max_srq_sge;
 	}
 }
 
@@ -129,7 +129,9 @@ static DEVICE_ATTR_RO(hca_type);
 
 static ssize_t hw_rev_show(struct device *device, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%x\n", be32_to_cpu(sysfs_dev(device)->node.revision));
+	struct arbel_dev *dev = sysfs_dev(device);
+
+	return sysfs_emit(buf, "%x\n", dev->hca->caps.revision ?: be32_to_cpu(dev->node.revision));
 }
 static DEVICE_ATTR_RO(hw_rev);
 

@@ -39,6 +39,7 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 
 	if (init->srq_type != IB_SRQT_BASIC)
 		return -EOPNOTSUPP;
+	limits.max_sge = hca->caps.max_srq_sge;
 	err = family->srq_layout(&srq->layout, init->attr.max_wr, init->attr.max_sge, &limits);
 	if (!err && udata)
 		err = ib_copy_validate_udata_in(udata, request, db_page);

@@ -21,6 +21,13 @@ static inline struct arbel_ucontext *to_arbel_ucontext(struct ib_ucontext *ib)
 	return container_of(ib, struct arbel_ucontext, ib);
 }
 
+/* A queue that leaks still answers to the doorbells of its UAR, so the UAR leaks with it. */
+static inline void arbel_queue_ended(struct arbel_owner *owner, enum arbel_end end)
+{
+	if (owner->ctx && end == ARBEL_LEAKED)
+		WRITE_ONCE(owner->ctx->leaks, true);
+}
+
 /* The owner of what a verb creates. A caller in the kernel has no @udata. */
 static inline struct arbel_owner *arbel_owner_of(struct ib_device *dev, struct ib_udata *udata)
 {
