@@ -122,7 +122,7 @@ struct arbel_session {
 	struct arbel_sq_batch batch;
 	void *data;			/* where its data goes, or NULL if there is no WR */
 	void *before;			/* the Next segment that leads to it */
-	u8 opcode;
+	u64 link;			/* what that says of the WR with no data */
 	bool needs_address;
 	int err;
 };

@@ -17,7 +17,7 @@ static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 co
 /* Whether a chain is one WR with one SGE, which is what most programs post. */
 static __always_inline bool arbel_recv_is_single(const struct arbel_recv_wr *wr)
 {
-	return likely(wr) && !wr->next && likely(wr->num_sge == 1);
+	return likely(wr) && likely(!wr->next) && likely(wr->num_sge == 1);
 }
 
 static __always_inline void arbel_put_end_of_list(void *seg)

@@ -141,26 +141,39 @@ static __always_inline void *arbel_put_sges(void *seg, const struct arbel_sge *s
 	if (likely(count == 1))
 		return arbel_put_data(seg, sge->addr, sge->length, sge->lkey);
 	for (const struct arbel_sge *end = sge + count; sge != end; sge++) {
-		if (likely(arbel_length_fits(sge->length)))
-			seg = arbel_put_buffer(seg, sge->addr, sge->length, sge->lkey);
-		else if (sge->length)
+		if (likely(arbel_length_fits(sge->length))) {
+			arbel_put_sge(seg, sge);
+			seg = (struct arbel_data *)seg + 1;
+		} else if (sge->length) {
 			return NULL;
+		}
 	}
 	return seg;
 }
 
-/* Most inline data is short, and two moves that overlap cost less than a call. */
+/* Copies @length bytes, which is at least @piece, in pieces of which the last may overlap. */
+static __always_inline void arbel_copy_pieces(u8 *to, const u8 *from, size_t length, size_t piece)
+{
+	size_t done = 0;
+
+	do {
+		__builtin_memcpy(to + done, from + done, piece);
+		done += piece;
+	} while (done + piece < length);
+	__builtin_memcpy(to + length - piece, from + length - piece, piece);
+}
+
+/* Inline data is short. A call would cost more than the copy, in registers saved for it. */
 static __always_inline void arbel_copy_short(u8 *to, const u8 *from, size_t length)
 {
-	if (length >= 16 && length <= 32) {
-		__builtin_memcpy(to, from, 16);
-		__builtin_memcpy(to + length - 16, from + length - 16, 16);
-	} else if (length >= 8 && length < 16) {
-		__builtin_memcpy(to, from, 8);
-		__builtin_memcpy(to + length - 8, from + length - 8, 8);
-	} else if (length) {
-		memcpy(to, from, length);
-	}
+	if (length > 64)
+		arbel_copy_pieces(to, from, length, 32);
+	else if (length >= 16)
+		arbel_copy_pieces(to, from, length, 16);
+	else if (length >= 4)
+		arbel_copy_pieces(to, from, length, 4);
+	else if (length)
+		arbel_copy_pieces(to, from, length, 1);
 }
 
 /* Adds to the *@used bytes of the inline segment at @seg. Returns false if that passes @max. */
@@ -185,19 +198,27 @@ static __always_inline void *arbel_inline_end(void *seg, size_t count, u32 used)
 	return data + arbel_inline_units(used);
 }
 
-/* The addresses in the list are the CPU's. */
-static __always_inline void *arbel_put_inline(void *seg, const struct arbel_sge *sge, size_t count,
-					      u32 max_sge, u32 max_inline)
+static __always_inline void *arbel_inline_list(void *seg, const struct arbel_sge *sge, size_t count,
+					       u32 max_inline)
 {
 	u32 used = 0;
 
-	if (unlikely(count > max_sge))
-		return NULL;
 	for (const struct arbel_sge *end = sge + count; sge != end; sge++)
 		if (!arbel_inline_append(seg, &used, max_inline, (void *)(uintptr_t)sge->addr,
 					 sge->length))
 			return NULL;
 	return arbel_inline_end(seg, count, used);
+}
+
+/* The addresses in the list are the CPU's. The usual list of one gets code with no loop. */
+static __always_inline void *arbel_put_inline(void *seg, const struct arbel_sge *sge, size_t count,
+					      u32 max_sge, u32 max_inline)
+{
+	if (unlikely(count > max_sge))
+		return NULL;
+	if (likely(count == 1))
+		return arbel_inline_list(seg, sge, 1, max_inline);
+	return arbel_inline_list(seg, sge, count, max_inline);
 }
 
 /*

@@ -68,24 +68,21 @@ static __always_inline void arbel_wqe_set_next(void *before, u64 segment)
 	arbel_dma_store64(before, segment);
 }
 
-/* Changes the size in the Next segment before a WQE that has not been rung for. */
-static __always_inline void arbel_wqe_resize(void *before, u32 bytes)
+/*
+ * Takes the WQE from @wqe to @end, in the slot last asked for, into the batch. Returns the Next
+ * segment that leads to it.
+ */
+static __always_inline u64 arbel_sq_add(struct arbel_sq_batch *batch, void *wqe, const void *end,
+					enum arbel_wqe_opcode opcode, bool fence, u64 wr_id)
 {
-	u64 rest = arbel_pair_get(before) & ~(u64)arbel_mask(ARBEL_WQE_NEXT_UNITS);
+	u64 link = arbel_next_segment(batch->address, opcode, fence, (const u8 *)end - (u8 *)wqe);
 
-	arbel_wqe_set_next(before, rest | bytes / ARBEL_WQE_UNIT);
-}
-
-/* Takes the WQE from @wqe to @end, in the slot last asked for, into the batch. */
-static __always_inline void arbel_sq_add(struct arbel_sq_batch *batch, void *wqe, const void *end,
-					 enum arbel_wqe_opcode opcode, bool fence, u64 wr_id)
-{
 	batch->sq->wrid[arbel_sq_index(batch)] = wr_id;
 	arbel_wqe_end_chain(wqe);
-	arbel_wqe_set_next(batch->last, arbel_next_segment(batch->address, opcode, fence,
-							   (const u8 *)end - (u8 *)wqe));
+	arbel_wqe_set_next(batch->last, link);
 	batch->last = wqe;
 	batch->next++;
+	return link;
 }
 
 /* Ends a batch by giving it to the card, with any WQEs that were held. */

@@ -135,7 +135,8 @@ arbel_sq_hold_datagrams(struct arbel_wq *sq, const struct arbel_send_wr *wr, arb
 /* Whether arbel_sq_post_single() may be given @wr. */
 static __always_inline bool arbel_wr_is_single(const struct arbel_send_wr *wr)
 {
-	return likely(wr) && !wr->next && likely(wr->num_sge == 1) && arbel_wr_is_fast(wr);
+	return likely(wr) && likely(!wr->next) && likely(wr->num_sge == 1) &&
+	       arbel_wr_is_fast(wr);
 }
 
 static __always_inline bool arbel_sq_post_single_of(struct arbel_wq *sq, struct arbel_uar *uar,

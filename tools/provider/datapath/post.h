@@ -138,6 +138,22 @@ static arbel_noinline int post_datagram(struct arbel_qp *qp, const struct ibv_se
 	return posted(&qp->sq_lock);
 }
 
+/* Any one WR on an RC QP, with no loop. It pays in "post inline" and "4 SGEs", at batch 1. */
+static arbel_noinline int post_lone(struct arbel_qp *qp, const struct ibv_send_wr *wr,
+				    struct ibv_send_wr **bad)
+{
+	struct arbel_sq_batch batch;
+	const void *before;
+
+	arbel_sq_begin(&batch, &qp->queues.sq);
+	before = batch.last;
+	if (unlikely(arbel_sq_build(&batch, wr, ARBEL_SERVICE_RC, NULL)))
+		return post_rc(qp, wr, bad);
+	/* Nothing is held between calls, so this is the only WQE to ring for. */
+	arbel_sq_doorbell(batch.sq, qp->uar, 1, arbel_pair_get(before));
+	return posted(&qp->sq_lock);
+}
+
 static __always_inline int post_holding(struct arbel_qp *qp, const struct ibv_send_wr *wr,
 					struct ibv_send_wr **bad)
 {
@@ -148,6 +164,8 @@ static __always_inline int post_holding(struct arbel_qp *qp, const struct ibv_se
 	}
 	if (arbel_wr_is_single(wr))
 		return post_single(qp, wr, bad);
+	if (wr && !wr->next && likely(qp->service == ARBEL_SERVICE_RC))
+		return post_lone(qp, wr, bad);
 	return wr && wr->next ? post_run(qp, wr, bad) : post_connected(qp, wr, bad);
 }
 

@@ -28,10 +28,9 @@ static __always_inline void add_request(struct ibv_qp_ex *ex, struct arbel_sq_ba
 	struct arbel_session *session = &from_ex(ex)->session;
 
 	session->data = data;
-	session->opcode = arbel_opcode_of(opcode);
 	session->before = batch->last;
-	arbel_sq_add(batch, wqe, data, arbel_opcode_of(opcode), ex->wr_flags & IBV_SEND_FENCE,
-		     ex->wr_id);
+	session->link = arbel_sq_add(batch, wqe, data, arbel_opcode_of(opcode),
+				     ex->wr_flags & IBV_SEND_FENCE, ex->wr_id);
 	session->batch.last = batch->last;
 	session->batch.next = batch->next;
 }
@@ -162,10 +161,16 @@ static void wr_set_ud_addr(struct ibv_qp_ex *ex, struct ibv_ah *ah, u32 qpn, u32
 	qp->session.needs_address = false;
 }
 
-static __always_inline void data_ends_at(struct arbel_session *session, void *end)
+static __always_inline enum arbel_wqe_opcode opcode_of(const struct arbel_session *session)
+{
+	return arbel_extract(ARBEL_WQE_NEXT_OPCODE, session->link >> 32);
+}
+
+static __always_inline void data_ends_at(struct arbel_session *session, u8 *data, void *end)
 {
 	if (likely(end))
-		arbel_wqe_resize(session->before, (u8 *)end - (u8 *)session->batch.last);
+		arbel_wqe_set_next(session->before, session->link +
+				   (size_t)((u8 *)end - data) / ARBEL_WQE_UNIT);
 	else
 		spoil(session, EINVAL);
 }
@@ -175,19 +180,21 @@ static void wr_set_sge(struct ibv_qp_ex *ex, u32 lkey, u64 address, u32 length)
 {
 	struct arbel_session *session = &from_ex(ex)->session;
 	const struct ibv_sge sge = { address, length, lkey };
+	void *data = session->data;
 
-	data_ends_at(session, likely(session->data) ?
-		     arbel_put_gather(session->data, &sge, 1, 1, session->opcode) : NULL);
+	data_ends_at(session, data, likely(data) ?
+		     arbel_put_gather(data, &sge, 1, 1, opcode_of(session)) : NULL);
 }
 
 static void wr_set_sge_list(struct ibv_qp_ex *ex, size_t count, const struct ibv_sge *list)
 {
 	struct arbel_qp *qp = from_ex(ex);
 	struct arbel_session *session = &qp->session;
-	u32 max_sge = arbel_sq_max_sge(&qp->queues.sq, session->opcode);
+	u32 max_sge = arbel_sq_max_sge(&qp->queues.sq, opcode_of(session));
+	void *data = session->data;
 
-	data_ends_at(session, likely(session->data) ?
-		     arbel_put_gather(session->data, list, count, max_sge, session->opcode) : NULL);
+	data_ends_at(session, data, likely(data) ?
+		     arbel_put_gather(data, list, count, max_sge, opcode_of(session)) : NULL);
 }
 
 static __always_inline void wr_set_inline_data_list(struct ibv_qp_ex *ex, size_t count,
@@ -195,13 +202,14 @@ static __always_inline void wr_set_inline_data_list(struct ibv_qp_ex *ex, size_t
 {
 	struct arbel_qp *qp = from_ex(ex);
 	struct arbel_session *session = &qp->session;
-	bool fits = session->data && !arbel_opcode_fetches(session->opcode);
+	bool fits = session->data && !arbel_opcode_fetches(opcode_of(session));
 	u32 used = 0;
 
 	for (size_t i = 0; fits && i < count; i++)
 		fits = arbel_inline_append(session->data, &used, qp->queues.sq.max_inline,
 					   list[i].addr, list[i].length);
-	data_ends_at(session, fits ? arbel_inline_end(session->data, count, used) : NULL);
+	data_ends_at(session, session->data,
+		     fits ? arbel_inline_end(session->data, count, used) : NULL);
 }
 
 static void wr_set_inline_data(struct ibv_qp_ex *ex, void *data, size_t length)

@@ -74,8 +74,8 @@ static __always_inline void arbel_wc_set_pkey_index(struct ibv_wc *wc, u16 pkey_
 
 #ifdef ARBEL_AVX2
 /*
- * Each of these is one shuffle. They serve only chains: the fields of a single WR have often
- * just been stored one by one, and a wide load would have to wait for them.
+ * Each of these is one shuffle. Where a program has only just stored the fields one by one, the
+ * wide load waits for them to reach the cache.
  */
 #define ARBEL_ENV_VECTORS
 #define ARBEL_16_BYTES		char __attribute__((vector_size(16)))

@@ -263,8 +263,8 @@ static void inline_data_of_every_length_is_copied(void **state)
 		data[i] = i + 1;
 	for (u32 length = 0; length <= sizeof(data); length++) {
 		open_sq(ARBEL_SERVICE_RC, 2, 3);
-		sges[0] = (struct ibv_sge){ (uintptr_t)data, length / 3, 0 };
-		sges[1] = (struct ibv_sge){ (uintptr_t)data + length / 3, length - length / 3, 0 };
+		sges[0] = (struct ibv_sge){ (uintptr_t)data, length / 8, 0 };
+		sges[1] = (struct ibv_sge){ (uintptr_t)data + length / 8, length - length / 8, 0 };
 		assert_int_equal(build(request(IBV_WR_SEND, 2, IBV_SEND_INLINE)),
 				 length > 92 ? -EINVAL : 0);
 		arbel_sq_ring(&batch, &page);
@@ -505,11 +505,9 @@ static void wqes_are_built_by_hand(void **state)
 	wqe = arbel_sq_slot(&batch);
 	memset(at(16), 0xee, 48);
 	seg = arbel_put_icrc(arbel_put_mlx_ctrl(wqe, &av, true, true));
-	arbel_sq_add(&batch, wqe, seg, ARBEL_OP_SEND, false, 7);
+	assert_int_equal(arbel_sq_add(&batch, wqe, seg, ARBEL_OP_SEND, false, 7), 0x0a00000082);
 	assert_words(at(8), 0x30508, 0xffff0000, 0x80000004, 0);
 	assert_words(at(64), 0x0a, 0x82);
-	arbel_wqe_resize((void *)at(64), 48);
-	assert_words(at(64), 0x0a, 0x83);
 	av.word[1] = htobe32(0x1234);
 	arbel_put_mlx_ctrl(wqe, &av, false, false);
 	assert_words(at(8), 0x500, 0x12340000);
