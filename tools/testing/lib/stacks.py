@@ -53,7 +53,7 @@ for _chip in TAVOR_MODE:
     LABS[_chip] = {"chip": _chip}
     LABS[f"{_chip}-hidden"] = {**_HIDDEN, "chip": _chip}
     LABS[f"{_chip}-hidden-stock"] = {**_HIDDEN, **STOCK, "chip": _chip}
-    LABS[f"{_chip}-intx-stock"] = {**STOCK, "intx": True, "chip": _chip}
+    LABS[f"{_chip}-lean-stock"] = {**_HIDDEN, **STOCK, "intx": True, "chip": _chip}
     for _name in ("stock", "our-driver", "our-provider", "debug", "leaks", "intx", "iommu", "two",
                   "stock-peer", "unproven", "unproven-stock"):
         LABS[f"{_chip}-{_name}"] = {**LABS[_name], "chip": _chip}
