@@ -5,6 +5,7 @@
  * writable, so no other thread's store slips through.
  */
 #include <dlfcn.h>
+#include <sanitizer/tsan_interface.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -135,6 +136,10 @@ void fake_deliver_doorbells(void)
 
 		while (!__atomic_load_n(&entry->file, __ATOMIC_ACQUIRE))
 			sched_yield();
+#ifdef __SANITIZE_THREAD__
+		/* The doorbell was a release. The card acts after it, and so does a poller. */
+		__tsan_acquire(entry->file->watched + entry->offset);
+#endif
 		if (!entry->file->unplugged)
 			fake_tavor_doorbell(entry->file, entry->offset, entry->value);
 		__atomic_store_n(&entry->file, NULL, __ATOMIC_RELEASE);
