@@ -419,7 +419,6 @@ static void no_entries_asked_for(void **state)
 static int run(void)
 {
 	const struct CMUnitTest tests[] = {
-		RIG_TEST_ON_STOCK_KERNEL(counters_wrap_at_16_bits),
 		RIG_TEST(one_completion_frees_the_unsignalled_sends_before_it),
 		RIG_TEST(send_opcodes),
 		RIG_TEST_ON_STOCK_KERNEL(every_field_of_a_receive_both_ways),
@@ -432,6 +431,7 @@ static int run(void)
 		RIG_TEST(no_entries_asked_for),
 	};
 	const struct CMUnitTest memfree_tests[] = {
+		RIG_TEST_ON_STOCK_KERNEL(counters_wrap_at_16_bits),
 		RIG_TEST(error_just_below_the_ring_is_the_last_slot),
 	};
 
