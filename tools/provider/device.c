@@ -7,19 +7,21 @@
 
 #include "provider.h"
 
+#define TAKE_TAVOR "module/ib_arbel/parameters/take_tavor"
+
 /*
  * ib_arbel reports its driver ID, and libibverbs then asks providers that list it first. ib_mthca
  * hides its ID, so there the PCI IDs and the order of loading decide.
  */
 static const struct verbs_match_ent cards[] = {
 	VERBS_DRIVER_ID(RDMA_DRIVER_MTHCA),
-	VERBS_PCI_MATCH(0x15b3, 0x5a44, NULL),
-	VERBS_PCI_MATCH(0x15b3, 0x6278, NULL),
+	VERBS_PCI_MATCH(0x15b3, 0x5a44, TAKE_TAVOR),
+	VERBS_PCI_MATCH(0x15b3, 0x6278, TAKE_TAVOR),
 	VERBS_PCI_MATCH(0x15b3, 0x6282, NULL),
 	VERBS_PCI_MATCH(0x15b3, 0x6274, NULL),
 	VERBS_PCI_MATCH(0x15b3, 0x5e8c, NULL),
-	VERBS_PCI_MATCH(0x1867, 0x5a44, NULL),
-	VERBS_PCI_MATCH(0x1867, 0x6278, NULL),
+	VERBS_PCI_MATCH(0x1867, 0x5a44, TAKE_TAVOR),
+	VERBS_PCI_MATCH(0x1867, 0x6278, TAKE_TAVOR),
 	VERBS_PCI_MATCH(0x1867, 0x6282, NULL),
 	VERBS_PCI_MATCH(0x1867, 0x6274, NULL),
 	VERBS_PCI_MATCH(0x1867, 0x5e8c, NULL),
@@ -85,9 +87,19 @@ static bool fits_libibverbs(void)
 	return !reason;
 }
 
+/* An owner who keeps a card with ib_mthca by a parameter of ib_arbel keeps libmthca too. */
+static bool is_declined(const struct verbs_match_ent *card)
+{
+	char value[8];
+
+	return card->driver_data &&
+	       ibv_read_sysfs_file(ibv_get_sysfs_path(), card->driver_data, value,
+				   sizeof(value)) > 0 && value[0] == 'N';
+}
+
 static bool match_device(struct verbs_sysfs_dev *device)
 {
-	return device->match && is_wanted() && fits_libibverbs();
+	return device->match && is_wanted() && !is_declined(device->match) && fits_libibverbs();
 }
 
 static struct verbs_device *alloc_device(struct verbs_sysfs_dev *sysfs)

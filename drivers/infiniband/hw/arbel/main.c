@@ -15,6 +15,10 @@ static bool tune_pci;
 module_param(tune_pci, bool, 0644);
 MODULE_PARM_DESC(tune_pci, "Raise the size of the card's read requests to the most (default 0)");
 
+static bool take_tavor = true;
+module_param(take_tavor, bool, 0644);
+MODULE_PARM_DESC(take_tavor, "Drive cards in Tavor mode; 0 leaves them to ib_mthca (default 1)");
+
 /* A card that the driver has bound, with what the layers above the HCA have of it. */
 struct arbel_binding {
 	struct arbel_card card;
@@ -194,6 +198,10 @@ static int take_card(struct pci_dev *pdev, const struct pci_device_id *id)
 		return -ENODEV;
 	bound->card.pdev = pdev;
 	bound->card.chip = (const struct arbel_chip *)id->driver_data;
+	if (!take_tavor && bound->card.chip->family == arbel_mt23108.family) {
+		pci_info(pdev, "take_tavor=0 leaves this card to ib_mthca\n");
+		return -ENODEV;
+	}
 	INIT_WORK(&bound->card.recovery, recover);
 	mutex_init(&bound->lock);
 	mutex_init(&bound->card.reset_lock);

@@ -106,6 +106,9 @@ struct ibv_context *fake_open(unsigned int flags);
 /* Plugs in a card with these PCI IDs. Returns the provider's file name. Obeys ARBEL_PROVIDER. */
 const char *fake_provider_for(uint16_t vendor, uint16_t device);
 
+/* Sets what sysfs shows for a parameter of ib_arbel, once a card has been plugged in. */
+void fake_set_parameter(const char *name, const char *value);
+
 /* Objects that the kernel holds for @context. */
 unsigned int fake_live_objects(struct ibv_context *context);
 /* Commands that the kernel has been sent, by all contexts. */

@@ -246,6 +246,11 @@ const char *fake_provider_for(uint16_t vendor, uint16_t device)
 	return provider;
 }
 
+void fake_set_parameter(const char *name, const char *value)
+{
+	put_attribute("module/ib_arbel/parameters/%s=%s", name, value);
+}
+
 void fake_unplug(struct ibv_context *context)
 {
 	struct fake_file *file = fake_file(context->cmd_fd);

@@ -35,6 +35,16 @@ static void every_card_of_mthca_is_taken(void **state)
 	assert_int_equal(ibv_close_device(fake_open(FAKE_STOCK_PROVIDER)), 0);
 }
 
+static void take_tavor_leaves_those_cards_to_libmthca(void **state)
+{
+	fake_set_parameter("take_tavor", "N");
+	assert_non_null(strstr(fake_provider_for(0x15b3, 0x6278), "libmthca"));
+	assert_non_null(strstr(fake_provider_for(0x1867, 0x5a44), "libmthca"));
+	assert_non_null(strstr(fake_provider_for(0x15b3, 0x6282), "libarbel"));
+	fake_set_parameter("take_tavor", "Y");
+	assert_non_null(strstr(fake_provider_for(0x15b3, 0x6278), "libarbel"));
+}
+
 static void fast_registration_is_hidden(void **state)
 {
 	struct ibv_device_attr_ex attr;
@@ -339,6 +349,7 @@ static int run(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_card_of_mthca_is_taken),
+		RIG_TEST(take_tavor_leaves_those_cards_to_libmthca),
 		RIG_TEST(fast_registration_is_hidden),
 		RIG_TEST(bad_attributes_are_refused),
 		RIG_TEST_ON_STOCK_KERNEL(geometry_agrees_with_the_kernel),
