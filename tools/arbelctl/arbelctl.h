@@ -14,6 +14,7 @@
 #define OUR_DRIVER	"ib_arbel"
 #define STOCK_DRIVER	"ib_mthca"
 #define OUR_PROVIDER	"libarbel"
+#define TAKE_TAVOR	"module/" OUR_DRIVER "/parameters/take_tavor"
 
 /* Goes before a shell command: neither su nor an ordinary user has these in the path. */
 #define WITH_SBIN	"PATH=$PATH:/usr/sbin:/sbin "
@@ -24,7 +25,7 @@
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define __printf(text, first)	__attribute__((__format__(__printf__, text, first)))
 
-enum mode { MEM_FREE, COMPATIBILITY, TAVOR, RECOVERY };
+enum mode { MEM_FREE, TAVOR_MODE, RECOVERY };
 
 struct chip {
 	unsigned int device;	/* its PCI ID */
@@ -72,6 +73,8 @@ char *process_name(char name[WORD], unsigned int pid);
 size_t find_cards(struct card **cards);
 struct card *pick_card(struct card *cards, size_t count, const char *name);
 void card_refresh(struct card *card);
+bool card_is_declined(const struct card *card);
+void card_require_firmware(const struct card *card);
 void card_require_our_driver(const struct card *card);
 struct ibv_context *card_open(const struct card *card);
 char *provider_name(char name[WORD], struct ibv_context *context);

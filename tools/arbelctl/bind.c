@@ -182,6 +182,11 @@ static bool move(struct card *card, const char *driver, bool force)
 	}
 	if ((*card->driver && !may_release(card, force)) || !load_module(driver))
 		return false;
+	if (!strcmp(driver, OUR_DRIVER) && card_is_declined(card)) {
+		warnx("take_tavor=0 leaves %s to %s; to allow this: echo 1 >/sys/%s",
+		      card->address, STOCK_DRIVER, TAKE_TAVOR);
+		return false;
+	}
 
 	/* A driver takes the cards that have none as it loads. */
 	card_refresh(card);
@@ -194,7 +199,8 @@ static bool move(struct card *card, const char *driver, bool force)
 /* A card that is passed through to a guest is nobody's idea of "all". */
 static bool is_among_all(const struct card *card)
 {
-	return card->chip->mode == MEM_FREE && (!*card->driver || !strncmp(card->driver, "ib_", 3));
+	return card->chip->mode != RECOVERY && !card_is_declined(card) &&
+	       (!*card->driver || !strncmp(card->driver, "ib_", 3));
 }
 
 static int move_all(const struct request *request, const char *driver)
@@ -208,8 +214,8 @@ static int move_all(const struct request *request, const char *driver)
 
 	for (struct card *card = request->cards; card < request->cards + request->count; card++) {
 		card_refresh(card);
-		if (card->chip->mode != MEM_FREE && !request->all)
-			card_require_our_driver(card);
+		if (!request->all)
+			card_require_firmware(card);
 		if (request->all && !is_among_all(card))
 			continue;
 		if (!move(card, driver, request->force))

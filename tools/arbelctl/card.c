@@ -13,9 +13,11 @@ static const struct chip chips[] = {
 	{ 0x6282, MEM_FREE, "MT25208 (Arbel)", "5.3.0" },
 	{ 0x6274, MEM_FREE, "MT25204 (Sinai)", "1.2.0" },
 	{ 0x5e8c, MEM_FREE, "MT25204 (early Sinai)", "1.2.0" },
-	{ 0x6278, COMPATIBILITY, "MT25208 (Arbel) on Tavor-compatible firmware", NULL },
-	{ 0x6279, RECOVERY, "MT25208 (Arbel) in flash recovery mode", NULL },
-	{ 0x5a44, TAVOR, "MT23108 (Tavor)", NULL },
+	{ 0x6278, TAVOR_MODE, "MT25208 (Arbel) on Tavor-compatible firmware", "4.8.200" },
+	{ 0x5a44, TAVOR_MODE, "MT23108 (Tavor)", "3.5.0" },
+	{ 0x6279, RECOVERY, "MT25208 (Arbel) in flash recovery mode", "5.3.0" },
+	{ 0x5e8d, RECOVERY, "MT25204 (Sinai) in flash recovery mode", "1.2.0" },
+	{ 0x5a45, RECOVERY, "MT23108 (Tavor) in flash recovery mode", "3.5.0" },
 };
 
 /* The last part of the real name of the card's first file that matches. */
@@ -110,11 +112,25 @@ struct card *pick_card(struct card *cards, size_t count, const char *name)
 	return picked;
 }
 
+/* Whether ib_arbel is loaded, and has been told to leave this card to ib_mthca. */
+bool card_is_declined(const struct card *card)
+{
+	char value[WORD];
+
+	return card->chip->mode == TAVOR_MODE && !card_driver_is(card, OUR_DRIVER) &&
+	       *sysfs_read(value, TAKE_TAVOR) == 'N';
+}
+
+void card_require_firmware(const struct card *card)
+{
+	if (card->chip->mode == RECOVERY)
+		errx(EXIT_FAILURE, "%s is an %s, which no driver can run; see: arbelctl status",
+		     card->address, card->chip->name);
+}
+
 void card_require_our_driver(const struct card *card)
 {
-	if (card->chip->mode != MEM_FREE)
-		errx(EXIT_FAILURE, "%s is an %s, which " OUR_DRIVER " does not drive",
-		     card->address, card->chip->name);
+	card_require_firmware(card);
 	if (!card_driver_is(card, OUR_DRIVER))
 		errx(EXIT_FAILURE,
 		     "this needs " OUR_DRIVER ", but %s has %s; run: arbelctl bind %s",

@@ -31,7 +31,7 @@ static void expect_no_event(struct rig *rig, const char *cause)
 		conclude(FAIL, "an event came for %s", cause);
 }
 
-/* Nine rounds take the two-bit sequence number round twice. */
+/* Nine rounds take the two-bit sequence number of a mem-free card round twice. */
 static void arming(struct rig *rig)
 {
 	connect_with(rig, SMALL_CQ, 0);

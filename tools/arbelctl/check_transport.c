@@ -112,7 +112,7 @@ static void add_and_swap(struct rig *rig)
 		conclude(FAIL, "compare and swap did not swap");
 }
 
-/* Five chains of 300 go twice round the ring, and each needs two doorbells. */
+/* Five chains of 300 go twice round the ring, and on a mem-free card need two doorbells each. */
 static void long_chains(struct rig *rig)
 {
 	static struct ibv_send_wr chain[300];
@@ -160,19 +160,33 @@ static void shared_receives(struct rig *rig)
 		conclude(FAIL, "a failed QP did not announce its last WQE");
 }
 
-/* With no receive posted, the sends wait. Old firmware misreports the last receive's slot. */
+/*
+ * With no receive posted, the sends wait. They come in chains of 1 to 4, because in Tavor mode one
+ * error entry stands for whole chains. Old firmware misreports the last receive's slot.
+ */
 static void flush(struct rig *rig)
 {
+	struct ibv_send_wr chain[4];
+	uint64_t posted = 0;
 	struct ibv_sge sge;
-	struct ibv_send_wr wr = rig_request(rig, IBV_WR_SEND, &sge, 1);
+	struct ibv_wc wc;
 
 	rig_connect(rig, IBV_QPT_RC);
-	for (wr.send_flags = 0; wr.wr_id < 8; wr.wr_id++)
-		rig_post(rig, &wr);
+	for (size_t length = 1; length <= ARRAY_SIZE(chain); length++) {
+		for (size_t i = 0; i < length; i++) {
+			chain[i] = rig_request(rig, IBV_WR_SEND, &sge, 1);
+			chain[i].wr_id = posted++;
+			chain[i].send_flags = 0;
+			chain[i].next = i + 1 < length ? &chain[i + 1] : NULL;
+		}
+		rig_post(rig, chain);
+	}
 	rig_fail_qp(rig->sender);
-	for (uint64_t id = 0; id < wr.wr_id; id++)
+	for (uint64_t id = 0; id < posted; id++)
 		if (rig_expect(rig->send_cq, IBV_WC_WR_FLUSH_ERR).wr_id != id)
 			conclude(FAIL, "the sends were flushed out of order");
+	if (rig_poll(rig->send_cq, &wc, false))
+		conclude(FAIL, "a send was flushed twice");
 
 	rig_disconnect(rig);
 	rig_connect(rig, IBV_QPT_RC);
@@ -198,6 +212,8 @@ static void nop(struct rig *rig)
 	struct ibv_send_wr write = rig_request(rig, IBV_WR_RDMA_WRITE, &sge, RIG_BYTES);
 	struct ibv_send_wr wr = rig_request(rig, IBV_WR_DRIVER1, &none, 0);
 
+	if (rig->card->chip->mode == TAVOR_MODE)
+		conclude(SKIP, "there is no fast_reg in Tavor mode");
 	rig_connect(rig, IBV_QPT_RC);
 	rig_run(rig, &wr, IBV_WC_SUCCESS);
 	wr.wr_id = 1;
@@ -239,7 +255,7 @@ const struct check transport_checks[] = {
 	{ "atomics", "atomics work in the host's byte order", add_and_swap },
 	{ "long-chains", "one completion retires 300 requests, across laps", long_chains },
 	{ "srq", "an SRQ follows its links, and raises its events", shared_receives },
-	{ "flush", "a failed QP completes every request, in order", flush },
+	{ "flush", "a failed QP completes every request once, in order", flush },
 	{ "late-send", "a send posted to a failed QP is flushed", late_send },
 	{ "nop", "a NOP WQE completes after earlier work (for fast_reg)", nop },
 	{ "late-receive", "is a receive posted to a failed QP flushed?", late_receive },

@@ -150,16 +150,17 @@ void rig_post(struct rig *rig, struct ibv_send_wr *wr)
 	did(ibv_post_send(rig->sender, wr, &wr), "post a request");
 }
 
+/* In one chain, of RIG_DEPTH at most. In Tavor mode that takes a doorbell for each 256. */
 void rig_post_receives(struct rig *rig, int count)
 {
 	struct ibv_sge sge = { (uintptr_t)rig->target, RIG_BYTES, rig->mr->lkey };
+	struct ibv_recv_wr chain[RIG_DEPTH], *wr = NULL;
 
-	while (count--) {
-		struct ibv_recv_wr wr = { rig->posted++, NULL, &sge, 1 }, *bad;
-
-		did(rig->srq ? ibv_post_srq_recv(rig->srq, &wr, &bad) :
-			       ibv_post_recv(rig->receiver, &wr, &bad), "post a receive");
-	}
+	for (int i = count - 1; i >= 0; wr = &chain[i--])
+		chain[i] = (struct ibv_recv_wr){ rig->posted + i, wr, &sge, 1 };
+	rig->posted += count;
+	did(rig->srq ? ibv_post_srq_recv(rig->srq, wr, &wr) : ibv_post_recv(rig->receiver, wr, &wr),
+	    "post a receive");
 }
 
 bool rig_poll(struct ibv_cq *cq, struct ibv_wc *wc, bool patient)

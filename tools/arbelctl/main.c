@@ -10,13 +10,13 @@
 
 static const char usage[] =
 	"Usage: arbelctl [COMMAND] [OPTION]... [CARD]\n"
-	"Inspects, switches and tests Mellanox InfiniHost III cards.\n"
+	"Inspects, switches and tests Mellanox InfiniHost cards.\n"
 	"\n"
 	"  status     each card, what holds it, and any trouble with its remedy (the default)\n"
 	"    -j, --json              as JSON\n"
 	"  bind       give a card to ib_arbel\n"
 	"  unbind     give a card back to ib_mthca\n"
-	"    -a, --all               every mem-free card\n"
+	"    -a, --all               every card\n"
 	"    -f, --force             even if it is in use\n"
 	"  top        live completion queues; q quits\n"
 	"    -1, --once              print one sample and exit\n"
@@ -118,13 +118,13 @@ static const struct command *parse(int argc, char **argv, struct request *reques
 	return command;
 }
 
-/* A Tavor beside the one mem-free card does not make the choice any harder. */
+/* A card that ib_arbel cannot or may not take does not make the choice any harder. */
 static struct card *only_card(const struct request *request)
 {
 	struct card *only = NULL;
 
 	for (struct card *card = request->cards; card < request->cards + request->count; card++) {
-		if (card->chip->mode != MEM_FREE)
+		if (card->chip->mode == RECOVERY || card_is_declined(card))
 			continue;
 		if (only)
 			errx(EXIT_USAGE, "there are several cards; name one, such as %s or %s",

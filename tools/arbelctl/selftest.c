@@ -72,8 +72,8 @@ static void describe_proofs(FILE *report, struct json_object *proofs)
 static void describe(FILE *report, struct json_object *facts)
 {
 	static const char *const keys[] = {
-		"chip", "pci_id", "board", "firmware", "driver", "provider", "interrupts",
-		"completion_vectors",
+		"chip", "pci_id", "board", "firmware", "ddr", "driver", "provider",
+		"interrupts", "completion_vectors",
 	};
 	struct utsname system;
 	struct json_object *port;
@@ -82,7 +82,8 @@ static void describe(FILE *report, struct json_object *facts)
 	say(report, "arbelctl " VERSION " selftest\n%-19s %s on %s\n", "kernel", system.release,
 	    system.machine);
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		say(report, "%-19s %s\n", keys[i], get_text(facts, keys[i]));
+		if (*get_text(facts, keys[i]))
+			say(report, "%-19s %s\n", keys[i], get_text(facts, keys[i]));
 	describe_proofs(report, json_object_object_get(facts, "proofs"));
 	for (size_t i = 0; (port = get_item(facts, "ports", i)); i++)
 		say(report, "port %-14zu %s\n", i + 1, get_text(port, "state"));

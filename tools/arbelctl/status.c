@@ -6,6 +6,7 @@
 #include "status.h"
 
 #define DEVICE_DIR "class/infiniband/%s"
+#define DDR_BAR 4
 
 /* Turns "4: ACTIVE" into "active". */
 static const char *state_name(char *text)
@@ -29,6 +30,23 @@ static void add_ports(struct json_object *ports, const char *device)
 		sysfs_read(text, DEVICE_DIR "/ports/%zu/rate", device, number);
 		set_text(port, "rate", text);
 	}
+}
+
+/* The size of the board's own memory, which BAR4 shows unless the firmware hides it. */
+static const char *board_memory(char text[WORD], const struct card *card)
+{
+	FILE *file = card->chip->mode == TAVOR_MODE ?
+		     sysfs_open(CARD_DIR "/resource", card->address) : NULL;
+	unsigned long long first, last;
+
+	*text = '\0';
+	for (int bar = 0; file && fscanf(file, "%llx %llx %*x", &first, &last) == 2; bar++)
+		if (bar == DDR_BAR)
+			snprintf(text, WORD, last ? "%llu MiB" : "hidden",
+				 (last - first + 1) >> 20);
+	if (file)
+		fclose(file);
+	return text;
 }
 
 /* Maps each name to its state. NULL unless ib_arbel has the card. */
@@ -86,6 +104,7 @@ struct json_object *card_facts(const struct card *card)
 	set_text(facts, "device", card->device);
 	set_text(facts, "board", sysfs_read(text, DEVICE_DIR "/board_id", card->device));
 	set_text(facts, "firmware", sysfs_read(text, DEVICE_DIR "/fw_ver", card->device));
+	set_text(facts, "ddr", board_memory(text, card));
 	set_text(facts, "driver", card->driver);
 	set_text(facts, "provider", context ? provider_name(text, context) : "");
 	set_text(facts, "interrupts", !*card->device ? "" : messages ? "MSI-X" : "INTx");
@@ -122,6 +141,8 @@ static void show(struct json_object *facts, const struct card *card)
 	printf("%s%s%s\n", card->address, *card->device ? "  " : "", card->device);
 	show_line(facts, "chip", "");
 	show_line(facts, "firmware", "unknown");
+	if (*get_text(facts, "ddr"))
+		show_line(facts, "ddr", "");
 	show_line(facts, "driver", "none");
 	show_line(facts, "provider", "none");
 	if (*get_text(facts, "completion_vectors"))

@@ -34,17 +34,14 @@ static __printf(4, 5) void add(struct json_object *facts, const char *id, const 
 static void check_firmware(struct json_object *facts, const struct chip *chip)
 {
 	const char *version = get_text(facts, "firmware");
-	char remedy[WORD];
+	char remedy[2 * WORD];
 
 	snprintf(remedy, sizeof(remedy),
-		 "burn this board's mem-free firmware %s with mstflint, and power the machine off and on",
-		 chip->last_firmware ?: "5.3.0");
-	if (chip->mode == COMPATIBILITY)
-		add(facts, "compatibility_firmware", remedy,
-		    "the card runs compatibility firmware, which only " STOCK_DRIVER " drives");
-	else if (chip->mode == RECOVERY)
+		 "burn this board's firmware %s with an mstflint from before 2016, and power the machine off and on",
+		 chip->last_firmware);
+	if (chip->mode == RECOVERY)
 		add(facts, "flash_recovery", remedy, "the card has found no firmware to run");
-	else if (chip->mode == MEM_FREE && *version && strverscmp(version, chip->last_firmware) < 0)
+	else if (*version && strverscmp(version, chip->last_firmware) < 0)
 		add(facts, "old_firmware", remedy, "firmware %s is old, and has known faults",
 		    version);
 }
@@ -108,6 +105,10 @@ static void check_driver(struct json_object *facts, const struct card *card)
 		if (!*card->device)
 			add(facts, "card_stopped", "see dmesg; then run arbelctl unbind and bind",
 			    "the driver has stopped the card, or is resetting it");
+	} else if (card_is_declined(card)) {
+		add(facts, "tavor_declined",
+		    "remove that option from /etc/modprobe.d or the kernel's command line, and reboot",
+		    "take_tavor=0 keeps " OUR_DRIVER " off this card");
 	} else if (!loaded && is_kept_out()) {
 		add(facts, "module_blacklisted", "boot without module_blacklist=" OUR_DRIVER,
 		    "the kernel's command line keeps " OUR_DRIVER " out");
@@ -195,8 +196,7 @@ static void check_provider(struct json_object *facts, const struct card *card, i
 	else if (open_error && open_error != ENODEV)
 		add(facts, "cannot_open", "check the modes in /dev/infiniband, and ulimit -l",
 		    "the device does not open: %s", strerror(open_error));
-	else if (card->chip->mode == MEM_FREE &&
-		 strcmp(get_text(facts, "provider"), OUR_PROVIDER) &&
+	else if (strcmp(get_text(facts, "provider"), OUR_PROVIDER) &&
 		 !find_provider(facts) && card_driver_is(card, OUR_DRIVER))
 		add(facts, "provider_missing", "install arbel-provider, or run make install",
 		    "the provider " OUR_PROVIDER " is not installed");
@@ -235,7 +235,7 @@ void add_troubles(struct json_object *facts, const struct card *card, int open_e
 {
 	add_array(facts, "troubles");
 	check_firmware(facts, card->chip);
-	if (card->chip->mode == MEM_FREE)
+	if (card->chip->mode != RECOVERY)
 		check_driver(facts, card);
 	if (!*card->device)
 		return;

@@ -9,16 +9,17 @@ import pytest
 
 from arbel_lab.common import BUILD
 from reports import troubles
+from stacks import on
 
 CARD = "0000:01:00.0"
 
 
-def status(lab, before=""):
-    return json.loads(lab.run(f"{before} arbelctl status --json {CARD}"))["cards"][0]
+def status(lab, before="", card=CARD):
+    return json.loads(lab.run(f"{before} arbelctl status --json {card}"))["cards"][0]
 
 
-def selftest(lab):
-    job = lab.nodes[0].run(f"arbelctl selftest --report /tmp/report {CARD}", 600, check=False)
+def selftest(lab, card=CARD):
+    job = lab.nodes[0].run(f"arbelctl selftest --report /tmp/report {card}", 600, check=False)
     return job.status, lab.run("cat /tmp/report")
 
 
@@ -29,7 +30,7 @@ def test_status(lab):
     proofs = card.pop("proofs")
     assert proofs["vectors"] == proofs["large_pages"] == "proved"
     assert card == {"address": CARD, "pci_id": "15b3:6282", "chip": "MT25208 (Arbel)",
-                    "device": "mthca0", "firmware": "5.3.0", "driver": "ib_arbel",
+                    "device": "mthca0", "firmware": "5.3.0", "ddr": None, "driver": "ib_arbel",
                     "provider": "libarbel", "interrupts": "MSI-X", "completion_vectors": 2,
                     "troubles": []}
     assert list(troubles(status(lab, "ulimit -l 8192;"))) == ["low_memlock"]
@@ -165,3 +166,36 @@ def test_bind_and_unbind(lab):
     assert failed.status == 1 and "it now has ib_mthca" in failed.stderr
     assert lab.run("arbelctl bind 01:00.0") == f"{CARD} now has ib_arbel\n"
     assert list(troubles(status(lab))) == ["no_subnet_manager"]
+
+
+@on(long=("compat", "tavor-hidden"))
+def test_status_and_selftest_in_tavor_mode(lab, stack):
+    card = status(lab, card="mthca0")
+    ddr = "hidden" if "hidden" in stack else "128 MiB"
+    assert [card[key] for key in ("ddr", "driver", "provider", "troubles")] == [
+        ddr, "ib_arbel", "libarbel", []]
+    code, report = selftest(lab, "mthca0")
+    assert code == 0 and re.search(r"\n2\d passed, 0 failed, 1 skipped\n$", report), report
+    assert re.search(rf"^ddr +{ddr}$", report, re.M) and "\nskip  nop " in report, report
+
+
+@pytest.mark.long
+@pytest.mark.fresh
+@pytest.mark.lab(chip="compat", second_chip="arbel", connect=False)
+def test_take_tavor_keeps_the_stock_pair_on_that_card_alone(lab):
+    def pairs():
+        cards = json.loads(lab.run("arbelctl status --json"))["cards"]
+        return {card["pci_id"][5:]: (card["driver"], card["provider"]) for card in cards}
+
+    ours = ("ib_arbel", "libarbel")
+    assert pairs() == {"6278": ours, "6282": ours}
+    lab.model.ask("exceptions 0 stock")
+    lab.run("rmmod ib_arbel && insmod $ARBEL_LAB_MODULES/ib_arbel.ko take_tavor=0 && "
+            "modprobe ib_mthca")
+    assert pairs() == {"6278": ("ib_mthca", "libmthca"), "6282": ours}
+    assert "tavor_declined" in troubles(status(lab))
+    assert "take_tavor=0 leaves" in lab.nodes[0].run(f"arbelctl bind {CARD}", check=False).stderr
+
+    lab.run("echo 1 >/sys/module/ib_arbel/parameters/take_tavor; arbelctl bind --all")
+    assert pairs() == {"6278": ours, "6282": ours}
+    assert lab.run(f"arbelctl unbind {CARD}") == f"{CARD} now has ib_mthca\n"

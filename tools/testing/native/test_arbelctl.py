@@ -72,7 +72,8 @@ def test_help_manual_completion_and_changelog_agree(machine):
     ("status 09:00.0", 1, "no InfiniHost card has"),
     ("status 0a:00.0z", 1, "no InfiniHost card has"),
     ("status 03:00.0", 1, "could be 0000:03:00.0 or 0001:03:00.0"),
-    ("bind 0001:03:00.0", 1, "Tavor), which ib_arbel does not drive"),
+    ("bind 0b:00.0", 1, "recovery mode, which no driver can run"),
+    ("selftest mthca1", 1, "run: arbelctl bind 0001:03:00.0"),
     ("top 0a:00.0", 1, "this needs ib_arbel"),
     ("selftest mthca0", 1, "run: arbelctl bind 0000:0a:00.0"),
     ("bind 0000:03:00.0", 1, "in use by the driver vfio-pci"),
@@ -81,6 +82,7 @@ def test_errors_name_their_cause(machine, line, status, cause):
     machine.add("0000:03:00.0", 0x6274, "vfio-pci")
     machine.add("0000:0a:00.0", 0x6282, "ib_mthca", "mthca0")
     machine.add("0001:03:00.0", 0x5a44, "ib_mthca", "mthca1")
+    machine.add("0000:0b:00.0", 0x6279)
     machine.add("0000:09:00.0", 0x6282, vendor=0x8086)
     result = machine.run(*line.split())
     assert (result.returncode, result.stdout) == (status, "")
@@ -104,14 +106,15 @@ def test_ways_to_name_a_card(machine, name):
 @pytest.mark.parametrize("device, firmware, expected", [
     (0x6282, "5.3.0", set()), (0x6282, "5.1.400", {"old_firmware"}),
     (0x6274, "1.2.936", set()), (0x6274, "1.0.800", {"old_firmware"}),
-    (0x6278, "4.8.200", {"compatibility_firmware"}), (0x6279, "", {"flash_recovery"}),
-    (0x5a44, "3.5.0", set()),
+    (0x6278, "4.8.200", set()), (0x6278, "4.8.930", set()), (0x6278, "4.6.2", {"old_firmware"}),
+    (0x5a44, "3.5.0", set()), (0x5a44, "3.0.2", {"old_firmware"}),
+    *((device, "", {"flash_recovery"}) for device in (0x6279, 0x5e8d, 0x5a45)),
 ])
 def test_firmware_troubles(machine, device, firmware, expected):
     machine.add(CARD, device, "ib_mthca", "mthca0", firmware)
     found = troubles(machine.cards()[0])
     assert {name for name in found if "mstflint" in found[name]["remedy"]} == expected
-    assert ("not_bound" in found) == (device in (0x6282, 0x6274))
+    assert ("not_bound" in found) == bool(firmware)
 
 
 @pytest.mark.parametrize("modinfo, secure_boot, expected", [
@@ -142,9 +145,35 @@ def test_status_shows_the_proofs(machine):
         "new_name: new_state"]
 
 
+@pytest.mark.parametrize("device, bar4, shown", [
+    (0x6278, "0xfce0000000 0xfcefffffff", "256 MiB"), (0x5a44, "0x0 0x0", "hidden"),
+    (0x6282, "0x0 0x0", None)])
+def test_status_shows_the_memory_of_a_card_in_tavor_mode(machine, device, bar4, shown):
+    machine.add(CARD, device, "ib_arbel")
+    machine.write(f"bus/pci/devices/{CARD}/resource",
+                  "0x100000 0x1fffff 0x200\n" * 4 + f"{bar4} 0x0\n0x0 0x0 0x0\n")
+    assert machine.cards()[0]["ddr"] == shown
+    assert re.findall(r"^  ddr +(.*)", machine.run().stdout, re.M) == [shown] * bool(shown)
+
+
+def test_take_tavor_keeps_only_cards_in_tavor_mode_with_stock(machine):
+    machine.add(CARD, 0x6278, "ib_mthca")
+    machine.add("0000:02:00.0", 0x6282, "ib_arbel")
+    machine.write("module/ib_arbel/parameters/take_tavor", "N\n")
+    assert list(troubles(machine.cards()[0])) == ["tavor_declined"]
+    for arguments in ["--all"], []:
+        assert machine.run("bind", *arguments).stdout == "0000:02:00.0 already has ib_arbel\n"
+    refused = machine.run("bind", CARD)
+    assert refused.returncode == 1 and "take_tavor=0 leaves" in refused.stderr
+
+    machine.write("module/ib_arbel/parameters/take_tavor", "Y\n")
+    assert list(troubles(machine.cards()[0])) == ["not_bound"]
+    assert "several cards" in machine.run("bind").stderr
+
+
 def test_all_leaves_other_cards_alone(machine):
     machine.add("0000:03:00.0", 0x6274, "vfio-pci")
-    machine.add("0000:04:00.0", 0x6278, "ib_mthca")
+    machine.add("0000:04:00.0", 0x6279)
     result = machine.run("bind", "--all")
     assert result.returncode == 1 and "no card here is one that ib_arbel can take" in result.stderr
     machine.add("0000:05:00.0", 0x6282, "ib_arbel")
