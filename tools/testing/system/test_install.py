@@ -121,11 +121,11 @@ def test_dkms_builds_for_every_kernel(installed):
 
 
 @pytest.mark.long
-def test_only_mem_free_cards_are_claimed(installed):
-    for device, ours in ("6282", True), ("6274", True), ("6278", False), ("5A44", False):
+def test_every_card_of_stock_is_claimed(installed):
+    for device in "6282", "6274", "5E8C", "6278", "5A44":
         claims = installed.run("modprobe -S $(uname -r) --resolve-alias "
                                f"pci:v000015B3d0000{device}sv00000000sd00000000bc0Csc06i00").split()
-        assert sorted(claims) == ["ib_arbel"] * ours + ["ib_mthca"]
+        assert sorted(claims) == ["ib_arbel", "ib_mthca"]
     plan = installed.run("modprobe -S $(uname -r) --show-depends ib_mthca")
     assert plan.index("/ib_arbel.ko") < plan.index("/ib_mthca.ko")
 
