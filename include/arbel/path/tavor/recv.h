@@ -183,21 +183,20 @@ static __always_inline void arbel_srq_mark(struct arbel_wqe *wqe)
 	arbel_recv_unsized(wqe);
 }
 
-static __always_inline void arbel_srq_doorbell(struct arbel_srq_ring *srq, u32 position, u32 count)
+static __always_inline void arbel_srq_doorbell(struct arbel_srq_ring *srq, u32 slot, u32 count)
 {
-	arbel_recv_doorbell(srq->uar, srq->srqn, srq->slots[position].order << srq->shift, 0,
-			    count);
+	arbel_recv_doorbell(srq->uar, srq->srqn, slot << srq->shift, 0, count);
 }
 
 /*
  * Each position that is read here still holds its slot: the free list cannot come round to it
- * before the card has been told of that WQE.
+ * before the card has been told of that WQE, by a link or a doorbell.
  */
 static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 count, u32 first,
 					      struct arbel_wqe *newest)
 {
 	struct arbel_wqe *before = srq->newest;
-	u32 position = srq->first;
+	u32 position = srq->first, slot = srq->slots[position].order;
 
 	srq->first = first;
 	srq->newest = newest;
@@ -206,10 +205,11 @@ static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 co
 	if (likely(before != newest))
 		arbel_recv_link(before, 0);
 	for (; unlikely(count > ARBEL_RECV_DB_MAX_COUNT); count -= ARBEL_RECV_DB_MAX_COUNT) {
-		arbel_srq_doorbell(srq, position, ARBEL_RECV_DB_MAX_COUNT);
+		arbel_srq_doorbell(srq, slot, ARBEL_RECV_DB_MAX_COUNT);
 		position = (position + ARBEL_RECV_DB_MAX_COUNT) % srq->size;
+		slot = srq->slots[position].order;
 	}
-	arbel_srq_doorbell(srq, position, count);
+	arbel_srq_doorbell(srq, slot, count);
 }
 
 #endif
