@@ -95,7 +95,7 @@ FAULTS = {
     "an SRQ's slot can complete twice": (
         "srq.h", "copy->slots[slot].posted = 0;", ""),
     "a run outlives its QP": ("clean.h", "arbel_run_end(cq);", ""),
-    "a run does not notice an error": ("complete.h", "arbel_run_end(cq);", ""),
+    "a run outlives the general loop": ("complete.h", "arbel_run_end(cq);", ""),
     "a run takes another QP's CQE": (
         "run.h", "likely(arbel_get(cqe, ARBEL_CQE_QPN) == run->qpn)", "true"),
     "a run takes a WR that was never posted": (

@@ -385,6 +385,39 @@ static void a_run_does_not_outlive_its_qp(void **state)
 	expect("567");
 }
 
+/* The slot that the run expected is now that of the third WR, and no longer of the oldest. */
+static void a_reset_ends_a_run(void **state)
+{
+	struct entry entry = { .word[KIND] = SEND_DONE };
+
+	rig_open(8, 0, PROVIDER);
+	complete(QP_A, SEND_DONE, 2);
+	expect("12");
+	rig_reset(QP_A, false);
+	rig_post(QP_A, SEND, 3);
+	assert_true(card_take(QP_A, &entry, 2));
+	card_write(&entry);
+	expect("5");
+}
+
+/* The general loop takes the first CQE of the new ring, which is the one that the run expected. */
+static void the_general_loop_ends_a_run(void **state)
+{
+	struct entry entry;
+
+	rig_open(8, 0, PROVIDER);
+	complete(QP_A, MESSAGE, 2);
+	expect("12");
+	rig_resize_begin(4);
+	card_switch();
+	entry = prepare(QP_A, MESSAGE);
+	card_write(&entry);
+	expect("3");
+	rig_post(QP_A, RECV, 1);
+	card_write(&entry);
+	assert_int_equal(rig_poll(1), -EIO);
+}
+
 static void a_resize_carries_waiting_entries_over(void **state)
 {
 	rig_open(4, -2, KERNEL);
@@ -460,6 +493,8 @@ int main(void)
 		CASE(cleaning_keeps_the_others_in_order),
 		CASE(cleaning_gives_receives_back_to_the_srq),
 		CASE(a_run_does_not_outlive_its_qp),
+		CASE(a_reset_ends_a_run),
+		CASE(the_general_loop_ends_a_run),
 		CASE(a_resize_carries_waiting_entries_over),
 		CASE(a_refused_resize_changes_nothing),
 		CASE(polling_follows_a_resize),
