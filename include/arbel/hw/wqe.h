@@ -93,7 +93,4 @@ struct arbel_data {
 
 #define ARBEL_INLINE_HEADER	4
 
-/* This key ends a receive's scatter list before the end of its WQE. */
-#define ARBEL_KEY_END_OF_LIST	0x100
-
 #endif

@@ -8,6 +8,8 @@
 
 /* Each family defines these, as slots.h explains. */
 
+/* The key that ends a scatter list. */
+static __always_inline u32 arbel_sentinel_key(void);
 /* Marks an SRQ's WQE, which has just been filled, as if another will follow it. */
 static __always_inline void arbel_srq_mark(struct arbel_wqe *wqe);
 /* Gives the card @count WRs that have been built, the last in @newest, and sets @first. */
@@ -22,9 +24,7 @@ static __always_inline bool arbel_recv_is_single(const struct arbel_recv_wr *wr)
 
 static __always_inline void arbel_put_end_of_list(void *seg)
 {
-	static const struct arbel_data end = { { 0, cpu_to_be32(ARBEL_KEY_END_OF_LIST) } };
-
-	*(struct arbel_data *)seg = end;
+	*(struct arbel_data *)seg = (struct arbel_data){ { 0, cpu_to_be32(arbel_sentinel_key()) } };
 }
 
 /* Makes every data segment of a receive WQE end the scatter list. */

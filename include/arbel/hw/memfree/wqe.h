@@ -7,4 +7,7 @@
 
 #define ARBEL_WQE_NEXT_ALWAYS1		ARBEL_FIELD(struct arbel_wqe, 0x04, 7, 7)
 
+/* This key ends a receive's scatter list before the end of its WQE. */
+#define ARBEL_KEY_END_OF_LIST	0x100
+
 #endif

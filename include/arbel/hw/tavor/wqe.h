@@ -14,4 +14,9 @@
 /* The SRQ context gives the stride in six bits of units. */
 #define ARBEL_SRQ_MAX_LOG_STRIDE	9
 
+/* This key ends the scatter list of an SRQ's WQE. It is from Mellanox's and Sun's drivers. */
+#define ARBEL_KEY_END_OF_LIST		1
+/* mthca and libmthca write this in its place, although in this mode it is an ordinary key. */
+#define ARBEL_KEY_MTHCA_END_OF_LIST	0x100
+
 #endif

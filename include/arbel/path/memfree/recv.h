@@ -3,8 +3,14 @@
 #ifndef ARBEL_PATH_MEMFREE_RECV_H
 #define ARBEL_PATH_MEMFREE_RECV_H
 
+#include <arbel/hw/memfree/wqe.h>
 #include <arbel/path/memfree/wq.h>
 #include <arbel/path/recv.h>
+
+static __always_inline u32 arbel_sentinel_key(void)
+{
+	return ARBEL_KEY_END_OF_LIST;
+}
 
 static inline void arbel_rq_init(struct arbel_wq *rq, const struct arbel_wq_layout *layout,
 				 const struct arbel_wq_setup *setup)

@@ -177,6 +177,11 @@ static inline void arbel_srq_init(struct arbel_srq_ring *srq, const struct arbel
 	srq->newest = arbel_srq_wqe(srq, srq->last);
 }
 
+static __always_inline u32 arbel_sentinel_key(void)
+{
+	return ARBEL_KEY_END_OF_LIST;
+}
+
 /* An SRQ's links have no size. */
 static __always_inline void arbel_srq_mark(struct arbel_wqe *wqe)
 {

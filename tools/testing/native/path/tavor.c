@@ -374,7 +374,7 @@ static void an_srq_rings_along_its_list(void **state)
 	assert_int_equal(arbel_srq_post(&srq, chain_receives(SLOTS), &bad), -ENOMEM);
 	assert_rung(0x18, 0x0000, 0x3ff00);
 	assert_rung(0x18, 0x4000, 0x3ff2b);
-	assert_words(at(0), 0x41, 0x80, 0, 0, 0x10, 0x20, 0x11223344, 0x55667700, 0, 0x100);
+	assert_words(at(0), 0x41, 0x80, 0, 0, 0x10, 0x20, 0x11223344, 0x55667700, 0, 1);
 	assert_words(at(64 * 298), 64 * 299 + 1, 0);
 
 	arbel_srq_retire(&srq, 7);
@@ -412,8 +412,9 @@ static void an_srq_takes_single_receives(void **state)
 		assert_rung(0x18, 64 * i, 1);
 	}
 	assert_false(arbel_srq_post_single(&srq, receives));
-	assert_words(at(0), 0x41, 0x80, 0, 0, 0x10, 0x20, 0x11223344, 0x55667700, 0, 0x100);
+	assert_words(at(0), 0x41, 0x80, 0, 0, 0x10, 0x20, 0x11223344, 0x55667700, 0, 1);
 	assert_words(at(64), 0x81, 0);
+	assert_words(at(128 + 16), 0, 1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0);
 
 	/* This batch ends in the WQE that came before it. */
 	arbel_srq_retire(&srq, 1);

@@ -59,10 +59,10 @@ static void put_entries(struct arbel_hca *hca, enum arbel_table_kind kind, u32 f
 {
 }
 
-/* A key is its entry's number. The one that ends an SRQ's scatter lists gets another tag. */
+/* A key is its entry's number. The one with which libmthca ends a scatter list gets another tag. */
 static u32 key_of(const struct arbel_hca *hca, u32 number)
 {
-	return number == ARBEL_KEY_END_OF_LIST ? number | BIT(31) : number;
+	return number == ARBEL_KEY_MTHCA_END_OF_LIST ? number | BIT(31) : number;
 }
 
 static u32 hw_key(u32 key)
