@@ -54,7 +54,7 @@ static void free_context(struct ibv_context *ibv)
 		munmap((void *)context->status, getpagesize());
 	verbs_uninit_context(&context->verbs);
 	if (context->family)
-		context->family->close(context);
+		context->family->records->close(context);
 	arbel_qp_table_cleanup(&context->qps);
 	free(context);
 }
@@ -102,7 +102,7 @@ static int open_context(struct arbel_context *context)
 						  ARBEL_BEST(arbel_tavor);
 
 	err = arbel_qp_table_init(&context->qps, resp.driver.qp_tab_size) ?:
-	      context->family->open(context, resp.driver.uarc_size) ?:
+	      context->family->records->open(context, resp.driver.uarc_size) ?:
 	      watch_device(context, resp.driver.features);
 	if (err)
 		return err;

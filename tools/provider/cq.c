@@ -32,7 +32,7 @@ static int alloc_entries(struct arbel_context *context, u32 entries, struct arbe
 
 static void free_cq(struct arbel_context *context, struct arbel_cq *cq)
 {
-	context->family->put_records(context, ARBEL_QUEUE_CQ, cq->records);
+	context->family->records->put(context, ARBEL_QUEUE_CQ, cq->records);
 	arbel_ring_free(&cq->first_memory);
 	arbel_ring_free(&cq->memory);
 	free(cq);
@@ -103,7 +103,7 @@ static struct ibv_cq_ex *create(struct ibv_context *ibv, struct ibv_cq_init_attr
 	if (!cq)
 		return NULL;
 	cq->wanted_spare = flags & IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN ? 0 : wanted_spare;
-	err = context->family->get_records(context, ARBEL_QUEUE_CQ, cq->records) ?:
+	err = context->family->records->get(context, ARBEL_QUEUE_CQ, cq->records) ?:
 	      alloc_entries(context, entries_for(cq, attr->cqe), parent, &cq->memory,
 			    &cq->first_buf) ?:
 	      tell_kernel(context, cq, &(struct ibv_cq_init_attr_ex){

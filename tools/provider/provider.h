@@ -145,15 +145,30 @@ struct arbel_qp {
 enum arbel_queue_kind { ARBEL_QUEUE_CQ, ARBEL_QUEUE_QP, ARBEL_QUEUE_SRQ };
 
 /**
+ * struct arbel_record_ops - the doorbell records of a family
+ * @open: prepares a context, given the size of its UAR's context
+ * @close: undoes that, even if it failed
+ * @get: gives a new queue its doorbell records
+ * @put: gives back as many of them as it got
+ *
+ * @open and @get return 0 or a positive errno.
+ */
+struct arbel_record_ops {
+	int (*open)(struct arbel_context *context, u32 uarc_size);
+	void (*close)(struct arbel_context *context);
+	int (*get)(struct arbel_context *context, enum arbel_queue_kind kind,
+		   struct arbel_user_record *records);
+	void (*put)(struct arbel_context *context, enum arbel_queue_kind kind,
+		    struct arbel_user_record *records);
+};
+
+/**
  * struct arbel_family - all that differs between families of cards, chosen when a context opens
  * @verbs: posting, polling and arming, which libibverbs calls directly
  * @limits: the most that the formats can express; the kernel holds a queue to the card's own
  * @spare_cqes: slots that an extended CQ gets beyond its size, so that CQEs can share a doorbell
  * @resizes_locked: pollers wait for a resize, so that the card gets no CQ increment during it
- * @open: prepares a context, given the size of its UAR's context
- * @close: undoes that, even if it failed
- * @get_records: gives a new queue its doorbell records
- * @put_records: gives back as many of them as it got
+ * @records: its doorbell records, or what stands in for them
  * @qp_layout: as arbel_qp_layout()
  * @srq_layout: as arbel_srq_layout()
  * @init_cq: readies a CQ that the kernel has made, with its extended polling
@@ -169,19 +184,14 @@ enum arbel_queue_kind { ARBEL_QUEUE_CQ, ARBEL_QUEUE_QP, ARBEL_QUEUE_SRQ };
  * @alloc_ah: makes an address handle for a vector, or sets errno
  * @free_ah: undoes that
  *
- * @open and @get_records return 0 or a positive errno. Only the last two make verbs of their own.
+ * Only the last two make verbs of their own.
  */
 struct arbel_family {
 	const struct verbs_context_ops *verbs[2];
 	struct arbel_wqe_limits limits;
 	u32 spare_cqes;
 	bool resizes_locked;
-	int (*open)(struct arbel_context *context, u32 uarc_size);
-	void (*close)(struct arbel_context *context);
-	int (*get_records)(struct arbel_context *context, enum arbel_queue_kind kind,
-			   struct arbel_user_record *records);
-	void (*put_records)(struct arbel_context *context, enum arbel_queue_kind kind,
-			    struct arbel_user_record *records);
+	const struct arbel_record_ops *records;
 	int (*qp_layout)(struct arbel_qp_layout *layout, enum arbel_service service,
 			 const struct ibv_qp_cap *cap, const struct arbel_wqe_limits *limits);
 	int (*srq_layout)(struct arbel_wq_layout *layout, u32 max_wr, u32 max_sge,
@@ -193,8 +203,8 @@ struct arbel_family {
 			const struct arbel_wq_setup *setup);
 	void (*init_wr)(struct ibv_qp_ex *qp);
 	void (*entered_state)(struct arbel_qp *qp, enum ibv_qp_state state);
-	void (*init_srq)(struct arbel_srq *srq, const struct arbel_wq_layout *layout,
-			 struct arbel_uar *uar);
+	void (*init_srq)(struct arbel_srq_ring *srq, const struct arbel_wq_layout *layout,
+			 struct arbel_mem mem, struct arbel_srq_slot *slots);
 	void (*start_srq)(struct arbel_srq *srq, u32 srqn);
 	void (*clean_cq)(struct arbel_cq *cq, struct arbel_qp *qp);
 	void (*reset_wq)(struct arbel_wq *wq);

@@ -38,7 +38,7 @@ static int check_attr(const struct ibv_qp_init_attr_ex *attr, enum arbel_service
 
 static void free_qp(struct arbel_context *context, struct arbel_qp *qp)
 {
-	context->family->put_records(context, ARBEL_QUEUE_QP, qp->records);
+	context->family->records->put(context, ARBEL_QUEUE_QP, qp->records);
 	arbel_ring_free(&qp->memory);
 	free(qp);
 }
@@ -156,7 +156,7 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *ibv, struct ibv_qp_init_a
 	qp = arbel_alloc_aligned(sizeof(*qp) + (layout.rq.size + layout.sq.size) * sizeof(u64));
 	if (!qp)
 		return NULL;
-	err = context->family->get_records(context, ARBEL_QUEUE_QP, qp->records) ?:
+	err = context->family->records->get(context, ARBEL_QUEUE_QP, qp->records) ?:
 	      arbel_ring_alloc(&qp->memory, layout.bytes, &pd->ibv, 0, pd) ?:
 	      tell_kernel(qp, &pd->ibv, &attr);
 	if (err) {

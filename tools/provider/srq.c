@@ -4,7 +4,7 @@
 
 static void free_srq(struct arbel_context *context, struct arbel_srq *srq)
 {
-	context->family->put_records(context, ARBEL_QUEUE_SRQ, &srq->record);
+	context->family->records->put(context, ARBEL_QUEUE_SRQ, &srq->record);
 	arbel_ring_free(&srq->memory);
 	free(srq->ring.slots);
 	free(srq);
@@ -50,10 +50,10 @@ static struct ibv_srq *create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *a
 		return NULL;
 	srq->ring.slots = calloc(layout.size, sizeof(*srq->ring.slots));
 	err = !srq->ring.slots ? ENOMEM :
-	      family->get_records(context, ARBEL_QUEUE_SRQ, &srq->record) ?:
+	      family->records->get(context, ARBEL_QUEUE_SRQ, &srq->record) ?:
 	      arbel_ring_alloc(&srq->memory, layout.size << layout.shift, pd, 0, to_pd(pd));
 	if (!err) {
-		family->init_srq(srq, &layout, &context->uar);
+		family->init_srq(&srq->ring, &layout, srq->memory.mem, srq->ring.slots);
 		err = tell_kernel(srq, pd, attr);
 	}
 	if (err) {

@@ -64,10 +64,9 @@ static __always_inline bool arbel_recv_build(struct arbel_wqe *wqe, const struct
 	return true;
 }
 
-/* The common part of arbel_srq_init(). @mem and @slots are zeroed. */
-static inline void arbel_srq_prepare(struct arbel_srq_ring *srq,
-				     const struct arbel_wq_layout *layout, struct arbel_mem mem,
-				     struct arbel_srq_slot *slots)
+/* @mem and @slots are zeroed. The family's arbel_srq_start() follows, once there is a number. */
+static inline void arbel_srq_init(struct arbel_srq_ring *srq, const struct arbel_wq_layout *layout,
+				  struct arbel_mem mem, struct arbel_srq_slot *slots)
 {
 	arbel_srq_init_list(srq, layout, mem, slots);
 	for (u32 slot = 0; slot < srq->size; slot++)

@@ -16,7 +16,10 @@
 	.verbs = { &poll_verbs, &post_verbs }, \
 	.qp_layout = arbel_qp_layout, \
 	.srq_layout = arbel_srq_layout, \
+	.init_cq = init_cq, \
 	.init_sq = arbel_sq_init, \
+	.init_srq = arbel_srq_init, \
+	.start_srq = start_srq, \
 	.init_wr = init_wr, \
 	.clean_cq = clean_cq, \
 	.reset_wq = arbel_wq_reset, \

@@ -18,7 +18,7 @@ static const enum arbel_dbrec_type types[][3] = {
 	[ARBEL_QUEUE_SRQ] = { ARBEL_DBREC_SRQ },
 };
 
-int arbel_records_open(struct arbel_context *context, u32 uarc_size)
+static int open_records(struct arbel_context *context, u32 uarc_size)
 {
 	u32 pages = uarc_size / ARBEL_DBREC_PAGE_SIZE;
 
@@ -32,7 +32,7 @@ int arbel_records_open(struct arbel_context *context, u32 uarc_size)
 	return 0;
 }
 
-void arbel_records_close(struct arbel_context *context)
+static void close_records(struct arbel_context *context)
 {
 	for (u32 i = 0; context->records && i < context->records->table.pages; i++)
 		if (context->records->table.page[i])
@@ -46,8 +46,8 @@ static int add_page(struct arbel_dbrec_table *table, u32 number)
 	return table->page[number] ? 0 : -ENOMEM;
 }
 
-int arbel_records_get(struct arbel_context *context, enum arbel_queue_kind kind,
-		      struct arbel_user_record *records)
+static int get_records(struct arbel_context *context, enum arbel_queue_kind kind,
+		       struct arbel_user_record *records)
 {
 	struct arbel_dbrec_table *table = &context->records->table;
 	struct arbel_record record;
@@ -66,11 +66,15 @@ int arbel_records_get(struct arbel_context *context, enum arbel_queue_kind kind,
 	return -err;
 }
 
-void arbel_records_put(struct arbel_context *context, enum arbel_queue_kind kind,
-		       struct arbel_user_record *records)
+static void put_records(struct arbel_context *context, enum arbel_queue_kind kind,
+			struct arbel_user_record *records)
 {
 	pthread_mutex_lock(&context->records->mutex);
 	for (int i = 0; types[kind][i] && records[i].page; i++)
 		arbel_dbrec_free(&context->records->table, records[i].index);
 	pthread_mutex_unlock(&context->records->mutex);
 }
+
+const struct arbel_record_ops arbel_memfree_records = {
+	.open = open_records, .close = close_records, .get = get_records, .put = put_records,
+};

@@ -25,15 +25,9 @@ static void init_cq(struct arbel_cq *cq, u32 cqn, bool ignore_overrun)
 	init_polling(cq);
 }
 
-static void init_srq(struct arbel_srq *srq, const struct arbel_wq_layout *layout,
-		     struct arbel_uar *uar)
-{
-	arbel_srq_init(&srq->ring, layout, srq->memory.mem, srq->ring.slots, srq->record.rec);
-}
-
 static void start_srq(struct arbel_srq *srq, u32 srqn)
 {
-	arbel_dbrec_init(srq->ring.dbrec, ARBEL_DBREC_SRQ, srqn);
+	arbel_srq_start(&srq->ring, srqn, srq->record.rec);
 }
 
 /* Each datagram's WQE carries a copy of the vector. */
@@ -54,14 +48,8 @@ static void free_ah(struct arbel_ah *ah)
 const struct arbel_family ARBEL_VARIANT(arbel_memfree) = {
 	ARBEL_DATAPATH_OPS,
 	.limits = { .max_wr = 32768, .max_sge = 62, .max_wqe_bytes = 1008 },
-	.open = arbel_records_open,
-	.close = arbel_records_close,
-	.get_records = arbel_records_get,
-	.put_records = arbel_records_put,
-	.init_cq = init_cq,
+	.records = &arbel_memfree_records,
 	.init_rq = arbel_rq_init,
-	.init_srq = init_srq,
-	.start_srq = start_srq,
 	.alloc_ah = alloc_ah,
 	.free_ah = free_ah,
 };

@@ -5,12 +5,7 @@
 
 #include "provider.h"
 
-/* dbrec.c: members of struct arbel_family. */
-int arbel_records_open(struct arbel_context *context, u32 uarc_size);
-void arbel_records_close(struct arbel_context *context);
-int arbel_records_get(struct arbel_context *context, enum arbel_queue_kind kind,
-		      struct arbel_user_record *records);
-void arbel_records_put(struct arbel_context *context, enum arbel_queue_kind kind,
-		       struct arbel_user_record *records);
+/* dbrec.c */
+extern const struct arbel_record_ops arbel_memfree_records;
 
 #endif

@@ -51,15 +51,9 @@ static void entered_state(struct arbel_qp *qp, enum ibv_qp_state state)
 	arbel_unlock(&qp->rq_lock);
 }
 
-static void init_srq(struct arbel_srq *srq, const struct arbel_wq_layout *layout,
-		     struct arbel_uar *uar)
-{
-	arbel_srq_init(&srq->ring, layout, srq->memory.mem, srq->ring.slots, uar);
-}
-
 static void start_srq(struct arbel_srq *srq, u32 srqn)
 {
-	srq->ring.srqn = srqn;
+	arbel_srq_start(&srq->ring, srqn, &to_context(srq->verbs.srq.context)->uar);
 }
 
 const struct arbel_family ARBEL_VARIANT(arbel_tavor) = {
@@ -67,15 +61,9 @@ const struct arbel_family ARBEL_VARIANT(arbel_tavor) = {
 	.limits = { .max_wr = ARBEL_TAVOR_MAX_WR, .max_sge = 62, .max_wqe_bytes = 1008 },
 	.spare_cqes = 63,
 	.resizes_locked = true,
-	.open = arbel_tavor_open,
-	.close = arbel_tavor_close,
-	.get_records = arbel_tavor_get_records,
-	.put_records = arbel_tavor_put_records,
-	.init_cq = init_cq,
+	.records = &arbel_tavor_records,
 	.init_rq = init_rq,
 	.entered_state = entered_state,
-	.init_srq = init_srq,
-	.start_srq = start_srq,
 	.alloc_ah = arbel_tavor_alloc_ah,
 	.free_ah = arbel_tavor_free_ah,
 };

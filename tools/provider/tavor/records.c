@@ -7,13 +7,13 @@
 
 #include "tavor.h"
 
-int arbel_tavor_open(struct arbel_context *context, u32 uarc_size)
+static int open_records(struct arbel_context *context, u32 uarc_size)
 {
 	context->tavor = calloc(1, sizeof(*context->tavor));
 	return context->tavor ? pthread_mutex_init(&context->tavor->mutex, NULL) : ENOMEM;
 }
 
-void arbel_tavor_close(struct arbel_context *context)
+static void close_records(struct arbel_context *context)
 {
 	free(context->tavor);
 }
@@ -32,8 +32,8 @@ static u32 take_status_bit(struct arbel_tavor *tavor)
 	return ARBEL_STATUS_BITS;
 }
 
-int arbel_tavor_get_records(struct arbel_context *context, enum arbel_queue_kind kind,
-			    struct arbel_user_record *records)
+static int get_records(struct arbel_context *context, enum arbel_queue_kind kind,
+		       struct arbel_user_record *records)
 {
 	if (kind != ARBEL_QUEUE_CQ)
 		return 0;
@@ -44,8 +44,8 @@ int arbel_tavor_get_records(struct arbel_context *context, enum arbel_queue_kind
 	return 0;
 }
 
-void arbel_tavor_put_records(struct arbel_context *context, enum arbel_queue_kind kind,
-			     struct arbel_user_record *records)
+static void put_records(struct arbel_context *context, enum arbel_queue_kind kind,
+			struct arbel_user_record *records)
 {
 	if (kind != ARBEL_QUEUE_CQ || records[1].index == ARBEL_STATUS_BITS)
 		return;
@@ -53,3 +53,7 @@ void arbel_tavor_put_records(struct arbel_context *context, enum arbel_queue_kin
 	context->tavor->status_bits[records[1].index / 64] &= ~(1ULL << records[1].index % 64);
 	pthread_mutex_unlock(&context->tavor->mutex);
 }
+
+const struct arbel_record_ops arbel_tavor_records = {
+	.open = open_records, .close = close_records, .get = get_records, .put = put_records,
+};

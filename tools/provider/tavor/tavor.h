@@ -20,11 +20,6 @@ struct arbel_ah *arbel_tavor_alloc_ah(struct arbel_pd *pd, const struct arbel_av
 void arbel_tavor_free_ah(struct arbel_ah *ah);
 
 /* records.c */
-int arbel_tavor_open(struct arbel_context *context, u32 uarc_size);
-void arbel_tavor_close(struct arbel_context *context);
-int arbel_tavor_get_records(struct arbel_context *context, enum arbel_queue_kind kind,
-			    struct arbel_user_record *records);
-void arbel_tavor_put_records(struct arbel_context *context, enum arbel_queue_kind kind,
-			     struct arbel_user_record *records);
+extern const struct arbel_record_ops arbel_tavor_records;
 
 #endif

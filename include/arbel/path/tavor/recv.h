@@ -167,12 +167,9 @@ static __always_inline bool arbel_rq_post_single(struct arbel_wq *rq,
 	return true;
 }
 
-/* @mem and @slots are zeroed. The caller sets &arbel_srq_ring.srqn once the SRQ has its number. */
-static inline void arbel_srq_init(struct arbel_srq_ring *srq, const struct arbel_wq_layout *layout,
-				  struct arbel_mem mem, struct arbel_srq_slot *slots,
-				  struct arbel_uar *uar)
+static inline void arbel_srq_start(struct arbel_srq_ring *srq, u32 srqn, struct arbel_uar *uar)
 {
-	arbel_srq_prepare(srq, layout, mem, slots);
+	srq->srqn = srqn;
 	srq->uar = uar;
 	srq->newest = arbel_srq_wqe(srq, srq->last);
 }

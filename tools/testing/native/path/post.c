@@ -588,7 +588,9 @@ static void shared_receives_are_posted(void **state)
 	start_over();
 	assert_int_equal(arbel_srq_layout(&layout, 2, 3, &limits), 0);
 	assert_int_equal(layout.size, 4);
-	arbel_srq_init(&srq, &layout, setup.mem, slots, &record);
+	arbel_srq_init(&srq, &layout, setup.mem, slots);
+	arbel_srq_start(&srq, 0x123456, &record);
+	assert_words(&record, 0, 0x123456 << 8 | 5 << 5);
 	assert_words(at(128), 192 | 1, 0, 0, 0);
 	check_receives(&srq);
 }

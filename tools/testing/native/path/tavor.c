@@ -369,8 +369,8 @@ static void an_srq_rings_along_its_list(void **state)
 
 	open_qp(0, 0);
 	assert_int_equal(arbel_srq_layout(&layout, SLOTS - 1, 1, &limits), 0);
-	arbel_srq_init(&srq, &layout, (struct arbel_mem){ at(0) }, slots, &page);
-	srq.srqn = 0x3ff;
+	arbel_srq_init(&srq, &layout, (struct arbel_mem){ at(0) }, slots);
+	arbel_srq_start(&srq, 0x3ff, &page);
 	assert_int_equal(arbel_srq_post(&srq, chain_receives(SLOTS), &bad), -ENOMEM);
 	assert_rung(0x18, 0x0000, 0x3ff00);
 	assert_rung(0x18, 0x4000, 0x3ff2b);
@@ -396,7 +396,8 @@ static void an_srq_takes_single_receives(void **state)
 	struct arbel_srq_ring srq;
 
 	open_qp(0, 0);
-	arbel_srq_init(&srq, &layout, (struct arbel_mem){ at(0) }, slots, &page);
+	arbel_srq_init(&srq, &layout, (struct arbel_mem){ at(0) }, slots);
+	arbel_srq_start(&srq, 0, &page);
 	assert_false(arbel_recv_is_single(NULL) || arbel_recv_is_single(chain_receives(2)));
 	chain_receives(1)->num_sge = 2;
 	assert_false(arbel_recv_is_single(receives));

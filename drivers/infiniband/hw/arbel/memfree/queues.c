@@ -139,11 +139,9 @@ static void cleanup_srq(struct arbel_srq *srq, enum arbel_end end)
 
 static void start_srq(struct arbel_srq *srq)
 {
-	struct arbel_dbrec *record = to_memfree_srq(srq)->record.rec;
-
-	arbel_dbrec_init(record, ARBEL_DBREC_SRQ, srq->srqn);
 	arbel_srq_init(&srq->kernel.ring, &srq->layout, arbel_ring_mem(&srq->mem.kernel),
-		       srq->kernel.slots, record);
+		       srq->kernel.slots);
+	arbel_srq_start(&srq->kernel.ring, srq->srqn, to_memfree_srq(srq)->record.rec);
 }
 
 static int enable_srq(struct arbel_srq *srq)

@@ -135,8 +135,8 @@ static void cleanup_srq(struct arbel_srq *srq, enum arbel_end end)
 static void start_srq(struct arbel_srq *srq)
 {
 	arbel_srq_init(&srq->kernel.ring, &srq->layout, arbel_ring_mem(&srq->mem.kernel),
-		       srq->kernel.slots, &srq->hca->uar);
-	srq->kernel.ring.srqn = srq->srqn;
+		       srq->kernel.slots);
+	arbel_srq_start(&srq->kernel.ring, srq->srqn, &srq->hca->uar);
 }
 
 static int enable_srq(struct arbel_srq *srq)

@@ -45,7 +45,8 @@ static void open_srq(struct srq *srq, const struct arbel_wq_layout *layout, stru
 {
 	struct arbel_dbrec *record = &card.srqs[srq - rig.srqs];
 
-	arbel_srq_init(&srq->ring, layout, mem, srq->slots, record);
+	arbel_srq_init(&srq->ring, layout, mem, srq->slots);
+	arbel_srq_start(&srq->ring, srq - rig.srqs, record);
 	srq->ring.head += rig.start & -RIG_DEPTH;
 	record->word[0] = htobe32(srq->ring.head & 0xffff);
 }

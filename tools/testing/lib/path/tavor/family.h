@@ -95,9 +95,8 @@ static void open_cq(void)
 
 static void open_srq(struct srq *srq, const struct arbel_wq_layout *layout, struct arbel_mem mem)
 {
-	arbel_srq_init(&srq->ring, layout, mem, srq->slots, &rig.uar);
-	srq->ring.head = rig.start;
-	srq->ring.srqn = SRQN(srq - rig.srqs);
+	arbel_srq_init(&srq->ring, layout, mem, srq->slots);
+	arbel_srq_start(&srq->ring, SRQN(srq - rig.srqs), &rig.uar);
 }
 
 static void open_wq(u32 qp, enum side side, const struct arbel_wq_layout *layout,
