@@ -88,13 +88,18 @@ static const struct arbel_stage stages[] = {
 
 static int write_mtts(struct arbel_hca *hca, u32 first, const dma_addr_t *pages, u32 count)
 {
-	__be64 *entry = NULL;
+	const dma_addr_t *end = pages + count;
 
-	for (u32 i = 0; i < count; i++, entry++) {
+	while (pages != end) {
+		__be64 *entry = arbel_icm_entry(hca, ARBEL_TABLE_MTT, first);
 		/* Entries lie one after another to the end of a page. */
-		if (!offset_in_page(entry))
-			entry = arbel_icm_entry(hca, ARBEL_TABLE_MTT, first + i);
-		*entry = arbel_mtt_entry(pages[i]);
+		size_t row = min_t(size_t, end - pages,
+				   (PAGE_SIZE - offset_in_page(entry)) / sizeof(*entry));
+
+		for (size_t i = 0; i < row; i++)
+			entry[i] = arbel_mtt_entry(pages[i]);
+		pages += row;
+		first += row;
 	}
 	return 0;
 }

@@ -205,8 +205,9 @@ static struct ib_mr *arbel_get_dma_mr(struct ib_pd *pd, int access)
 	return &mr->ib;
 }
 
-static int write_translations(struct arbel_hca *hca, const struct arbel_mtt *mtt,
-			      struct ib_umem *umem, unsigned long page_size)
+/* By itself, the loop keeps its variables in registers. */
+static noinline int write_translations(struct arbel_hca *hca, const struct arbel_mtt *mtt,
+				       struct ib_umem *umem, unsigned long page_size)
 {
 	u32 room = min_t(u32, mtt->count, ARBEL_MTT_BATCH), done = 0, count = 0;
 	dma_addr_t *pages = kmalloc_array(room, sizeof(*pages), GFP_KERNEL);
@@ -217,13 +218,14 @@ static int write_translations(struct arbel_hca *hca, const struct arbel_mtt *mtt
 		return -ENOMEM;
 	rdma_umem_for_each_dma_block(umem, &block, page_size) {
 		pages[count++] = rdma_block_iter_dma_address(&block);
-		if (count < room && done + count < mtt->count)
+		if (likely(count < room))
 			continue;
 		err = arbel_mtt_write(hca, mtt, done, pages, count);
 		if (err)
 			break;
 		done += count;
 		count = 0;
+		room = min(room, mtt->count - done);
 	}
 	kfree(pages);
 	return err;
