@@ -2,7 +2,8 @@
 
 include $(TOP)/packaging/version.mk
 
-ARBELCTL_FLAGS := -DVERSION='"$(VERSION)"' $(shell pkg-config --cflags libnl-3.0 2>/dev/null)
+ARBELCTL_FLAGS := -DVERSION='"$(VERSION)"' -I$(TOP)/include/uapi \
+	$(shell pkg-config --cflags libnl-3.0 2>/dev/null)
 ARBELCTL_OBJS := $(call objects,arbelctl,$(wildcard arbelctl/*.c),$(ARBELCTL_FLAGS))
 $(ARBELCTL_OBJS): $(TOP)/debian/changelog
 

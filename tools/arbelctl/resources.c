@@ -27,6 +27,7 @@ static const struct {
 	enum rdma_nldev_attr list;
 } kinds[] = {
 	[RESOURCE_CQ] = { RDMA_NLDEV_CMD_RES_CQ_GET, RDMA_NLDEV_ATTR_RES_CQ },
+	[RESOURCE_RAW_CQ] = { RDMA_NLDEV_CMD_RES_CQ_GET_RAW, RDMA_NLDEV_ATTR_RES_CQ },
 	[RESOURCE_QP] = { RDMA_NLDEV_CMD_RES_QP_GET, RDMA_NLDEV_ATTR_RES_QP },
 	[RESOURCE_MR] = { RDMA_NLDEV_CMD_RES_MR_GET, RDMA_NLDEV_ATTR_RES_MR },
 };
@@ -51,6 +52,11 @@ uint32_t resource_number(const struct resource *resource, enum rdma_nldev_attr t
 const char *resource_text(const struct resource *resource, enum rdma_nldev_attr type)
 {
 	return text_of(resource->attrs[type]);
+}
+
+bool resource_raw(const struct resource *resource, void *data, size_t size)
+{
+	return (size_t)nla_memcpy(data, resource->attrs[RDMA_NLDEV_ATTR_RES_RAW], size) == size;
 }
 
 /* A driver's table is a run of keys, each followed by an optional print type and its value. */

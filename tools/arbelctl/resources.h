@@ -4,9 +4,12 @@
 #define ARBELCTL_RESOURCES_H
 
 #include <rdma/rdma_netlink.h>
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
-enum resource_kind { RESOURCE_CQ, RESOURCE_QP, RESOURCE_MR };
+/* Only an administrator may list the raw data of CQs. */
+enum resource_kind { RESOURCE_CQ, RESOURCE_RAW_CQ, RESOURCE_QP, RESOURCE_MR };
 
 struct resource;
 
@@ -20,5 +23,7 @@ uint32_t resource_number(const struct resource *resource, enum rdma_nldev_attr t
 const char *resource_text(const struct resource *resource, enum rdma_nldev_attr type);
 uint32_t driver_number(const struct resource *resource, const char *key);
 const char *driver_text(const struct resource *resource, const char *key);
+/* Copies @size bytes of raw data, if there are so many. */
+bool resource_raw(const struct resource *resource, void *data, size_t size);
 
 #endif

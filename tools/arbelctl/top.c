@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* arbelctl top: samples every CQ's context, and shows what changed in between. */
+/* arbelctl top: samples every CQ, and shows what changed in between. */
 #include <poll.h>
+#include <rdma/arbel-netlink.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
@@ -40,18 +41,13 @@ static double now(void)
 	return time.tv_sec + time.tv_nsec / 1e9;
 }
 
-static void visit_cq(const struct resource *resource, void *data)
+static void add_cq(struct sample *sample, const struct arbel_cq_summary *summary, const char *state)
 {
-	const char *module = resource_text(resource, RDMA_NLDEV_ATTR_RES_KERN_NAME);
-	const char *state = driver_text(resource, "state");
-	struct sample *sample = data;
+	/* The two counters are not read at one moment, so a busy consumer can seem to be ahead. */
+	int32_t fill = summary->produced - summary->consumed;
 	char name[WORD];
 	struct cq *cq;
-	int32_t fill;
 
-	/* The card did not answer for this one. */
-	if (!state)
-		return;
 	if (sample->count == sample->room) {
 		sample->room = 2 * sample->room + 1;
 		sample->cqs = resize_array(sample->cqs, sample->room, sizeof(*cq));
@@ -59,27 +55,74 @@ static void visit_cq(const struct resource *resource, void *data)
 	cq = &sample->cqs[sample->count++];
 	*cq = (struct cq){
 		.card = sample->card,
+		.id = summary->id,
+		.cqn = summary->cqn,
+		.pid = summary->pid,
+		.size = summary->size,
+		.vector = summary->vector,
+		.produced = summary->produced,
+		.fill = summary->ignores_overrun ? -1 : fill < 0 ? 0 : fill,
+		.seen = now(),
+	};
+	if (cq->fill > (long)cq->size)
+		cq->fill = cq->size;
+	strncpy(cq->state, state, sizeof(cq->state) - 1);
+	/* A process's CQs mostly follow each other, and its name costs a file to read. */
+	if (*summary->module)
+		snprintf(cq->owner, sizeof(cq->owner), "[%.21s]", summary->module);
+	else if (sample->count > 1 && cq[-1].pid && cq[-1].pid == cq->pid)
+		memcpy(cq->owner, cq[-1].owner, sizeof(cq->owner));
+	else
+		snprintf(cq->owner, sizeof(cq->owner), "%.21s", process_name(name, cq->pid));
+}
+
+static void visit_summary(const struct resource *resource, void *sample)
+{
+	static const char *const states[UINT8_MAX + 1] = {
+		[ARBEL_SUMMARY_DISARMED] = "disarmed",
+		[ARBEL_SUMMARY_ARMED] = "armed",
+		[ARBEL_SUMMARY_ARMED_SOLICITED] = "armed_solicited",
+		[ARBEL_SUMMARY_FIRED] = "fired",
+		[ARBEL_SUMMARY_FAILED] = "failed",
+	};
+	struct arbel_cq_summary summary;
+
+	if (resource_raw(resource, &summary, sizeof(summary)))
+		add_cq(sample, &summary, states[summary.state] ?: "unknown");
+}
+
+static void visit_context(const struct resource *resource, void *sample)
+{
+	const char *module = resource_text(resource, RDMA_NLDEV_ATTR_RES_KERN_NAME);
+	const char *state = driver_text(resource, "state");
+	struct arbel_cq_summary summary = {
 		.id = resource_number(resource, RDMA_NLDEV_ATTR_RES_CQN),
 		.cqn = driver_number(resource, "cqn"),
-		.pid = resource_number(resource, RDMA_NLDEV_ATTR_RES_PID),
 		.size = resource_number(resource, RDMA_NLDEV_ATTR_RES_CQE),
 		.vector = driver_number(resource, "vector"),
 		.produced = driver_number(resource, "producer_counter"),
-		.seen = now(),
+		.consumed = driver_number(resource, "ci_db_counter"),
+		.pid = resource_number(resource, RDMA_NLDEV_ATTR_RES_PID),
+		.ignores_overrun = driver_number(resource, "oi"),
 	};
-	/* The record is read after the context, so a busy consumer can seem to be ahead. */
-	fill = cq->produced - driver_number(resource, "ci_db_counter");
-	cq->fill = driver_number(resource, "oi") ? -1 : fill < 0 ? 0 : fill;
-	if (cq->fill > (long)cq->size)
-		cq->fill = cq->size;
-	snprintf(cq->state, sizeof(cq->state), "%s",
-		 driver_number(resource, "status") ? "failed" : state);
-	/* A process's CQs mostly follow each other, and its name costs a file to read. */
-	if (!module && sample->count > 1 && cq[-1].pid && cq[-1].pid == cq->pid)
-		memcpy(cq->owner, cq[-1].owner, sizeof(cq->owner));
-	else
-		snprintf(cq->owner, sizeof(cq->owner), module ? "[%.21s]" : "%.21s",
-			 module ?: process_name(name, cq->pid));
+
+	strncpy(summary.module, module ?: "", sizeof(summary.module) - 1);
+	/* Without a state, the card did not answer for this one. */
+	if (state)
+		add_cq(sample, &summary, driver_number(resource, "status") ? "failed" : state);
+}
+
+/* Each context costs a firmware command, but not every user and every card has summaries. */
+static const char *list_cqs(struct sample *sample)
+{
+	const char *device = sample->card->device;
+	size_t before = sample->count;
+
+	if (!list_resources(device, RESOURCE_RAW_CQ, visit_summary, sample) &&
+	    sample->count > before)
+		return NULL;
+	sample->count = before;
+	return list_resources(device, RESOURCE_CQ, visit_context, sample);
 }
 
 static int by_identity(const void *left, const void *right)
@@ -111,7 +154,7 @@ static void take_sample(const struct request *request, struct sample *sample)
 		why = why_unused(card, "query_cq");
 		if (why)
 			snprintf(text, sizeof(text), "QUERY_CQ is not in use (%s)", why);
-		error = why ? text : list_resources(card->device, RESOURCE_CQ, visit_cq, sample);
+		error = why ? text : list_cqs(sample);
 		if (error && request->once)
 			errx(EXIT_FAILURE, "cannot list the CQs of %s: %s", card->device, error);
 		else if (error)
@@ -124,9 +167,11 @@ static void find_rates(struct sample *old, struct sample *new, double interval)
 	qsort(old->cqs, old->count, sizeof(*old->cqs), by_identity);
 	for (struct cq *cq = new->cqs; cq < new->cqs + new->count; cq++) {
 		struct cq *was = bsearch(cq, old->cqs, old->count, sizeof(*cq), by_identity);
+		int32_t gain = was ? cq->produced - was->produced : 0;
 
-		if (was && was->cqn == cq->cqn && (int32_t)(cq->produced - was->produced) >= 0)
-			cq->rate = (cq->produced - was->produced) / (cq->seen - was->seen);
+		/* A summary's count can fall short, though by no more than the CQ holds. */
+		if (was && was->cqn == cq->cqn && gain >= -(long)was->size)
+			cq->rate = gain < 0 ? 0 : gain / (cq->seen - was->seen);
 		else
 			cq->rate = cq->produced / interval;
 	}

@@ -7,7 +7,7 @@ obj-$(CONFIG_INFINIBAND_ARBEL_KUNIT_TEST) += tests/
 ib_arbel-y := main.o
 ib_arbel-$(CONFIG_INFINIBAND_ARBEL_FAST_REG) += $(addprefix fastreg/, device.o mr.o qp.o sync.o)
 ib_arbel-y += $(addprefix memfree/, dbrec.o family.o icm.o interrupt.o profile.o proof.o \
-		queue_dbrec.o queues.o res.o)
+		queue_dbrec.o queues.o res.o summary.o)
 ib_arbel-y += $(addprefix tavor/, ah.o bridge.o ddr.o family.o interrupt.o profile.o proof.o \
 		queues.o)
 ib_arbel-y += $(addprefix verbs/, ah.o consumers.o cq.o device.o events.o flush.o flush_poll.o \

@@ -51,16 +51,17 @@ static void arm_modes(struct rig *rig)
 	expect_equal(rig, rig_poll(cq, 8), 1);
 }
 
-/* For a consumer that is not told of them: CQEs that wait at the arm must then raise an event. */
+/* For a consumer that is not told of them: CQEs that follow its last poll must raise an event. */
 static void missed_events_fire(struct rig *rig)
 {
 	struct rig_cq *cq = rig_manual_cq(rig, 32);
+	struct loop *loop = rig_loop(rig, rig_cq(rig, 8), cq, NULL, 8, 0);
 
-	loop_deliver(rig_loop(rig, rig_cq(rig, 8), cq, NULL, 8, 0), 2, 0);
 	for (int events = 1; events <= 2; events++) {
+		loop_deliver(loop, 2, 0);
 		expect_equal(rig, rig_arm(cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS), 0);
 		expect_events(cq, events);
-		expect_equal(rig, rig_poll(cq, 1), 1);
+		expect_equal(rig, rig_poll(cq, 8), 2);
 	}
 }
 

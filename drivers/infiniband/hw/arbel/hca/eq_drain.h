@@ -11,6 +11,9 @@
 /* The EQEs that an interrupt may take, and the completion handlers that a poll may call. */
 #define ARBEL_EQ_BUDGET		64
 
+/* So many lie side by side: no page holds fewer, and no ring is smaller. */
+#define ARBEL_EQES_IN_A_ROW	128
+
 static inline struct arbel_eqe *arbel_eqe_at(const struct arbel_eq *eq, u32 counter)
 {
 	return arbel_buf_cpu(&eq->ring.buf, (counter & eq->mask) * sizeof(struct arbel_eqe));
@@ -37,20 +40,20 @@ static inline const struct arbel_handlers *arbel_eq_handlers(const struct arbel_
 static __always_inline u32 arbel_eq_drain(struct arbel_eq *eq, u32 budget, const bool polling,
 					  const struct arbel_eq_ops *ops)
 {
-	const struct arbel_handlers *handlers = arbel_eq_handlers(eq);
+	struct arbel_eqe *eqe = arbel_eqe_at(eq, eq->consumer);
 	u32 done, failed_cqn = U32_MAX;
-	struct arbel_hca *hca = eq->hca;
 
 	lockdep_assert_held(&eq->lock);
-	for (done = 0; done < budget; done++) {
-		struct arbel_eqe *eqe = arbel_eqe_at(eq, eq->consumer + done);
+	for (done = 0; done < budget && arbel_eqe_ready(eqe); done++) {
+		const struct arbel_handlers *handlers;
+		struct arbel_hca *hca;
 		u32 type, cqn;
 
-		if (!arbel_eqe_ready(eqe))
-			break;
 		/* The owner bit before the body, and before the CQEs that the event announces. */
 		dma_rmb();
 		trace_arbel_event(eq, eqe);
+		handlers = arbel_eq_handlers(eq);
+		hca = eq->hca;
 		type = arbel_get(eqe, ARBEL_EQE_TYPE);
 		cqn = arbel_get(eqe, ARBEL_EQE_CQN);
 
@@ -64,14 +67,15 @@ static __always_inline u32 arbel_eq_drain(struct arbel_eq *eq, u32 budget, const
 		} else if (!polling || type != ARBEL_EVENT_CQ_ERROR || cqn != failed_cqn) {
 			/* A card may report a CQ's failure again for each CQE that it loses. */
 			if (!arbel_eq_dispatch_rare(eq, handlers, eqe))
-				atomic64_inc(&hca->stats.dropped_events);
+				atomic64_inc(&eq->hca->stats.dropped_events);
 			else if (type == ARBEL_EVENT_CQ_ERROR)
 				failed_cqn = cqn;
 		}
-		arbel_eqe_hand_back(eqe);
+		arbel_eqe_hand_back(eqe++);
+		if (unlikely(!(++eq->consumer % ARBEL_EQES_IN_A_ROW)))
+			eqe = arbel_eqe_at(eq, eq->consumer);
 	}
-	if (done) {
-		eq->consumer += done;
+	if (likely(done)) {
 		eq->events += done;
 		/* Follows the owner bits, or one of them could land on a new EQE. */
 		ops->set_consumer(eq);

@@ -161,6 +161,7 @@ static int enable_srq(struct arbel_srq *srq)
 }
 
 static const struct ib_device_ops device_ops = {
+	.fill_res_cq_entry_raw = arbel_summarise_cq,
 	.poll_cq = arbel_poll_cq,
 	.post_recv = arbel_post_recv,
 	.post_send = arbel_post_send,

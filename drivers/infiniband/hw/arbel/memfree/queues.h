@@ -60,4 +60,7 @@ int arbel_memfree_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 bool arbel_show_cq(struct sk_buff *msg, struct arbel_cq *cq, const struct arbel_cqc *cqc);
 extern const struct arbel_shown_field arbel_memfree_qp_fields[];
 
+/* summary.c */
+int arbel_summarise_cq(struct sk_buff *msg, struct ib_cq *ibcq);
+
 #endif

@@ -133,7 +133,8 @@ void arbel_consumer_late_wc(struct ib_wc *wc)
 
 /*
  * Told of waiting CQEs, IPoIB schedules its NAPI again and also polls on. If it then uses up its
- * budget, the network stack warns. So it gets an event for them instead.
+ * budget, the network stack warns. So it is not told, as under mthca. Nor need it be: its NAPI arms
+ * only a CQ that it has just emptied, and the card raises an event for what has come since.
  */
 bool arbel_consumer_takes_missed_events(const struct ib_cq *cq)
 {

@@ -32,7 +32,7 @@ bool arbel_consumer_restarts_qp(const struct arbel_qp *qp, enum ib_qp_state from
 /* Amends a completion that the card wrote before it died, and that is polled only now. */
 void arbel_consumer_late_wc(struct ib_wc *wc);
 
-/* Whether ib_req_notify_cq() may tell the CQ's owner of waiting CQEs, or must raise an event. */
+/* Whether ib_req_notify_cq() may tell the CQ's owner of waiting CQEs. */
 bool arbel_consumer_takes_missed_events(const struct ib_cq *cq);
 
 /* For a WR whose opcode the card lacks: one that serves this owner as well, or else the same. */

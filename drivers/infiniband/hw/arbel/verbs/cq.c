@@ -54,7 +54,7 @@ static void unpublish(struct arbel_cq *cq)
 
 	xa_erase(&table_of(cq)->all, arbel_number_index(hca, ARBEL_CQ, cq->cqn));
 	spin_lock_irq(&cq->eq->lock);
-	table_of(cq)->recent[cq->cqn % ARBEL_RECENT_CQS] = NULL;
+	*arbel_recent_cq(&to_arbel_dev(cq->ib.device)->objects, cq->eq->eqn, cq->cqn) = NULL;
 	spin_unlock_irq(&cq->eq->lock);
 	arbel_eq_sync(cq->eq);
 	arbel_sync_events(hca);

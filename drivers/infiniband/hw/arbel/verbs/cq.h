@@ -25,12 +25,16 @@ struct arbel_notifier {
 	bool held;		/* an event waits for the count or the period */
 	u16 count;
 	u16 period;		/* microseconds; 0 when not moderated */
+	u32 flags;		/* those of ib_req_notify_cq() that count; fixed */
 	ktime_t held_since;
 	struct hrtimer timer;
 	struct list_head deferred;	/* in its EQ's list, while an event waits its turn */
 };
 
-/* What only the kernel's CQs have. The CQ's lock guards it, and the tails of the QPs. */
+/*
+ * What only the kernel's CQs have. The CQ's lock guards it, and the tails of the QPs. For a
+ * process's CQ it is all zeros, except that the ring's sequence number counts the events.
+ */
 struct arbel_kernel_cq {
 	bool flushing;			/* some QPs may be marked ARBEL_OWES_FLUSH */
 	u32 qp_index_mask;
@@ -81,7 +85,11 @@ void arbel_notifier_init(struct arbel_cq *cq);
 int arbel_notifier_mute(struct ib_cq *ibcq);
 /* Raises an event in software if the CQ is armed and has work. Any context, any lock. */
 void arbel_notifier_kick(struct arbel_cq *cq);
-int arbel_report_missed_events(struct arbel_cq *cq);
+bool arbel_cq_has_work(struct arbel_cq *cq);
+bool arbel_cq_slot_ready(struct arbel_cq *cq, u32 counter);
 int arbel_modify_cq(struct ib_cq *ibcq, u16 count, u16 period);
+
+/* res.c */
+bool arbel_cq_read(struct arbel_cq *cq, struct arbel_cqc *cqc);
 
 #endif

@@ -13,14 +13,15 @@
 #define ARBEL_FIRST_LOOK_DIVISOR	8
 #define ARBEL_SOONEST_LOOK_US		32
 
-static __always_inline void call_kernel_handler(struct arbel_cq *cq)
+static __always_inline bool call_if_armed(struct arbel_cq *cq)
 {
 	/* The card is still armed after an event in software, and its own may follow unasked. */
-	if (likely(READ_ONCE(cq->notifier.armed))) {
-		/* The handler may cause the next arm, and whoever arms reads the new number. */
-		smp_store_release(&cq->notifier.armed, false);
-		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
-	}
+	if (unlikely(!READ_ONCE(cq->notifier.armed)))
+		return false;
+	/* The handler may cause the next arm, and whoever arms reads the new number. */
+	smp_store_release(&cq->notifier.armed, false);
+	cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
+	return true;
 }
 
 /*
@@ -29,43 +30,46 @@ static __always_inline void call_kernel_handler(struct arbel_cq *cq)
  */
 static __always_inline void deliver(struct arbel_cq *cq)
 {
+	arbel_cq_event(&cq->kernel.ring);
+	if (call_if_armed(cq))
+		return;
+	/* A process arms without telling us. */
 	if (cq->owner->ctx) {
 		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
 		return;
 	}
-	arbel_cq_event(&cq->kernel.ring);
-	if (unlikely(!READ_ONCE(cq->notifier.armed))) {
-		/* Pairs with arbel_req_notify_cq(): an arm that we miss bears the new number. */
-		smp_mb();
-	}
-	call_kernel_handler(cq);
+	/* Pairs with arbel_req_notify_cq(): an arm that we miss bears the new number. */
+	smp_mb();
+	call_if_armed(cq);
 }
 
-/* A user who lies here only hastens or delays their own event. */
-static bool user_ring_holds(struct arbel_cq *cq, u32 count)
+/*
+ * Whether CQE number @counter waits in the ring. Either of the CQ's locks is held. A user who lies
+ * here only hastens or delays their own event, or misreports their own CQ.
+ */
+bool arbel_cq_slot_ready(struct arbel_cq *cq, u32 counter)
 {
-	u32 slot = (cq->hca->family->queues->user_consumer(cq) + count - 1) & cq->ib.cqe;
 	struct arbel_cqe cqe;
 
-	return ib_umem_copy_from(&cqe, cq->mem.user->umem, slot * sizeof(cqe), sizeof(cqe)) ||
-	       !arbel_get(&cqe, ARBEL_CQE_OWNER);
+	if (!cq->owner->ctx)
+		return arbel_cqe_ready(arbel_cq_entry(&cq->kernel.ring.buf, counter));
+	return ib_umem_copy_from(&cqe, cq->mem.user->umem, (counter & cq->ib.cqe) * sizeof(cqe),
+				 sizeof(cqe)) || !arbel_get(&cqe, ARBEL_CQE_OWNER);
 }
 
 /* Looks at one slot. During a resize it may miss CQEs, which leaves the period in charge. */
 static bool count_reached(struct arbel_cq *cq)
 {
-	const struct arbel_cq_ring *ring = &cq->kernel.ring;
 	bool reached;
-	u32 count;
+	u32 count, consumed;
 
 	if (!cq->notifier.count)
 		return false;
 	spin_lock(&cq->lock);
 	count = min_t(u32, cq->notifier.count, cq->ib.cqe);
-	if (cq->owner->ctx)
-		reached = user_ring_holds(cq, count);
-	else
-		reached = arbel_cqe_ready(arbel_cq_entry(&ring->buf, ring->consumed + count - 1));
+	consumed = cq->owner->ctx ? cq->hca->family->queues->user_consumer(cq) :
+				    cq->kernel.ring.consumed;
+	reached = arbel_cq_slot_ready(cq, consumed + count - 1);
 	spin_unlock(&cq->lock);
 	return reached;
 }
@@ -113,7 +117,7 @@ struct arbel_cq *arbel_find_cq(struct arbel_dev *dev, u32 eqn, u32 cqn)
 
 static struct arbel_cq *cq_of_event(struct arbel_dev *dev, u32 eqn, u32 cqn)
 {
-	struct arbel_cq **recent = &dev->objects.cqs[eqn].recent[cqn % ARBEL_RECENT_CQS];
+	struct arbel_cq **recent = arbel_recent_cq(&dev->objects, eqn, cqn);
 
 	if (!*recent || (*recent)->cqn != cqn)
 		*recent = arbel_find_cq(dev, eqn, cqn);
@@ -141,7 +145,7 @@ static noinline void complete_slowly(struct arbel_dev *dev, u32 eqn, u32 cqn)
 void arbel_cq_completion(void *context, u32 eqn, u32 cqn)
 {
 	struct arbel_dev *dev = context;
-	struct arbel_cq *cq = dev->objects.cqs[eqn].recent[cqn % ARBEL_RECENT_CQS];
+	struct arbel_cq *cq = *arbel_recent_cq(&dev->objects, eqn, cqn);
 
 	if (likely(cq && cq->cqn == cqn && cq->notifier.direct))
 		deliver(cq);
@@ -178,7 +182,7 @@ u32 arbel_cq_resume(void *context, u32 eqn, u32 budget)
 	return done;
 }
 
-static bool has_work(struct arbel_cq *cq)
+bool arbel_cq_has_work(struct arbel_cq *cq)
 {
 	unsigned long flags;
 	bool work;
@@ -198,10 +202,8 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 	spin_lock_irqsave(&cq->eq->lock, flags);
 	if (cq->notifier.held)
 		review(cq);
-	else if (!cq->notifier.muted &&
-		 (READ_ONCE(cq->kernel.flushing) || !arbel_consumer_takes_missed_events(&cq->ib)) &&
-		 has_work(cq))
-		call_kernel_handler(cq);
+	else if (!cq->notifier.muted && READ_ONCE(cq->kernel.flushing) && arbel_cq_has_work(cq))
+		call_if_armed(cq);
 	spin_unlock_irqrestore(&cq->eq->lock, flags);
 	return HRTIMER_NORESTART;
 }
@@ -211,17 +213,6 @@ void arbel_notifier_kick(struct arbel_cq *cq)
 {
 	if (READ_ONCE(cq->notifier.armed))
 		hrtimer_start(&cq->notifier.timer, ktime_get(), HRTIMER_MODE_ABS);
-}
-
-/* For ib_req_notify_cq(), after the arm: returns 1 if the consumer must poll again by itself. */
-int arbel_report_missed_events(struct arbel_cq *cq)
-{
-	if (!has_work(cq))
-		return 0;
-	if (arbel_consumer_takes_missed_events(&cq->ib))
-		return 1;
-	arbel_notifier_kick(cq);
-	return 0;
 }
 
 /* A count of 0 leaves the period alone in charge. A count of 1 or a period of 0 holds nothing. */
@@ -272,6 +263,10 @@ int arbel_notifier_mute(struct ib_cq *ibcq)
 void arbel_notifier_init(struct arbel_cq *cq)
 {
 	cq->notifier.direct = true;
+	if (!cq->ignore_overrun)
+		cq->notifier.flags = IB_CQ_SOLICITED_MASK;
+	if (arbel_consumer_takes_missed_events(&cq->ib))
+		cq->notifier.flags |= IB_CQ_REPORT_MISSED_EVENTS;
 	INIT_LIST_HEAD(&cq->notifier.deferred);
 	hrtimer_setup(&cq->notifier.timer, timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 }

@@ -27,9 +27,8 @@ struct arbel_queue_stats {
 /* The CQs that report to one EQ. An event on any other cannot reach them. */
 struct arbel_eq_cqs {
 	struct xarray all;
-	struct arbel_cq *recent[ARBEL_RECENT_CQS];	/* by CQN, under the EQ's lock */
-	struct list_head deferred;			/* under the same */
-	atomic_t count;					/* not kept for vector 0 */
+	struct list_head deferred;	/* under the EQ's lock */
+	atomic_t count;			/* not kept for vector 0 */
 };
 
 /*
@@ -38,11 +37,18 @@ struct arbel_eq_cqs {
  */
 struct arbel_objects {
 	struct arbel_eq_cqs cqs[ARBEL_MAX_EQS];
+	/* Some of each EQ's CQs, by CQN and under its lock. */
+	struct arbel_cq *recent_cqs[ARBEL_MAX_EQS][ARBEL_RECENT_CQS];
 	struct xarray qps, srqs;
 	/* Held to walk the QPs, and to erase one. Taken outside every lock of a queue. */
 	struct mutex qps_mutex;
 	struct arbel_queue_stats stats;
 };
+
+static inline struct arbel_cq **arbel_recent_cq(struct arbel_objects *objects, u32 eqn, u32 cqn)
+{
+	return &objects->recent_cqs[eqn][cqn % ARBEL_RECENT_CQS];
+}
 
 extern const struct ib_device_ops arbel_cq_ops, arbel_qp_ops, arbel_srq_ops, arbel_res_ops;
 

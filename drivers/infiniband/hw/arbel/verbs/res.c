@@ -98,17 +98,24 @@ static int put_cq(struct sk_buff *msg, struct arbel_cq *cq, const struct arbel_c
 			 rdma_nl_put_driver_u32(msg, "moderation_usecs", cq->notifier.period));
 }
 
+/* Under the CQ's mutex. False if the card cannot be asked. */
+bool arbel_cq_read(struct arbel_cq *cq, struct arbel_cqc *cqc)
+{
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_QUERY_CQ, .in_mod = cq->cqn, ARBEL_OUT(cqc) };
+
+	return cq->in_card && arbel_proved(&cq->hca->card->trial, ARBEL_QUERY_CQ) &&
+	       !arbel_cmd(cq->hca, &cmd);
+}
+
 /* Where the card cannot be asked, what the core knows is still worth showing. */
 static int fill_cq(struct sk_buff *msg, struct ib_cq *ibcq)
 {
 	struct arbel_cq *cq = to_arbel_cq(ibcq);
 	struct arbel_cqc cqc;
-	struct arbel_cmd cmd = { .op = ARBEL_CMD_QUERY_CQ, .in_mod = cq->cqn, ARBEL_OUT(&cqc) };
 	int err = 0;
 
 	mutex_lock(&cq->mutex);
-	if (cq->in_card && arbel_proved(&cq->hca->card->trial, ARBEL_QUERY_CQ) &&
-	    !arbel_cmd(cq->hca, &cmd))
+	if (arbel_cq_read(cq, &cqc))
 		err = put_cq(msg, cq, &cqc);
 	mutex_unlock(&cq->mutex);
 	return err;

@@ -68,13 +68,69 @@ static noinline bool unusual(struct arbel_cq_ring *ring, struct ib_wc *wc, struc
 	return !wq->send || arbel_filter_send(qp, slot, wc);
 }
 
+/* Without vectors, the fields that only a receive has cost more than this branch. */
+static __always_inline void decode(struct ib_wc *wc, const struct arbel_cqe *cqe,
+				   const struct arbel_cqe_kind *kind, const struct arbel_wq *wq,
+				   bool brief)
+{
+	if (brief || !kind->length_mask)
+		arbel_decode_send(wc, cqe, kind, wq);
+	else
+		arbel_decode(wc, cqe, kind, wq);
+}
+
 static const struct arbel_poll_ops poll_ops = {
 	.find = find_queues,
 	.lock_srq = lock_srq,
 	.unlock_srq = unlock_srq,
 	.stray = stray,
 	.unusual = unusual,
+	.decode = decode,
 };
+
+/* Each is a function of its own, so that none pays for the registers and stack of another. */
+static noinline int poll_on(struct arbel_cq_ring *ring, int done, int budget, struct ib_wc *wc)
+{
+	return arbel_cq_poll_on(ring, done, budget, wc, &poll_ops);
+}
+
+static noinline int poll_run(struct arbel_cq_ring *ring, struct arbel_cqe *cqe, int budget,
+			     struct ib_wc *wc)
+{
+	int done;
+
+	if (likely(arbel_cq_poll_run(ring, cqe, budget, wc, &done, &poll_ops)))
+		return done;
+	return poll_on(ring, done, budget, wc);
+}
+
+static noinline int poll_unexpected(struct arbel_cq_ring *ring, int budget, struct ib_wc *wc)
+{
+	return arbel_cq_poll_one(ring, budget, wc, &poll_ops) ? 1 : poll_on(ring, 0, budget, wc);
+}
+
+static __always_inline int poll_ring(struct arbel_cq_ring *ring, int budget, struct ib_wc *wc)
+{
+	struct arbel_cqe *cqe = arbel_cq_next(ring);
+	u64 footer = arbel_cqe_footer(cqe);
+
+	if (!arbel_run_expects(&ring->run, cqe, footer))
+		return arbel_footer_ready(footer) || unlikely(ring->resizing) ?
+		       poll_unexpected(ring, budget, wc) : 0;
+	if (!arbel_cq_takes_one(ring, budget) ||
+	    !arbel_run_take_one(&ring->run, cqe, footer, wc, &poll_ops))
+		return poll_run(ring, cqe, budget, wc);
+	arbel_cq_took_one(ring, cqe);
+	return 1;
+}
+
+/* Goes on from @done completions, on a CQ of which software has taken some work queue over. */
+static noinline int poll_flushing(struct arbel_cq *cq, int done, int budget, struct ib_wc *wc)
+{
+	for (int i = 0; i < done && arbel_hca_dead(cq->hca); i++)
+		arbel_consumer_late_wc(&wc[i]);
+	return done < budget ? done + arbel_flush_poll(cq, budget - done, wc + done) : done;
+}
 
 static int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 {
@@ -83,37 +139,46 @@ static int arbel_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 	int done;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	if (arbel_cq_poll_one(&cq->kernel.ring, budget, wc, &poll_ops))
-		done = 1;
-	else
-		done = arbel_cq_poll(&cq->kernel.ring, budget, wc, &poll_ops);
-	if (unlikely(cq->kernel.flushing)) {
-		for (int i = 0; i < done && arbel_hca_dead(cq->hca); i++)
-			arbel_consumer_late_wc(&wc[i]);
-		if (done < budget)
-			done += arbel_flush_poll(cq, budget - done, wc + done);
-	}
+	done = poll_ring(&cq->kernel.ring, budget, wc);
+	if (unlikely(cq->kernel.flushing))
+		done = poll_flushing(cq, done, budget, wc);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return done;
 }
 
-static int arbel_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
+static __always_inline void arm(struct arbel_cq *cq, bool solicited)
 {
-	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
-	struct arbel_cq *cq = to_arbel_cq(ibcq);
-
-	if (unlikely(cq->ignore_overrun))
-		return -EINVAL;
+	struct arbel_hca *hca = cq->hca;
 
 	/* Before the doorbell, and before the look at flushing: see arbel_flush_posted(). */
 	smp_store_mb(cq->notifier.armed, true);
-	trace_arbel_cq_arm(cq->hca, cq->cqn, solicited, READ_ONCE(cq->kernel.ring.consumed));
-	if (likely(!arbel_hca_dead(cq->hca)))
-		arbel_cq_arm(&cq->kernel.ring, &cq->hca->uar, solicited);
+	if (likely(!arbel_hca_dead(hca)))
+		arbel_cq_arm(&cq->kernel.ring, &hca->uar, solicited);
 	if (unlikely(READ_ONCE(cq->kernel.flushing)))
 		arbel_notifier_kick(cq);
+}
 
-	return flags & IB_CQ_REPORT_MISSED_EVENTS ? arbel_report_missed_events(cq) : 0;
+static noinline int arm_with_flags(struct arbel_cq *cq, enum ib_cq_notify_flags flags)
+{
+	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
+
+	if (unlikely(cq->ignore_overrun))
+		return -EINVAL;
+	trace_arbel_cq_arm(cq->hca, cq->cqn, solicited, READ_ONCE(cq->kernel.ring.consumed));
+	arm(cq, solicited);
+	return flags & IB_CQ_REPORT_MISSED_EVENTS && arbel_cq_has_work(cq);
+}
+
+/* The plain request needs no stack frame. A CQ that may not be armed masks it out. */
+static int arbel_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
+{
+	struct arbel_cq *cq = to_arbel_cq(ibcq);
+
+	flags &= cq->notifier.flags;
+	if (unlikely(flags != IB_CQ_NEXT_COMP) || trace_arbel_cq_arm_enabled())
+		return arm_with_flags(cq, flags);
+	arm(cq, false);
+	return 0;
 }
 
 static void arbel_clean_cq(struct arbel_cq *cq, struct arbel_qp *qp)

@@ -101,6 +101,67 @@ static noinline int post_ud(struct arbel_qp *qp, const struct ib_send_wr *wr,
 	return post_send(qp, wr, bad, ARBEL_SERVICE_UD);
 }
 
+/* What IPoIB posts: one send of any number of SGEs, neither inline nor fenced. */
+static __always_inline bool is_one_send(const struct ib_send_wr *wr)
+{
+	return likely(wr) && !wr->next && wr->opcode == IB_WR_SEND &&
+	       likely(!(wr->send_flags & (IB_SEND_INLINE | IB_SEND_FENCE)));
+}
+
+/* False posts nothing: the WR needs a batch. */
+static __always_inline bool ring_one_send(struct arbel_qp *qp, const struct ib_send_wr *wr,
+					  enum arbel_service service)
+{
+	struct arbel_wq *sq = &qp->kernel.queues.sq;
+	void *wqe, *seg;
+	u32 address;
+	u64 link;
+
+	if (unlikely(qp->kernel.send.taken_over) || unlikely(arbel_wq_full(sq, sq->head)))
+		return false;
+	address = arbel_wq_address(sq, sq->head);
+	wqe = arbel_mem_at(sq->mem, address);
+	sq->wrid[arbel_wq_index(sq, sq->head)] = wr->wr_id;
+	seg = arbel_put_ctrl(wqe, arbel_send_flags(service, wr->send_flags), wr->ex.imm_data);
+	if (service == ARBEL_SERVICE_UD)
+		seg = arbel_put_datagram(seg, datagram_address(ud_wr(wr)->ah),
+					 ud_wr(wr)->remote_qpn, ud_wr(wr)->remote_qkey);
+	seg = arbel_put_sges(seg, wr->sg_list, wr->num_sge, sq->max_sge);
+	if (unlikely(!seg))
+		return false;
+	link = arbel_next_segment(address, ARBEL_OP_SEND, false, seg - wqe);
+	arbel_wqe_end_chain(wqe);
+	arbel_wqe_set_next(arbel_sq_before(sq, sq->head), link);
+	arbel_sq_doorbell(sq, &qp->hca->uar, 1, link);
+	return true;
+}
+
+static __always_inline int post_one_send(struct arbel_qp *qp, const struct ib_send_wr *wr,
+					 const struct ib_send_wr **bad, enum arbel_service service)
+{
+	unsigned long flags;
+	bool posted;
+
+	spin_lock_irqsave(&qp->kernel.send.lock, flags);
+	posted = ring_one_send(qp, wr, service);
+	spin_unlock_irqrestore(&qp->kernel.send.lock, flags);
+	if (likely(posted))
+		return 0;
+	return service == ARBEL_SERVICE_UD ? post_ud(qp, wr, bad) : post_rc(qp, wr, bad);
+}
+
+static noinline int post_one_rc(struct arbel_qp *qp, const struct ib_send_wr *wr,
+				const struct ib_send_wr **bad)
+{
+	return post_one_send(qp, wr, bad, ARBEL_SERVICE_RC);
+}
+
+static noinline int post_one_ud(struct arbel_qp *qp, const struct ib_send_wr *wr,
+				const struct ib_send_wr **bad)
+{
+	return post_one_send(qp, wr, bad, ARBEL_SERVICE_UD);
+}
+
 static noinline int post_other(struct arbel_qp *qp, const struct ib_send_wr *wr,
 			       const struct ib_send_wr **bad)
 {
@@ -114,12 +175,13 @@ static int arbel_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 {
 	struct arbel_qp *qp = to_arbel_qp(ibqp);
 
-	if (qp->service == ARBEL_SERVICE_RC)
-		return arbel_wr_is_single(wr) ? post_single_rc(qp, wr, bad) :
-						post_rc(qp, wr, bad);
 	if (qp->service == ARBEL_SERVICE_UD)
-		return post_ud(qp, wr, bad);
-	return post_other(qp, wr, bad);
+		return is_one_send(wr) ? post_one_ud(qp, wr, bad) : post_ud(qp, wr, bad);
+	if (qp->service != ARBEL_SERVICE_RC)
+		return post_other(qp, wr, bad);
+	if (arbel_wr_is_single(wr))
+		return post_single_rc(qp, wr, bad);
+	return is_one_send(wr) ? post_one_rc(qp, wr, bad) : post_rc(qp, wr, bad);
 }
 
 static noinline int post_receives(struct arbel_qp *qp, const struct ib_recv_wr *wr,
