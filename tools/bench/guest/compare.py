@@ -3,25 +3,34 @@
 from __future__ import annotations
 
 import argparse
+import statistics
 import sys
 
+import boundary
+import ipoib
 import measure
 from arbel_lab.common import LabError
 from measure import KINDS, Sizes
 
-FULL = Sizes(few=100, some=1000, many=10000, seconds=6)
-QUICK = Sizes(few=4, some=8, many=16, seconds=1)
+FULL = Sizes(few=100, some=1000, many=10000, seconds=6, rounds=7, cpus=32, cqs=16000)
+QUICK = Sizes(few=4, some=8, many=16, seconds=1, rounds=1, cpus=4, cqs=16)
 # How much a cost per object may grow, and still be called flat.
 FLAT = 1.25
 DRIVERS = ("mthca", "arbel")
+MOST_MIB = 24
+MOST_TOP_SECONDS = 6.2
+
+
+def verdict(goal: str, met: bool) -> str:
+    return f"  goal {goal}  {'met' if met else 'missed'}"
 
 
 def show(name: str, unit: str, baseline: float, ours: float, goal: float | None,
          against: str = "stock", more_is_better: bool = False) -> None:
     ratio = ours / baseline if more_is_better else baseline / ours
-    verdict = f"  goal {goal:4.2f}x  {'met' if ratio >= goal else 'missed'}" if goal else ""
+    judged = verdict(f"{goal:4.2f}x", ratio >= goal) if goal else ""
     print(f"{name:36} {against:>9} {baseline:9.2f}  ours {ours:9.2f} {unit:8} "
-          f"{ratio:5.2f}x{verdict}", flush=True)
+          f"{ratio:5.2f}x{judged}", flush=True)
 
 
 def data(sizes: Sizes) -> None:
@@ -36,15 +45,56 @@ def data(sizes: Sizes) -> None:
                 2 if batch == 16 else None)
         for side in "send", "recv":
             row(f"ib_post_{side}, batch {batch}", f"post_{side} {batch}", 1.3)
-    row("completion interrupt", "interrupt", 1)
-    row("ib_req_notify_cq", "arm", None)
+    row("ib_poll_cq, empty", "poll_none", None)
+    row("completion interrupt", "interrupt", 1.3)
+    row("the driver's handler in that", "handler", 1.3)
+    row("ib_req_notify_cq", "arm", 1)
     show(f"destroy a QP, per entry of {sizes.some}", "instr.", ours[f"clean {sizes.few}"],
          ours[f"clean {sizes.some}"], 1 / FLAT, f"of {sizes.few}")
 
 
+def show_total(name: str, unit: str, stock: list[float], ours: list[float]) -> None:
+    """How many packets share an interrupt depends on the host's scheduling, so rounds differ."""
+    def spread(rounds: list[float]) -> str:
+        return f"{statistics.median(rounds):.5g} ({min(rounds):.5g} to {max(rounds):.5g})"
+
+    print(f"{name:36} stock {spread(stock)}  ours {spread(ours)} {unit}"
+          + verdict("within stock's range", statistics.median(ours) <= max(stock)), flush=True)
+
+
+def packets(sizes: Sizes) -> None:
+    results = [ipoib.costs(driver, sizes.rounds) for driver in DRIVERS]
+    for case in ipoib.CASES:
+        stock, ours = (result[case] for result in results)
+        show_total(f"IPoIB {case}, guest", "instr.", [packet.instructions for packet in stock],
+                   [packet.instructions for packet in ours])
+        show_total(f"IPoIB {case}, guest", "interrupts", [packet.interrupts for packet in stock],
+                   [packet.interrupts for packet in ours])
+        shares = [ipoib.median_share(rounds) for rounds in (stock, ours)]
+        show(f"IPoIB {case}, driver", "instr.", sum(shares[0].values()), sum(shares[1].values()), 2)
+        for driver, share in zip(DRIVERS, shares):
+            symbols = sorted(share, key=share.__getitem__, reverse=True)
+            print(f"  {driver}:", ", ".join(f"{symbol} {share[symbol]:.0f}" for symbol in symbols
+                                            if share[symbol] >= 1), flush=True)
+
+
+def crossings(sizes: Sizes) -> None:
+    stock, ours = (boundary.crossings(driver, sizes.few) for driver in DRIVERS)
+    print(f"{'for each call, stock/ours':26}", *(f"{kind + 's':>12}" for kind in boundary.KINDS))
+    for verb in boundary.VERBS:
+        pairs = [(stock[verb][kind], ours[verb][kind]) for kind in boundary.KINDS]
+        print(f"{verb:26}", *(f"{f'{a:.3g}/{b:.3g}':>12}" for a, b in pairs),
+              verdict("no more", all(b <= a for a, b in pairs)), flush=True)
+
+
 def control(sizes: Sizes) -> None:
-    stock = measure.control_path("mthca", sizes.some)
-    ours = measure.control_path("arbel", sizes.few, sizes.some, sizes.many)
+    stock = measure.control_path("mthca", sizes, sizes.some)
+    ours = measure.control_path("arbel", sizes, sizes.few, sizes.some, sizes.many)
+    show("open and close the device", "instr.", stock["open"], ours["open"], 1)
+    show(f"create and connect a qp of {sizes.many}", "instr.", stock["connect"], ours["connect"], 1)
+    for pages in "small", "huge":
+        show(f"register 1 GiB of {pages} pages", "M instr.", stock[pages] / 1e6, ours[pages] / 1e6,
+             1)
     for kind in KINDS:
         key = f"{kind} {sizes.some}"
         show(f"create and destroy a {kind}", "instr.", stock[key], ours[key], 1)
@@ -65,13 +115,26 @@ def resources(sizes: Sizes) -> None:
     print(f"each further vector: {commands:.1f} commands, {kib:.0f} KiB", flush=True)
 
 
+def memory(sizes: Sizes) -> None:
+    stock, ours = measure.probe_memory(DRIVERS, sizes)
+    print(f"memory of a probe, {sizes.cpus} CPUs  stock {stock:.1f} MiB  ours {ours:.1f} MiB"
+          + verdict(f"{MOST_MIB} MiB", ours <= MOST_MIB), flush=True)
+
+
+def top(sizes: Sizes) -> None:
+    seconds = measure.top(sizes.cqs)
+    print(f"arbelctl top --once, {sizes.cqs} CQs  {seconds:.1f} s"
+          + verdict(f"{MOST_TOP_SECONDS} s", seconds <= MOST_TOP_SECONDS), flush=True)
+
+
 def bandwidth(sizes: Sizes) -> None:
     rate = measure.bandwidth(sizes.seconds)
     show("RDMA write through the model", "MB/s", rate["soft"], rate["model"], 1, "Soft-RoCE", True)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (data, control, resources, bandwidth)}
+    parts = {part.__name__: part
+             for part in (data, packets, crossings, control, resources, memory, top, bandwidth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, help="measure only this")
     parser.add_argument("--quick", action="store_true", help="only check that it runs")

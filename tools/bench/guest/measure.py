@@ -1,24 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Boots guests and takes one driver's figures. Runs inside the sysroot."""
+"""Takes the figures of the kernel's data path, the control path and memory."""
 from __future__ import annotations
 
 import contextlib
 import dataclasses
 import re
-from typing import Any, Iterator
+import statistics
+from typing import Iterator
 
-from arbel_lab import build, session
 from arbel_lab.common import LabError
-from arbel_lab.options import Options
 from arbel_lab.session import Lab
+from guests import COUNTING, Figures, binding, guest, times, verbs, verbs_command
 
-Figures = dict[str, float]
-
-KINDS = ("cq", "qp", "region")
+# The steps in each object's life. The card hears nothing of a QP until it is moved to INIT.
+KINDS = {"cq": ("create_cq", "destroy_cq"), "qp": ("create_qp", "to_init", "destroy_qp"),
+         "region": ("reg_mr", "dereg_mr")}
+CONNECT = ("create_qp", "to_init", "to_rtr", "to_rts")
 CASES = "/sys/kernel/debug/ib_cq_test"
 TRACING = "/sys/kernel/debug/tracing"
-# The guest's clocks advance by one nanosecond for each instruction.
-COUNTING = ("-icount", "shift=0")
+SLOW_COMMANDS = "cmd_us=200"
+HUGE_PAGES = "/proc/sys/vm/nr_hugepages"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,15 +28,9 @@ class Sizes:
     some: int
     many: int
     seconds: int
-
-
-@contextlib.contextmanager
-def guest(driver: str, **options: Any) -> Iterator[Lab]:
-    """Stock needs init_on_alloc, so both drivers pay for it."""
-    build.modules("stable")
-    with session.boot(Options(driver=driver, provider=driver, kernel_args=("init_on_alloc=1",),
-                              **options)) as lab:
-        yield lab
+    rounds: int
+    cpus: int
+    cqs: int
 
 
 def case(lab: Lab, name: str, number: int = 0) -> Figures:
@@ -43,10 +38,6 @@ def case(lab: Lab, name: str, number: int = 0) -> Figures:
     if verdict != "pass":
         raise LabError(f"{name}: {' '.join(notes)}")
     return {key: int(value) for key, value in (note.split("=") for note in notes)}
-
-
-def objects(lab: Lab, kind: str, count: int) -> int:
-    return int(lab.run(f"build/lab/bench/guest-objects {kind} {count}", timeout=900))
 
 
 def data_path(driver: str, sizes: Sizes) -> Figures:
@@ -57,15 +48,30 @@ def data_path(driver: str, sizes: Sizes) -> Figures:
             for name, cost in case(lab, "cost_batch", batch).items():
                 figures[f"{name} {batch}"] = cost / batch
         figures.update(case(lab, "cost_interrupt"))
+        figures.update(case(lab, "cost_handler"))
         for pending in sizes.few, sizes.some:
             figures[f"clean {pending}"] = case(lab, "cost_clean", pending)["destroy"] / pending
     return figures
 
 
-def control_path(driver: str, *counts: int) -> Figures:
-    with guest(driver, cpus=1, qemu_args=COUNTING, connect=False) as lab:
-        return {f"{kind} {count}": objects(lab, kind, count) / count
-                for kind in KINDS for count in counts}
+def control_path(driver: str, sizes: Sizes, *counts: int) -> Figures:
+    """Instructions for one object, among as many as each of `counts`."""
+    def cost(count: int, steps: tuple[str, ...]) -> float:
+        took = verbs(lab, count, *steps)
+        return sum(took[step].cpu for step in steps) / count
+
+    # A command that ends before its caller sleeps costs far less, and no card is that quick.
+    with guest(driver, cpus=1, qemu_args=COUNTING, connect=False, switches=(SLOW_COMMANDS,)) as lab:
+        # Huge pages come first, while memory is in large pieces.
+        lab.run(f"echo 512 >{HUGE_PAGES}")
+        figures = {"huge": cost(1, ("reg_huge_pages",))}
+        lab.run(f"echo 0 >{HUGE_PAGES}")
+        figures["small"] = cost(1, ("reg_small_pages",))
+        figures["open"] = cost(sizes.few, ("open_device", "close_device"))
+        figures["connect"] = cost(sizes.many, CONNECT)
+        figures.update({f"{kind} {count}": cost(count, steps)
+                        for kind, steps in KINDS.items() for count in counts})
+    return figures
 
 
 @contextlib.contextmanager
@@ -89,9 +95,7 @@ def watch(lab: Lab) -> Iterator[Figures]:
 def resources(driver: str, cpus: int, count: int) -> Figures:
     """What a probe takes, and what each of `count` objects takes beyond an open context."""
     with guest(driver, cpus=cpus, iommu=True, connect=False) as lab:
-        folder = f"/sys/bus/pci/drivers/ib_{driver}"
-        card = lab.run(f"basename {folder}/0000:*").strip()
-        bind, unbind = (f"echo {card} >{folder}/{file}" for file in ("bind", "unbind"))
+        bind, unbind = binding(lab, driver)
         lab.run(f"rmmod ib_ipoib && {unbind}")
 
         lab.run(f"cd {TRACING} && "
@@ -102,11 +106,49 @@ def resources(driver: str, cpus: int, count: int) -> Figures:
 
         for kind in KINDS if count else ():
             with watch(lab) as empty:
-                objects(lab, kind, 0)
+                verbs(lab, 0, *KINDS[kind])
             with watch(lab) as full:
-                objects(lab, kind, count)
+                verbs(lab, count, *KINDS[kind])
             figures.update({f"{kind} {name}": (full[name] - empty[name]) / count for name in full})
     return figures
+
+
+def pages_held(lab: Lab) -> int:
+    """Unlike the free memory, this does not move as each CPU's list of spare pages does."""
+    text = lab.run("sleep 1; echo 1 | tee /sys/kernel/slab/*/shrink >/dev/null; cat /proc/vmstat")
+    return sum(int(pages) if event != "pgfree" else -int(pages)
+               for event, pages in re.findall(r"^(pgalloc_\w+|pgfree) (\d+)$", text, re.M))
+
+
+def probe_memory(drivers: tuple[str, ...], sizes: Sizes) -> list[float]:
+    """The MiB that binding the card takes from the guest, the RDMA core's part included."""
+    def taken(bind: str, unbind: str) -> float:
+        lab.run(unbind)
+        before = pages_held(lab)
+        lab.run(bind)
+        return (pages_held(lab) - before) / 256
+
+    figures = []
+    # When it counts, QEMU runs all CPUs in one thread, where those that spin cost little.
+    with guest("none", cpus=sizes.cpus, qemu_args=COUNTING) as lab:
+        for driver in drivers:
+            lab.run(f"lab-load {driver} && rmmod ib_ipoib", 600)
+            commands = binding(lab, driver)
+            figures.append(statistics.median(taken(*commands) for _ in range(3)))
+            lab.run(f"rmmod ib_{driver}")
+    return figures
+
+
+def top(cqs: int) -> float:
+    """The seconds that "arbelctl top --once" takes, with its second between two samples."""
+    inner = verbs_command(cqs // 2 - 1, "create_cq", "!arbelctl top --once >/tmp/top")
+    with guest("arbel", connect=False) as lab:
+        # A process has doorbell records for fewer CQs than this. Each makes one CQ unasked.
+        verbs(lab, cqs // 2 - 1, "create_cq", f"!{inner} >/tmp/times")
+        shown = int(lab.run("grep -c guest-verbs /tmp/top"))
+        if shown != cqs:
+            raise LabError(f"arbelctl top shows {shown} of {cqs} CQs")
+        return times(lab.run("cat /tmp/times"))["command"].real / 1e9
 
 
 def bandwidth(seconds: int) -> Figures:

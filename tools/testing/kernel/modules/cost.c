@@ -3,6 +3,8 @@
  * Cases that note what the data path costs, as the median of many runs with interrupts off. The
  * unit is the cycle counter's tick, which under QEMU's "-icount shift=0" is one instruction.
  */
+#include <linux/irq.h>
+#include <linux/pci.h>
 #include <linux/sort.h>
 #include <linux/timex.h>
 
@@ -10,6 +12,9 @@
 
 #define RUNS		31
 #define MAX_BATCH	64
+/* Jiffies stand still with interrupts off, so a wait for an event counts its own tries. */
+#define TRY_US		10
+#define MAX_TRIES	1000000
 
 struct samples {
 	u32 count;
@@ -92,44 +97,68 @@ static void cost_batch(struct rig *rig)
 	note_median(rig, "poll_recv", &poll_recv);
 }
 
-static int let_interrupts_in(struct rig_cq *cq)
+static void let_interrupts_in(struct irqaction *action)
 {
 	local_irq_enable();
 	cpu_relax();
 	local_irq_disable();
-	return atomic_read(&cq->events);
 }
 
-/* One interrupt with one completion event, from the CPU's entry to its return. Needs one CPU. */
-static void cost_interrupt(struct rig *rig)
+static void call_handler(struct irqaction *action)
+{
+	action->handler(action->irq, action->dev_id);
+}
+
+/* Notes the cost of the call of @serve that delivers a completion event. Needs one CPU. */
+static __always_inline void cost_event(struct rig *rig, const char *name,
+				       void (*serve)(struct irqaction *action),
+				       struct irqaction *action)
 {
 	struct rig_cq *sends = rig_manual_cq(rig, 8), *cq = rig_manual_cq(rig, 8);
 	struct loop *loop = rig_loop(rig, sends, cq, NULL, 4, 0);
-	struct samples interrupt = {}, arm = {};
+	struct samples event = {}, arm = {}, none = {};
+	struct ib_wc wc[4];
 
 	expect_equal(rig, num_online_cpus(), 1);
 	for (int run = 0; run < RUNS && !rig->failed; run++) {
-		unsigned long deadline = jiffies + RIG_PATIENCE;
-		cycles_t start, ticks;
-		int events;
+		cycles_t start, ticks = 0;
 
+		expect_equal(rig, measure(&none, ib_poll_cq(cq->ib, ARRAY_SIZE(wc), wc)), 0);
 		expect_equal(rig, measure(&arm, ib_req_notify_cq(cq->ib, IB_CQ_NEXT_COMP)), 0);
 		loop_recv(loop, 1);
 		local_irq_disable();
 		loop_send(loop, 1, 1, 0);
-		do {
+		for (int tries = 0; tries < MAX_TRIES && atomic_read(&cq->events) == run; tries++) {
+			udelay(TRY_US);
 			start = get_cycles();
-			events = let_interrupts_in(cq);
+			serve(action);
 			ticks = get_cycles() - start;
-		} while (events == run && time_before(jiffies, deadline));
+		}
 		local_irq_enable();
-		record(&interrupt, ticks);
-		expect_equal(rig, events, run + 1);
+		record(&event, ticks);
+		expect_equal(rig, atomic_read(&cq->events), run + 1);
 		await(rig, rig_poll(sends, 1));
 		await(rig, rig_poll(cq, 1));
 	}
-	note_median(rig, "interrupt", &interrupt);
+	note_median(rig, name, &event);
 	note_median(rig, "arm", &arm);
+	note_median(rig, "poll_none", &none);
+}
+
+/* One interrupt with one completion event, from the CPU's entry to its return. */
+static void cost_interrupt(struct rig *rig)
+{
+	cost_event(rig, "interrupt", let_interrupts_in, NULL);
+}
+
+/* The driver's part of that. Under both drivers, the first MSI-X vector takes completions. */
+static void cost_handler(struct rig *rig)
+{
+	struct pci_dev *pdev = to_pci_dev(rig->dev->dev.parent);
+
+	if (expect(rig, pdev->msix_enabled))
+		cost_event(rig, "handler", call_handler,
+			   irq_data_to_desc(irq_get_irq_data(pci_irq_vector(pdev, 0)))->action);
 }
 
 /* The CPU time of destroying a QP that has NUMBER entries in its CQ, among as many of another's. */
@@ -159,6 +188,7 @@ static void cost_clean(struct rig *rig)
 const struct rig_case cost_cases[] = {
 	{ "cost_batch", cost_batch },
 	{ "cost_interrupt", cost_interrupt },
+	{ "cost_handler", cost_handler },
 	{ "cost_clean", cost_clean },
 	{}
 };
