@@ -60,9 +60,20 @@ bool arbel_eq_dispatch_rare(struct arbel_eq *eq, const struct arbel_handlers *ha
 	}
 }
 
+/*
+ * A CQ that has been disarmed can fire again. An EQ has room for one event of each CQ and few more,
+ * so the card must then learn of the free slots as we go.
+ */
 static u32 poll_some(struct arbel_eq *eq, u32 budget)
 {
-	return arbel_eq_drain(eq, budget, true, eq->hca->family->eq);
+	const struct arbel_eq_ops *ops = eq->hca->family->eq;
+	u32 step = ops->disarm_cq ? ARBEL_EQ_BUDGET : budget, done = 0, taken;
+
+	do {
+		taken = arbel_eq_drain(eq, min(step, budget - done), true, ops);
+		done += taken;
+	} while (taken == step && done < budget);
+	return done;
 }
 
 static u32 take_some(struct arbel_eq *eq)

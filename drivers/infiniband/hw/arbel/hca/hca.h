@@ -30,6 +30,7 @@ enum arbel_kind { ARBEL_QP, ARBEL_CQ, ARBEL_SRQ, ARBEL_MPT, ARBEL_PD, ARBEL_UAR,
  * @bar0: its registers
  * @config: its configuration space, with bus mastering off
  * @needs_reset: it was stopped by force, and would resume DMA if it could
+ * @resetting: a read of its registers could end in a master abort
  * @trial: the options of its latest start
  * @recovery: queued when it has failed and &arbel_handlers.fatal has run
  * @reset_lock: held around a reset and to change @hca; no holder waits for a consumer
@@ -40,7 +41,7 @@ struct arbel_card {
 	const struct arbel_chip *chip;
 	void __iomem *bar0;
 	struct pci_saved_state *config;
-	bool needs_reset;
+	bool needs_reset, resetting;
 	struct arbel_trial trial;
 	struct work_struct recovery;
 	struct mutex reset_lock;	/* nests inside the lock for starting and stopping */

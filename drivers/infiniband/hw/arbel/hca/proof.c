@@ -33,7 +33,7 @@ static int complete_through(struct arbel_proof_qp *qp, struct arbel_proof_route 
 
 /*
  * Uses the last QP, MPT entry and MTT segment, which nobody has yet. A card that cut their indexes
- * short would reach entries with no memory behind it.
+ * short would reach entries with no memory behind them, or the family's decoys.
  */
 static int prove_tables(struct arbel_proof_qp *qp)
 {
@@ -58,8 +58,10 @@ static int prove_tables(struct arbel_proof_qp *qp)
 	if (err)
 		goto out_mpt;
 
-	err = arbel_mtt_write(hca, &mkey.mtt, 0, qp->cqes.buf.dma, 1) ?:
-	      complete_through(qp, &route, &mkey, 0, PAGE_SHIFT);
+	err = arbel_mtt_write(hca, &mkey.mtt, 0, qp->cqes.buf.dma, 1);
+	if (!err && hca->family->proof->decoy)
+		err = hca->family->proof->decoy(qp, mkey.mtt.first);
+	err = err ?: complete_through(qp, &route, &mkey, 0, PAGE_SHIFT);
 
 	hca->family->put_entries(hca, ARBEL_TABLE_MTT, mkey.mtt.first, 1);
 out_mpt:

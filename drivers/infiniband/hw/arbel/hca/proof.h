@@ -59,6 +59,7 @@ struct arbel_proof_qp {
  * @cleanup: undoes that
  * @start: prepares the CQ on @buf and the QP @qpn, and puts the CQ's doorbell state in @cqc
  * @fill_qpc: puts the rings and their doorbell state in a QP context; may be NULL
+ * @decoy: for an MTT that is all backed, spoils each place that entry @index could be cut to
  * @arm: arms the CQ
  * @post_receive: posts one receive to that QP
  *
@@ -71,6 +72,7 @@ struct arbel_proof_ops {
 	void (*start)(struct arbel_proof_qp *qp, const struct arbel_cq_buf *buf, u32 qpn,
 		      struct arbel_cqc *cqc);
 	void (*fill_qpc)(struct arbel_proof_qp *qp, struct arbel_qpc *qpc);
+	int (*decoy)(struct arbel_proof_qp *qp, u32 index);
 	void (*arm)(struct arbel_proof_qp *qp);
 	void (*post_receive)(struct arbel_proof_qp *qp, u32 qpn);
 };

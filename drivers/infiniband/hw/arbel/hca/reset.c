@@ -55,6 +55,9 @@ int arbel_reset_card(struct arbel_card *card)
 	/* The PCI core holds this lock itself around a reset that user space asks for. */
 	locked = pci_cfg_access_trylock(pdev);
 	arbel_restore_config(card);
+	/* At shutdown, the handler of a shared line is still in place. */
+	WRITE_ONCE(card->resetting, true);
+	synchronize_irq(pdev->irq);
 	if (card->chip->reset)
 		err = card->chip->reset(card) ?: await_answer(pdev);
 	else
@@ -65,6 +68,7 @@ int arbel_reset_card(struct arbel_card *card)
 		restore_bars(pdev);
 		arbel_restore_config(card);
 		card->needs_reset = false;
+		WRITE_ONCE(card->resetting, false);
 	}
 	if (locked)
 		pci_cfg_access_unlock(pdev);

@@ -2,7 +2,8 @@
 /*
  * The kernel's address vectors. The card reads one each time that it sends a datagram, so as verbs
  * demand, an AH must outlive its sends. Like mthca we prefer the DDR, which spares the card a read
- * over the bus, and use host memory if the DDR is hidden or its table is full.
+ * over the bus, and use host memory if the DDR is hidden or its table is full. So do the AHs of
+ * MADs, which are many, and which the card never reads.
  */
 #include <arbel/hw/tavor/av.h>
 #include <linux/dmapool.h>
@@ -10,6 +11,7 @@
 #include "tavor/ah.h"
 #include "tavor/tavor.h"
 #include "verbs/device.h"
+#include "verbs/pd.h"
 
 static bool put_in_ddr(struct arbel_tavor *tavor, struct arbel_tavor_ah *own, gfp_t gfp)
 {
@@ -35,7 +37,7 @@ int arbel_tavor_create_ah(struct ib_ah *ib, struct rdma_ah_init_attr *init, stru
 	struct arbel_tavor_ah *own = to_tavor_ah(ib);
 	int err = arbel_create_ah(ib, init, udata);
 
-	if (err || put_in_ddr(tavor, own, gfp))
+	if (err || (!READ_ONCE(to_arbel_pd(ib->pd)->for_mads) && put_in_ddr(tavor, own, gfp)))
 		return err;
 	own->in_host = dma_pool_alloc(tavor->host_avs, gfp, &own->dma);
 	if (!own->in_host)

@@ -52,6 +52,8 @@ static irqreturn_t arbel_tavor_intx(int irq, void *data)
 	void __iomem *bar0 = hca->card->bar0;
 	u32 causes;
 
+	if (unlikely(READ_ONCE(hca->card->resetting)))
+		return IRQ_NONE;
 	arbel_lower_intx(hca, bar0 + ARBEL_CLEAR_INT_OFFSET);
 	causes = arbel_read(bar0 + ARBEL_ECR_OFFSET);
 	if (!causes || causes == U32_MAX)

@@ -4,12 +4,23 @@
 #include <arbel/path/tavor/recv.h>
 
 #include "hca/proof.h"
+#include "hca/tables.h"
 #include "tavor/tavor.h"
 
 static void start(struct arbel_proof_qp *qp, const struct arbel_cq_buf *buf, u32 qpn,
 		  struct arbel_cqc *cqc)
 {
 	arbel_cq_init(&qp->cq, buf, qp->cqn, &qp->hca->uar, false);
+}
+
+/* A card that keeps to any smaller size of the table then writes to the wrong page. */
+static int decoy(struct arbel_proof_qp *qp, u32 index)
+{
+	int err = 0;
+
+	for (u32 size = BIT(ARBEL_LOG_MTTS); !err && size <= index; size *= 2)
+		err = arbel_ddr_write_mtts(qp->hca, index % size, qp->wqes.buf.dma, 1);
+	return err;
 }
 
 static void arm(struct arbel_proof_qp *qp)
@@ -38,6 +49,7 @@ static void post_receive(struct arbel_proof_qp *qp, u32 qpn)
 const struct arbel_proof_ops arbel_tavor_proof_ops = {
 	.size = sizeof(struct arbel_proof_qp),
 	.start = start,
+	.decoy = decoy,
 	.arm = arm,
 	.post_receive = post_receive,
 };

@@ -5,7 +5,6 @@
 #include <arbel/path/tavor/poll.h>
 #include <arbel/path/tavor/recv.h>
 #include <arbel/path/tavor/send.h>
-#include <linux/highmem.h>
 
 #include "tavor/ah.h"
 #include "tavor/tavor.h"
@@ -18,7 +17,7 @@
 struct arbel_tavor_cq {
 	struct arbel_cq cq;
 	u64 counter_address;		/* in the process; libmthca gives 0 */
-	struct page *counter_page;	/* pinned once the CQ has been given a count */
+	struct ib_umem *counter;	/* pinned once the CQ has been given a count */
 };
 
 #define to_tavor_cq(p)	container_of(p, struct arbel_tavor_cq, cq)
@@ -35,8 +34,37 @@ static int arbel_tavor_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr
 	int err = arbel_post_send(ibqp, wr, bad);
 
 	if (unlikely(READ_ONCE(to_arbel_qp(ibqp)->kernel.suspect)))
-		arbel_flush_late_send(to_arbel_qp(ibqp));
+		arbel_flush_suspect(to_arbel_qp(ibqp));
 	return err;
+}
+
+/* Its doorbell would be lost, and with it the order in which receives must complete. */
+static int arbel_tavor_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+				 const struct ib_recv_wr **bad)
+{
+	/* A post that races with the move out of reset may get either outcome. */
+	if (likely(data_race(to_arbel_qp(ibqp)->state) != IB_QPS_RESET))
+		return arbel_post_recv(ibqp, wr, bad);
+	*bad = wr;
+	return -EINVAL;
+}
+
+/* Unsignalled sends stay outstanding even when they have succeeded, and nobody waits for them. */
+static bool awaits_send(struct arbel_qp *qp)
+{
+	const struct arbel_wq *sq = &qp->kernel.queues.sq;
+	bool signalled = false;
+	u32 slot;
+
+	spin_lock_irq(&qp->kernel.send.lock);
+	slot = sq->head_slot;
+	for (u32 left = arbel_wq_outstanding(sq); left && !signalled; left--) {
+		slot = (slot ?: sq->size) - 1;
+		signalled = qp->signal_all ||
+			    arbel_get(arbel_wq_slot_wqe(sq, slot), ARBEL_WQE_SIGNALED);
+	}
+	spin_unlock_irq(&qp->kernel.send.lock);
+	return signalled;
 }
 
 static int init_cq(struct arbel_cq *cq, const struct mthca_create_cq *request,
@@ -51,34 +79,32 @@ static int watch_consumer(struct arbel_cq *cq)
 {
 	struct arbel_tavor_cq *own = to_tavor_cq(cq);
 	unsigned long address = own->counter_address;
-	int pinned;
+	struct ib_umem *umem;
 
-	if (own->counter_page)
+	if (own->counter)
 		return 0;
 	if (!address)
 		return -EOPNOTSUPP;
 	if (address != own->counter_address || !IS_ALIGNED(address, sizeof(u32)))
 		return -EINVAL;
 	/* Pinned for writing, or the user's next store could move to a copy that we lack. */
-	pinned = pin_user_pages_fast(address & PAGE_MASK, 1, FOLL_WRITE | FOLL_LONGTERM,
-				     &own->counter_page);
-	return pinned == 1 ? 0 : pinned ?: -EFAULT;
+	umem = ib_umem_get_va(cq->ib.device, address, sizeof(u32), IB_ACCESS_LOCAL_WRITE);
+	if (!IS_ERR(umem))
+		own->counter = umem;
+	return PTR_ERR_OR_ZERO(umem);
 }
 
 static u32 user_consumer(struct arbel_cq *cq)
 {
-	const struct arbel_tavor_cq *own = to_tavor_cq(cq);
-	void *page = kmap_local_page(own->counter_page);
-	u32 counter = READ_ONCE(*(u32 *)(page + offset_in_page(own->counter_address)));
+	u32 counter = 0;
 
-	kunmap_local(page);
+	ib_umem_copy_from(&counter, to_tavor_cq(cq)->counter, 0, sizeof(counter));
 	return counter;
 }
 
 static void cleanup_cq(struct arbel_cq *cq, enum arbel_end end)
 {
-	if (to_tavor_cq(cq)->counter_page)
-		unpin_user_page(to_tavor_cq(cq)->counter_page);
+	ib_umem_release(to_tavor_cq(cq)->counter);
 	arbel_queue_ended(cq->owner, end);
 }
 
@@ -155,7 +181,7 @@ static const struct ib_device_ops device_ops = {
 	.create_ah = arbel_tavor_create_ah,
 	.destroy_ah = arbel_tavor_destroy_ah,
 	.poll_cq = arbel_poll_cq,
-	.post_recv = arbel_post_recv,
+	.post_recv = arbel_tavor_post_recv,
 	.post_send = arbel_tavor_post_send,
 	.post_srq_recv = arbel_post_srq_recv,
 	.req_notify_cq = arbel_req_notify_cq,
@@ -168,28 +194,22 @@ static const struct ib_device_ops device_ops = {
 };
 
 const struct arbel_queue_ops arbel_tavor_queues = {
+	ARBEL_SHARED_QUEUE_OPS,
 	.device_ops = &device_ops,
-	.rate_code = arbel_rate_code,
 	.rate_of = arbel_rate_of,
 	.init_cq = init_cq,
 	.cleanup_cq = cleanup_cq,
 	.watch_consumer = watch_consumer,
 	.user_consumer = user_consumer,
-	.cq_armed = ARBEL_CQ_STATE_ARMED,
-	.cq_armed_solicited = ARBEL_CQ_STATE_ARMED_SOLICITED,
-	.qp_layout = arbel_qp_layout,
 	.cleanup_qp = cleanup_qp,
 	.fill_qpc = fill_qpc,
 	.qp_fields = qp_fields,
-	.srq_layout = arbel_srq_layout,
 	.cleanup_srq = cleanup_srq,
 	.enable_srq = enable_srq,
-	.srq_limit = ARBEL_BITS(ARBEL_SRQC_LWM),
 	.start_cq = start_cq,
 	.start_wq = start_wq,
 	.start_srq = start_srq,
-	.end_resize = arbel_cq_resize_end,
-	.clean_cq = arbel_clean_cq,
+	.awaits_send = awaits_send,
 	.reset_wq = reset_wq,
 	.abandon_wq = abandon_wq,
 };

@@ -53,6 +53,7 @@ bool arbel_put_fields(struct sk_buff *msg, const void *context,
  * @start_cq: prepares the ring of a kernel CQ
  * @start_wq: prepares a ring of a kernel QP, adding the doorbell state to @setup
  * @start_srq: prepares the ring of a kernel SRQ
+ * @awaits_send: whether a signalled send is outstanding; NULL if the card flushes every one
  * @end_resize: moves what is left of the old ring, and says if the new one is now in use
  * @clean_cq: removes a QP's CQEs
  * @reset_wq: starts a work queue again at its first slot
@@ -95,10 +96,22 @@ struct arbel_queue_ops {
 	void (*start_wq)(struct arbel_qp *qp, struct arbel_kernel_wq *queue,
 			 struct arbel_wq_setup *setup);
 	void (*start_srq)(struct arbel_srq *srq);
+	bool (*awaits_send)(struct arbel_qp *qp);
 	bool (*end_resize)(struct arbel_cq_ring *ring, bool command_succeeded);
 	void (*clean_cq)(struct arbel_cq *cq, struct arbel_qp *qp);
 	void (*reset_wq)(struct arbel_qp *qp, struct arbel_kernel_wq *queue);
 	void (*abandon_wq)(struct arbel_qp *qp, struct arbel_kernel_wq *queue);
 };
+
+/* The members that each family's headers in include/arbel supply, under the same names. */
+#define ARBEL_SHARED_QUEUE_OPS \
+	.rate_code = arbel_rate_code, \
+	.cq_armed = ARBEL_CQ_STATE_ARMED, \
+	.cq_armed_solicited = ARBEL_CQ_STATE_ARMED_SOLICITED, \
+	.qp_layout = arbel_qp_layout, \
+	.srq_layout = arbel_srq_layout, \
+	.srq_limit = ARBEL_BITS(ARBEL_SRQC_LWM), \
+	.end_resize = arbel_cq_resize_end, \
+	.clean_cq = arbel_clean_cq
 
 #endif

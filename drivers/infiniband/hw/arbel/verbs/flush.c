@@ -46,6 +46,14 @@ static void take_over(struct arbel_qp *qp, struct arbel_kernel_wq *queue)
 	arbel_flush_posted(qp, queue);
 }
 
+static bool owes_sends(struct arbel_qp *qp)
+{
+	const struct arbel_queue_ops *family = qp->hca->family->queues;
+
+	return !qp->kernel.send.taken_over && (READ_ONCE(qp->kernel.send.cq->failed) ||
+					       (family->awaits_send && family->awaits_send(qp)));
+}
+
 void arbel_flush_work(struct work_struct *work)
 {
 	struct arbel_qp *qp = container_of(work, struct arbel_qp, kernel.takeover.work);
@@ -57,9 +65,7 @@ void arbel_flush_work(struct work_struct *work)
 	if (arbel_hca_dead(qp->hca) && qp->state == IB_QPS_ERR)
 		arbel_qp_report(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 
-	send = test_and_clear_bit(0, &qp->kernel.late_send) &&
-	       arbel_wq_outstanding(qp->kernel.send.wq);
-	send = !qp->kernel.send.taken_over && (send || READ_ONCE(qp->kernel.send.cq->failed));
+	send = owes_sends(qp);
 	recv = !qp->kernel.recv.taken_over && arbel_wq_outstanding(qp->kernel.recv.wq);
 	if (!send && !recv)
 		goto unlock;
@@ -69,7 +75,8 @@ void arbel_flush_work(struct work_struct *work)
 	if (arbel_qp_read(qp, &mailbox) || qp->state != IB_QPS_ERR)
 		goto unlock;
 	WRITE_ONCE(qp->kernel.suspect, true);
-	if (send)
+	/* Again, for a send whose poster saw no suspicion during the query. */
+	if (owes_sends(qp))
 		take_over(qp, &qp->kernel.send);
 	take_over(qp, &qp->kernel.recv);
 unlock:
@@ -80,12 +87,6 @@ void arbel_flush_suspect(struct arbel_qp *qp)
 {
 	WRITE_ONCE(qp->kernel.suspect, true);
 	schedule_delayed_work(&qp->kernel.takeover, msecs_to_jiffies(ARBEL_FLUSH_GRACE_MS));
-}
-
-void arbel_flush_late_send(struct arbel_qp *qp)
-{
-	set_bit(0, &qp->kernel.late_send);
-	arbel_flush_suspect(qp);
 }
 
 void arbel_flush_cq_failed(struct arbel_cq *cq)

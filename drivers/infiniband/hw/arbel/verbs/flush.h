@@ -9,8 +9,6 @@
 void arbel_flush_work(struct work_struct *work);
 /* The QP may have entered the error state. Any context, any lock. */
 void arbel_flush_suspect(struct arbel_qp *qp);
-/* A send was posted to a QP under that suspicion, and its doorbell may be lost. Likewise. */
-void arbel_flush_late_send(struct arbel_qp *qp);
 /* A CQ of the kernel has failed, which its QPs may never hear of. Any context. */
 void arbel_flush_cq_failed(struct arbel_cq *cq);
 /* Call after posting to a queue that has been taken over, without the queue's lock. */

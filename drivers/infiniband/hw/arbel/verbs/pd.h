@@ -9,6 +9,7 @@
 struct arbel_pd {
 	struct ib_pd ib;
 	u32 pdn;
+	bool for_mads;				/* it has had a QP0 or a QP1 */
 	struct rw_semaphore window_lock;	/* guards windows */
 	struct list_head windows;		/* that the card has */
 };

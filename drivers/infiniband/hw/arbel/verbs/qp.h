@@ -45,7 +45,6 @@ struct arbel_kernel_qp {
 	struct arbel_special special;
 	u64 *wrid;
 	struct delayed_work takeover;
-	unsigned long late_send;	/* bit 0: see arbel_flush_late_send() */
 	struct arbel_consumer consumer;
 };
 

@@ -5,6 +5,7 @@
 #include <rdma/ib_pack.h>
 
 #include "verbs/ah.h"
+#include "verbs/pd.h"
 #include "verbs/qp.h"
 
 /* LRH, GRH, BTH, DETH and immediate data need 72 bytes. No header may cross a page. */
@@ -21,6 +22,7 @@ int arbel_special_alloc(struct arbel_qp *qp)
 	if (qp->service != ARBEL_SERVICE_MLX)
 		return 0;
 
+	WRITE_ONCE(to_arbel_pd(qp->ib.pd)->for_mads, true);
 	special->status_if_dead = kzalloc(slots, GFP_KERNEL);
 	if (!special->status_if_dead)
 		return -ENOMEM;
