@@ -10,7 +10,8 @@ from arbel_lab.build import KBUILD_FLAGS
 from arbel_lab.common import BUILD
 from stacks import on
 
-SUITES = ["layouts", "records", "rings", "events", "numbers", "translations", "profile"]
+SUITES = ["layouts", "records", "rings", "events", "numbers", "translations", "profile",
+          "tavor-layouts", "ddr", "bridge", "tavor-events", "error-walk"]
 
 
 @on("debug")

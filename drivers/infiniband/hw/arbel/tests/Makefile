@@ -5,6 +5,7 @@
 obj-$(CONFIG_INFINIBAND_ARBEL_KUNIT_TEST) += ib_arbel_test.o
 
 ib_arbel_test-y := fake.o dbrec_test.o eq_test.o ids_test.o layout_test.o mtt_test.o \
-		   profile_test.o ring_test.o
+		   profile_test.o ring_test.o \
+		   $(addprefix tavor/, bridge_test.o ddr_test.o eq_test.o layout_test.o walk_test.o)
 
 ccflags-y := -I$(src)/.. -I$(src)/../env -I$(obj)/..

@@ -5,6 +5,7 @@
 
 #include "fake.h"
 #include "memfree/icm.h"
+#include "tavor/tavor.h"
 
 static struct fake_card *to_fake(struct arbel_hca *hca)
 {
@@ -25,7 +26,8 @@ static void put_entries(struct arbel_hca *hca, enum arbel_table_kind kind, u32 f
 
 int fake_card_init(struct kunit *test)
 {
-	struct fake_card *card = kunit_kzalloc(test, sizeof(*card), GFP_KERNEL);
+	size_t room = max(sizeof(struct arbel_memfree), sizeof(struct arbel_tavor));
+	struct fake_card *card = kunit_kzalloc(test, sizeof(*card) + room, GFP_KERNEL);
 
 	if (!card)
 		return -ENOMEM;
@@ -38,6 +40,22 @@ int fake_card_init(struct kunit *test)
 	card->hca.card = &card->card;
 	test->priv = card;
 	return 0;
+}
+
+void *fake_zeroed(struct kunit *test, size_t bytes)
+{
+	void *memory = kunit_kzalloc(test, bytes, GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, memory);
+	return memory;
+}
+
+struct arbel_mem fake_ring_page(struct kunit *test)
+{
+	void **pages = fake_zeroed(test, sizeof(*pages));
+
+	pages[0] = fake_zeroed(test, PAGE_SIZE);
+	return (struct arbel_mem){ .pages = pages };
 }
 
 const void *fake_counter_gen_params(const void *previous, char *description)
@@ -103,6 +121,8 @@ void arbel_ring_free(struct arbel_hca *hca, struct arbel_ring *ring)
 /* Every command succeeds at once, with an output of zeros. */
 int arbel_cmd(struct arbel_hca *hca, struct arbel_cmd *cmd)
 {
+	if (to_fake(hca)->on_cmd)
+		to_fake(hca)->on_cmd(cmd);
 	if (cmd->out)
 		memset(cmd->out, 0, cmd->out_size);
 	return 0;

@@ -40,15 +40,6 @@ static struct arbel_queues *find(struct arbel_cq_ring *cq, u32 qpn)
 	return &container_of(cq, struct rig, cq)->qp[qpn % 2].queues;
 }
 
-static bool no_lock(struct arbel_srq_ring *srq, bool wait)
-{
-	return true;
-}
-
-static void no_unlock(struct arbel_srq_ring *srq)
-{
-}
-
 static int stray(struct arbel_cq_ring *cq, const struct arbel_cqe *cqe)
 {
 	container_of(cq, struct rig, cq)->strays++;
@@ -57,26 +48,10 @@ static int stray(struct arbel_cq_ring *cq, const struct arbel_cqe *cqe)
 
 static const struct arbel_poll_ops ops = {
 	.find = find,
-	.lock_srq = no_lock,
-	.unlock_srq = no_unlock,
+	.lock_srq = fake_lock_srq,
+	.unlock_srq = fake_unlock_srq,
 	.stray = stray,
 };
-
-static void *zeroed(struct kunit *test, size_t bytes)
-{
-	void *memory = kunit_kzalloc(test, bytes, GFP_KERNEL);
-
-	KUNIT_ASSERT_NOT_NULL(test, memory);
-	return memory;
-}
-
-static struct arbel_mem one_page(struct kunit *test)
-{
-	void **pages = zeroed(test, sizeof(*pages));
-
-	pages[0] = zeroed(test, PAGE_SIZE);
-	return (struct arbel_mem){ .pages = pages };
-}
 
 /* Every QP gets a full receive queue, with the IDs 100 * (its place + 1) + 0, 1, ... */
 static void make_qp(struct kunit *test, struct rig *rig, u32 place)
@@ -84,7 +59,7 @@ static void make_qp(struct kunit *test, struct rig *rig, u32 place)
 	struct arbel_wq_layout layout = { .size = DEPTH, .shift = 6, .max_sge = 1 };
 	struct test_qp *qp = &rig->qp[place];
 	struct arbel_wq_setup setup = {
-		.mem = one_page(test), .wrid = qp->rq_ids, .dbrec = &qp->rq_record,
+		.mem = fake_ring_page(test), .wrid = qp->rq_ids, .dbrec = &qp->rq_record,
 		.cq = &rig->cq, .owner = &qp->ib, .qpn = FIRST_QPN + place,
 	};
 	const struct ib_recv_wr *bad;
@@ -104,10 +79,10 @@ static void make_qp(struct kunit *test, struct rig *rig, u32 place)
 
 static struct rig *make_rig(struct kunit *test)
 {
-	struct rig *rig = zeroed(test, sizeof(*rig));
+	struct rig *rig = fake_zeroed(test, sizeof(*rig));
 
 	arbel_uar_init(&rig->uar, (__force void __iomem *)rig->doorbells);
-	arbel_cq_buf_init(&rig->writing, one_page(test), 8);
+	arbel_cq_buf_init(&rig->writing, fake_ring_page(test), 8);
 	arbel_cq_init(&rig->cq, &rig->writing, CQN, &rig->ci, &rig->arm, false);
 	rig->produced = test->param_value ? *(const u32 *)test->param_value : 0;
 	arbel_cq_publish(&rig->cq, rig->produced);
@@ -174,7 +149,7 @@ static void resizing_joins_both_rings(struct kunit *test)
 
 	for (u32 i = 0; i < 5; i++)
 		receive(rig, 0, i);
-	arbel_cq_buf_init(&rig->writing, one_page(test), 16);
+	arbel_cq_buf_init(&rig->writing, fake_ring_page(test), 16);
 	arbel_cq_resize_begin(&rig->cq, &rig->writing);
 	for (u32 i = 0; i < 4; i++)
 		receive(rig, 1, i);
