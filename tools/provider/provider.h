@@ -83,13 +83,16 @@ struct arbel_ring {
 
 struct arbel_cq {
 	struct verbs_cq verbs;
-	/* Nests outside a QP's and an SRQ's locks: a program may post while it polls. */
-	struct arbel_lock lock __attribute__((aligned(ARBEL_CACHE_LINE)));
 	/* A poll looks at the first ring with no lock, so that stays mapped after a resize. */
 	struct arbel_cq_buf first_buf;
 	/* Whether that look counts: lock.one_thread and the status page's word, or else zeroes. */
 	const char *alone;
 	const u32 *health;
+	/*
+	 * Nests outside a QP's and an SRQ's locks: a program may post while it polls. All that
+	 * pollers usually write here shares its cache line.
+	 */
+	struct arbel_lock lock __attribute__((aligned(ARBEL_CACHE_LINE)));
 	struct arbel_cq_ring ring;
 	/* These three are the context's, a load nearer. */
 	struct arbel_queues **qps;
