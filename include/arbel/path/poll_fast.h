@@ -26,7 +26,7 @@ static __always_inline struct arbel_wq *arbel_fast_guess(struct arbel_cq_ring *c
 	return arbel_cqe_guess(cq, cqe, kind->send, ops);
 }
 
-/* Each of these two takes the ID of the WR at @address, and retires it. */
+/* Each of these three takes the ID of the WR at @address, and retires it. */
 static __always_inline bool arbel_fast_free(struct arbel_wc *wc, struct arbel_srq_ring *copy,
 					    u32 address)
 {
@@ -39,19 +39,21 @@ static __always_inline bool arbel_fast_free(struct arbel_wc *wc, struct arbel_sr
 	return true;
 }
 
-static __always_inline bool arbel_fast_retire(struct arbel_wc *wc, struct arbel_wq *wq,
-					      struct arbel_srq_ring *locked, u32 address,
+static __always_inline bool arbel_fast_free_one(struct arbel_wc *wc, struct arbel_srq_ring *locked,
+						u32 address)
+{
+	struct arbel_srq_ring copy = arbel_srq_open(locked);
+	bool found = arbel_fast_free(wc, &copy, address);
+
+	arbel_srq_close(locked, &copy);
+	return found;
+}
+
+static __always_inline bool arbel_fast_retire(struct arbel_wc *wc, struct arbel_wq *wq, u32 address,
 					      const struct arbel_poll_ops *ops)
 {
 	u32 slot, older;
 
-	if (locked) {
-		struct arbel_srq_ring copy = arbel_srq_open(locked);
-		bool found = arbel_fast_free(wc, &copy, address);
-
-		arbel_srq_close(locked, &copy);
-		return found;
-	}
 	if (unlikely(!arbel_find_wr(wq, address, &slot, &older, ops)))
 		return false;
 	wc->wr_id = wq->wrid[slot];
@@ -62,6 +64,46 @@ static __always_inline bool arbel_fast_retire(struct arbel_wc *wc, struct arbel_
 /* A lone CQE begins a run only this often: in mixed traffic, one costs mispredicted branches. */
 #define ARBEL_RUN_PERIOD 32
 
+/* The first half of arbel_poll_single(). Decodes a usual CQE and returns its queue, or NULL. */
+static __always_inline struct arbel_wq *arbel_single_decode(struct arbel_cq_ring *cq,
+							    const struct arbel_cqe *cqe, u64 footer,
+							    struct arbel_wc *wc,
+							    const struct arbel_poll_ops *ops)
+{
+	struct arbel_wq *wq = arbel_fast_guess(cq, cqe, footer, ops);
+
+	if (unlikely(!wq) || unlikely(!arbel_cqe_names(cq, cqe, wq)))
+		return NULL;
+	arbel_run_end(cq);
+	arbel_decode_usual(wc, cqe, footer, arbel_footer_kind(footer), wq, false, ops);
+	return wq;
+}
+
+/* The second half, for a queue that has an SRQ. */
+static __always_inline bool arbel_single_free(struct arbel_srq_ring *srq, u64 footer,
+					      struct arbel_wc *wc, const struct arbel_poll_ops *ops)
+{
+	bool found;
+
+	if (unlikely(!ops->lock_srq(srq, false)))
+		return false;
+	found = arbel_fast_free_one(wc, srq, arbel_footer_address(footer));
+	ops->unlock_srq(srq);
+	return found;
+}
+
+/* The second half, for one that has none. */
+static __always_inline bool arbel_single_retire(struct arbel_cq_ring *cq, struct arbel_wq *wq,
+						u64 footer, struct arbel_wc *wc,
+						const struct arbel_poll_ops *ops)
+{
+	if (unlikely(!arbel_fast_retire(wc, wq, arbel_footer_address(footer), ops)))
+		return false;
+	if (unlikely(cq->consumed % ARBEL_RUN_PERIOD == 0))
+		arbel_run_begin(&cq->run, wq, footer);
+	return true;
+}
+
 /*
  * One CQE, with no loop to set up and no call. The caller hands it back. It pays in "find one,
  * 1024 QPs", and at batch 1.
@@ -70,27 +112,13 @@ static __always_inline bool arbel_poll_single(struct arbel_cq_ring *cq, const st
 					      u64 footer, struct arbel_wc *wc,
 					      const struct arbel_poll_ops *ops)
 {
-	struct arbel_wq *wq = arbel_fast_guess(cq, cqe, footer, ops);
-	struct arbel_srq_ring *srq;
-	bool found;
+	struct arbel_wq *wq = arbel_single_decode(cq, cqe, footer, wc, ops);
 
-	if (unlikely(!wq) || unlikely(!arbel_cqe_names(cq, cqe, wq)))
+	if (unlikely(!wq))
 		return false;
-	arbel_run_end(cq);
-	arbel_decode_usual(wc, cqe, footer, arbel_footer_kind(footer), wq, false, ops);
-	srq = wq->srq;
-	if (unlikely(srq)) {
-		if (unlikely(!ops->lock_srq(srq, false)))
-			return false;
-		found = arbel_fast_retire(wc, wq, srq, arbel_footer_address(footer), ops);
-		ops->unlock_srq(srq);
-		return found;
-	}
-	if (unlikely(!arbel_fast_retire(wc, wq, NULL, arbel_footer_address(footer), ops)))
-		return false;
-	if (unlikely(cq->consumed % ARBEL_RUN_PERIOD == 0))
-		arbel_run_begin(&cq->run, wq, footer);
-	return true;
+	if (wq->srq)
+		return arbel_single_free(wq->srq, footer, wc, ops);
+	return arbel_single_retire(cq, wq, footer, wc, ops);
 }
 
 #define ARBEL_LOOK_AHEAD 16
@@ -135,7 +163,8 @@ static arbel_noinline __maybe_unused u32 arbel_poll_mixed(struct arbel_cq_ring *
 			ops->lock_srq(srq, true);
 			locked = srq;
 		}
-		if (unlikely(!arbel_fast_retire(wc, wq, srq, address, ops)))
+		if (unlikely(srq ? !arbel_fast_free_one(wc, srq, address) :
+				   !arbel_fast_retire(wc, wq, address, ops)))
 			break;
 		arbel_cqe_hand_back(cqe);
 	}

@@ -144,13 +144,31 @@ static arbel_noinline int poll_run(struct arbel_cq_ring *ring, int budget, struc
 	return unlock_with(ring, done);
 }
 
+static __always_inline int took_one(struct arbel_cq_ring *ring, struct arbel_cqe *cqe)
+{
+	arbel_cq_took_one(ring, cqe);
+	return unlock_with(ring, 1);
+}
+
+static arbel_noinline int poll_single_of_srq(struct arbel_cq_ring *ring, int budget,
+					     struct ibv_wc *wc, struct arbel_cqe *cqe, u64 footer,
+					     struct arbel_srq_ring *srq)
+{
+	if (unlikely(!arbel_single_free(srq, footer, wc, &poll_ops)))
+		return poll_rest(ring, budget, wc, 0);
+	return took_one(ring, cqe);
+}
+
 static arbel_noinline int poll_single(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc,
 				      struct arbel_cqe *cqe, u64 footer)
 {
-	if (unlikely(!arbel_poll_single(ring, cqe, footer, wc, &poll_ops)))
+	struct arbel_wq *wq = arbel_single_decode(ring, cqe, footer, wc, &poll_ops);
+
+	if (likely(wq) && wq->srq)
+		return poll_single_of_srq(ring, budget, wc, cqe, footer, wq->srq);
+	if (unlikely(!wq) || unlikely(!arbel_single_retire(ring, wq, footer, wc, &poll_ops)))
 		return poll_rest(ring, budget, wc, 0);
-	arbel_cq_took_one(ring, cqe);
-	return unlock_with(ring, 1);
+	return took_one(ring, cqe);
 }
 
 static int poll_cq(struct ibv_cq *ibv, int budget, struct ibv_wc *wc)
@@ -177,8 +195,7 @@ static int poll_cq(struct ibv_cq *ibv, int budget, struct ibv_wc *wc)
 	}
 	if (unlikely(!arbel_run_take_one(&ring->run, next.cqe, next.footer, wc, &poll_ops)))
 		return poll_single(ring, budget, wc, next.cqe, next.footer);
-	arbel_cq_took_one(ring, next.cqe);
-	return unlock_with(ring, 1);
+	return took_one(ring, next.cqe);
 }
 
 static __always_inline int show_current(struct arbel_cq *cq)
