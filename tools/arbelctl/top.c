@@ -21,6 +21,7 @@ struct cq {
 	uint32_t cqn, pid, size, vector, produced;
 	long fill;		/* -1 if it ignores overrun, and so has no consumer counter */
 	double seen, rate;
+	bool reduced;		/* its counters are modulo size + 1, so whole laps go unseen */
 	char owner[24], state[24];
 };
 
@@ -45,6 +46,7 @@ static void add_cq(struct sample *sample, const struct arbel_cq_summary *summary
 {
 	/* The two counters are not read at one moment, so a busy consumer can seem to be ahead. */
 	int32_t fill = summary->produced - summary->consumed;
+	bool reduced = sample->card->chip->mode == TAVOR_MODE;
 	char name[WORD];
 	struct cq *cq;
 
@@ -52,6 +54,8 @@ static void add_cq(struct sample *sample, const struct arbel_cq_summary *summary
 		sample->room = 2 * sample->room + 1;
 		sample->cqs = resize_array(sample->cqs, sample->room, sizeof(*cq));
 	}
+	if (reduced)
+		fill &= summary->size;
 	cq = &sample->cqs[sample->count++];
 	*cq = (struct cq){
 		.card = sample->card,
@@ -63,6 +67,7 @@ static void add_cq(struct sample *sample, const struct arbel_cq_summary *summary
 		.produced = summary->produced,
 		.fill = summary->ignores_overrun ? -1 : fill < 0 ? 0 : fill,
 		.seen = now(),
+		.reduced = reduced,
 	};
 	if (cq->fill > (long)cq->size)
 		cq->fill = cq->size;
@@ -91,8 +96,11 @@ static void visit_summary(const struct resource *resource, void *sample)
 		add_cq(sample, &summary, states[summary.state] ?: "unknown");
 }
 
-static void visit_context(const struct resource *resource, void *sample)
+static void visit_context(const struct resource *resource, void *data)
 {
+	struct sample *sample = data;
+	const char *consumer = sample->card->chip->mode == TAVOR_MODE ? "consumer_counter" :
+									"ci_db_counter";
 	const char *module = resource_text(resource, RDMA_NLDEV_ATTR_RES_KERN_NAME);
 	const char *state = driver_text(resource, "state");
 	struct arbel_cq_summary summary = {
@@ -101,7 +109,7 @@ static void visit_context(const struct resource *resource, void *sample)
 		.size = resource_number(resource, RDMA_NLDEV_ATTR_RES_CQE),
 		.vector = driver_number(resource, "vector"),
 		.produced = driver_number(resource, "producer_counter"),
-		.consumed = driver_number(resource, "ci_db_counter"),
+		.consumed = driver_number(resource, consumer),
 		.pid = resource_number(resource, RDMA_NLDEV_ATTR_RES_PID),
 		.ignores_overrun = driver_number(resource, "oi"),
 	};
@@ -169,6 +177,8 @@ static void find_rates(struct sample *old, struct sample *new, double interval)
 		struct cq *was = bsearch(cq, old->cqs, old->count, sizeof(*cq), by_identity);
 		int32_t gain = was ? cq->produced - was->produced : 0;
 
+		if (cq->reduced)
+			gain &= cq->size;
 		/* A summary's count can fall short, though by no more than the CQ holds. */
 		if (was && was->cqn == cq->cqn && gain >= -(long)was->size)
 			cq->rate = gain < 0 ? 0 : gain / (cq->seen - was->seen);
@@ -195,6 +205,7 @@ static void show_json(const struct sample *sample)
 				       cq->fill < 0 ? NULL : json_object_new_int64(cq->fill));
 		set_number(item, "completions", cq->produced);
 		set_number(item, "per_second", cq->rate + 0.5);
+		json_object_object_add(item, "lower_bound", json_object_new_boolean(cq->reduced));
 		set_number(item, "vector", cq->vector);
 		set_text(item, "state", cq->state);
 	}
@@ -221,7 +232,7 @@ static void show_table(const struct sample *sample, size_t rows)
 			for (long at = 0; at * cq->size < cq->fill * BAR_WIDTH; at++)
 				bar[1 + at] = '#';
 		}
-		snprintf(rate, sizeof(rate), "%.0f", cq->rate);
+		snprintf(rate, sizeof(rate), "%.0f%s", cq->rate, cq->reduced ? "+" : "");
 		printf(row, cq->card->device, cqn, pid, cq->owner, bar, used, rate, cq->state);
 	}
 	if (sample->count > rows)

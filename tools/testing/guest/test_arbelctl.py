@@ -179,6 +179,28 @@ def test_status_and_selftest_in_tavor_mode(lab, stack):
     assert re.search(rf"^ddr +{ddr}$", report, re.M) and "\nskip  nop " in report, report
 
 
+@on(long=("compat",))
+def test_top_in_tavor_mode(lab):
+    """The card's counters go round with the ring, and must not be taken for totals."""
+    traffic = lab.nodes[0].start("lab-perftest ibv_rc_pingpong -n 2000000000 -r 100")
+    try:
+        seen = []
+        while len({cq["completions"] for cq in seen}) < 12:
+            assert not traffic.ended.is_set(), traffic.stdout
+            cqs = json.loads(lab.run("arbelctl top --once --json -i 0.3"))["cqs"]
+            seen += [cq for cq in cqs if cq["owner"] == "ibv_rc_pingpong"]
+        # Each end of a pingpong has at most a send and a receive to poll.
+        assert all(cq["lower_bound"] and cq["fill"] <= 2 and cq["per_second"] <= 127 / 0.3
+                   for cq in seen), seen
+        assert any(cq["per_second"] for cq in seen)
+        lab.run("kill -STOP $(pidof ibv_rc_pingpong)")
+        table = lab.run("arbelctl top -1 -i 0.3 >/dev/null; arbelctl top -1 -i 0.1")
+        assert re.search(r"ibv_rc_pingpong \[#? +\] +[012]/127 +0\+ disarmed\n", table), table
+    finally:
+        lab.run("kill -KILL $(pidof ibv_rc_pingpong)")
+        lab.nodes[0].wait(traffic, check=False)
+
+
 @pytest.mark.long
 @pytest.mark.fresh
 @pytest.mark.lab(chip="compat", second_chip="arbel", connect=False)
