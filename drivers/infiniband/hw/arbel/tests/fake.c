@@ -148,5 +148,5 @@ void arbel_hca_stop(struct arbel_hca *hca, const char *why)
 	arbel_hca_fail(hca, why);
 }
 
-MODULE_DESCRIPTION("KUnit suites of the InfiniHost III driver");
+MODULE_DESCRIPTION("KUnit suites of the InfiniHost driver");
 MODULE_LICENSE("Dual BSD/GPL");
