@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Callable
 
 Reduce = Callable[[str], str]
-_END_OF_LIST = "0x100"
+_END_OF_LIST = ("0x100", "0x1")
 
 
 def exact(value: str) -> str:
@@ -30,7 +30,7 @@ def number(value: str) -> str:
 
 
 def key(value: str) -> str:
-    return value if value == _END_OF_LIST else number(value)
+    return value if value in _END_OF_LIST else number(value)
 
 
 def at_most(most: int) -> Reduce:
@@ -64,18 +64,27 @@ _RULES: list[tuple[str, str, Reduce]] = [
     ("mailbox MAD_IFC", "my_qpn rqpn rlid", free),
     ("mailbox *_MGM", "next_gid_index", number),
     ("* *MPT*", "start_address reg_wnd_len", number),
-    ("* *MPT*", "mtt_adr_l", aligned(64)),
+    ("* *MPT*", "mtt_adr_l mtt_seg_adr", aligned(64)),
+    ("mailbox WRITE_MTT", "mtt_adr", aligned(8)),
+    ("mailbox WRITE_MTT", "ptag", aligned(4096)),
     ("mailbox *_QP*", "ra_buff_indx", aligned(128)),
     ("mailbox *_QP*", "snd_wqe_base_adr_l", number),
     ("icm MTT", "page", free),
     ("icm MTT", "ptag", aligned(4096)),
+    ("write ddr", "offset bytes", free),
 
-    ("doorbell *", "wqe_counter cq_param", free),
+    ("doorbell cq/[NS]*", "cq_param", exact),
+    ("doorbell *", "wqe_counter cq_param nda", free),
+    ("doorbell eq/ARM", "eq_param", exact),
+    ("doorbell eq/*", "eq_param", free),
+    ("doorbell recv", "credits", number),
     ("doorbell send", "wqe_cnt", size),
     ("record *", "index counter", free),
     ("write eq_set_ci", "counter", free),
     ("wqe *", "nda immediate swap_add compare data*.bytes", free),
     ("wqe *", "data*.byte_count data*.local_address remote_virt_addr", number),
+    ("wqe */UD", "ud.av_address", aligned(32)),
+    ("wqe vector", "rlid", number),
     ("wqe */MLX", "rlid", number),
 
     ("*", "*lkey *l_key rkey", key),

@@ -15,6 +15,8 @@ _TRIES = 3
 SETTINGS = {
     "arbel": Options(),
     "sinai": Options(chip="sinai"),
+    "compat": Options(chip="compat"),
+    "tavor": Options(chip="tavor", intx=True, switches=("ddr=hidden",)),
     "arbel-intx": Options(intx=True),
     "sinai-intx": Options(chip="sinai", intx=True),
     "iommu": Options(iommu=True),

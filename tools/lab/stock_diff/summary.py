@@ -56,7 +56,7 @@ class Summary:
         if structure == "config msix_control":
             enabled = int(words[0].partition("=")[2], 0) & 0x8000
             self.steps[phase].append("MSI-X on" if enabled else "MSI-X off")
-        elif structure == "write eq_arm_l" and phase == "load":
+        elif structure in ("write eq_arm_l", "doorbell eq/ARM") and phase == "load":
             self.steps[phase].append("arming an EQ")
         elif structure.startswith("command ") and structure not in _UNORDERED:
             self.steps[phase].append(structure.split()[1])
