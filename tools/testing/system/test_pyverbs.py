@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from arbel_lab.common import BUILD
-from stacks import on
+from stacks import TAVOR_MODE, on
 
 HERE = Path(__file__).parent / "pyverbs"
 
@@ -21,6 +21,12 @@ EMPTY_WRITE = "test_qpex.QpExTestCase.test_qp_ex_rc_rdma_write_zero_length"
 def pinned(name):
     return {line for line in (HERE / f"{name}.list").read_text().splitlines()
             if line and not line.startswith("#")}
+
+
+def passed_by_stock(lab):
+    changes = pinned("stock-tavor") if lab.options.chip in TAVOR_MODE else set()
+    return {name for name in pinned("stock") | changes
+            if not name.startswith("-") and f"-{name}" not in changes}
 
 
 @pytest.fixture(scope="module")
@@ -45,14 +51,14 @@ def run_suite(lab, suite):
     return outcomes, job.stderr
 
 
-@on("ours", long=["sinai"])
+@on("ours", long=["sinai", "compat"])
 def test_our_pair(lab, suite):
     outcomes, errors = run_suite(lab, suite)
     refused = {EMPTY_WRITE} if lab.options.chip == "sinai" else set()
     assert outcomes["fail"] == refused, errors
-    assert (pinned("stock") | pinned("ours")) - outcomes["pass"] == refused
+    assert (passed_by_stock(lab) | pinned("ours")) - outcomes["pass"] == refused
 
 
-@on(long=["stock"])
+@on(long=["stock", "tavor-stock"])
 def test_the_list_holds_all_that_stock_passes(lab, suite):
-    assert run_suite(lab, suite)[0]["pass"] == pinned("stock")
+    assert run_suite(lab, suite)[0]["pass"] == passed_by_stock(lab)
