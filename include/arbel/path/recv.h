@@ -12,9 +12,9 @@
 static __always_inline u32 arbel_sentinel_key(void);
 /* Marks an SRQ's WQE, which has just been filled, as if another will follow it. */
 static __always_inline void arbel_srq_mark(struct arbel_wqe *wqe);
-/* Gives the card @count WRs that have been built, the last in @newest, and sets @first. */
-static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 count, u32 first,
-					      struct arbel_wqe *newest);
+/* Gives the card @count WQEs, from the one at @address to @newest, and sets the member @first. */
+static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 count, u32 address,
+					      struct arbel_wqe *newest, u32 first);
 
 /* Whether a chain is one WR with one SGE, which is what most programs post. */
 static __always_inline bool arbel_recv_is_single(const struct arbel_recv_wr *wr)
@@ -24,7 +24,8 @@ static __always_inline bool arbel_recv_is_single(const struct arbel_recv_wr *wr)
 
 static __always_inline void arbel_put_end_of_list(void *seg)
 {
-	*(struct arbel_data *)seg = (struct arbel_data){ { 0, cpu_to_be32(arbel_sentinel_key()) } };
+	arbel_pair_set(seg, arbel_pair(0, arbel_sentinel_key()));
+	arbel_set64(seg, ARBEL_DATA_ADDRESS, 0);
 }
 
 /* Makes every data segment of a receive WQE end the scatter list. */
@@ -73,11 +74,14 @@ static inline void arbel_srq_init(struct arbel_srq_ring *srq, const struct arbel
 		arbel_recv_preset(arbel_srq_wqe(srq, slot), srq->shift);
 }
 
-/* Takes a filled WQE into a batch. */
-static __always_inline void arbel_srq_add(struct arbel_srq_slot *slot, struct arbel_wqe *wqe,
-					  u64 wr_id)
+/* The address of the WQE at @position in the free list. */
+static __always_inline u32 arbel_srq_address_at(const struct arbel_srq_ring *srq, u32 position)
 {
-	arbel_srq_mark(wqe);
+	return srq->slots[position].order << srq->shift;
+}
+
+static __always_inline void arbel_srq_add(struct arbel_srq_slot *slot, u64 wr_id)
+{
 	slot->wr_id = wr_id;
 	arbel_store_release(&slot->posted, 1);
 }
@@ -100,7 +104,6 @@ static __always_inline int arbel_srq_post(struct arbel_srq_ring *srq,
 		.max_sge = srq->max_sge,
 	};
 	u32 count = 0, first = srq->first, end = arbel_load_acquire(&srq->end);
-	struct arbel_wqe *newest = NULL;
 
 	for (; wr && likely(first != end); wr = wr->next, count++) {
 		u32 slot = ring.slots[first].order;
@@ -108,12 +111,16 @@ static __always_inline int arbel_srq_post(struct arbel_srq_ring *srq,
 
 		if (unlikely(!arbel_recv_build(wqe, wr, ring.max_sge)))
 			break;
-		arbel_srq_add(&ring.slots[slot], wqe, wr->wr_id);
+		arbel_srq_mark(wqe);
+		arbel_srq_add(&ring.slots[slot], wr->wr_id);
 		first = arbel_srq_after(&ring, first);
-		newest = wqe;
 	}
-	if (likely(count))
-		arbel_srq_publish(srq, count, first, newest);
+	if (likely(count)) {
+		u32 newest = arbel_srq_address_at(&ring, (first ?: ring.size) - 1);
+
+		arbel_srq_publish(srq, count, arbel_srq_address_at(&ring, srq->first),
+				  arbel_mem_at(ring.mem, newest), first);
+	}
 	if (likely(!wr))
 		return 0;
 	*bad = wr;
@@ -124,14 +131,16 @@ static __always_inline int arbel_srq_post(struct arbel_srq_ring *srq,
 static __always_inline bool arbel_srq_post_single(struct arbel_srq_ring *srq,
 						  const struct arbel_recv_wr *wr)
 {
-	const u32 first = srq->first, slot = srq->slots[first].order;
-	struct arbel_wqe *wqe = arbel_srq_wqe(srq, slot);
+	const u32 first = srq->first, next = arbel_srq_after(srq, first);
+	struct arbel_srq_slot *slot = &srq->slots[srq->slots[first].order];
+	const u32 address = arbel_srq_address_at(srq, first);
+	struct arbel_wqe *wqe = arbel_mem_at(srq->mem, address);
 
 	if (unlikely(first == arbel_load_acquire(&srq->end)) || unlikely(!srq->max_sge) ||
 	    unlikely(!arbel_recv_build_one(wqe, wr->sg_list)))
 		return false;
-	arbel_srq_add(&srq->slots[slot], wqe, wr->wr_id);
-	arbel_srq_publish(srq, 1, arbel_srq_after(srq, first), wqe);
+	arbel_srq_add(slot, wr->wr_id);
+	arbel_srq_publish(srq, 1, address, wqe, next);
 	return true;
 }
 

@@ -22,6 +22,9 @@ static __always_inline void arbel_wqe_end_chain(void *wqe);
 /* Gives the card @count WQEs, of which one doorbell can tell. @link leads to the first. */
 static __always_inline void arbel_sq_doorbell(struct arbel_wq *sq, struct arbel_uar *uar, u32 count,
 					      u64 link);
+/* The same for one WQE, whose link has yet to be written to the @newest before it. */
+static __always_inline void arbel_sq_ring_one(struct arbel_wq *sq, struct arbel_uar *uar,
+					      void *newest, u64 link);
 /* Gives the card any number of WQEs that have been built, or none. */
 static __always_inline void arbel_sq_ring_for(struct arbel_wq *sq, struct arbel_uar *uar,
 					      u32 count);

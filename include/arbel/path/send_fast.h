@@ -150,12 +150,11 @@ static __always_inline bool arbel_sq_post_single_of(struct arbel_wq *sq, struct 
 
 	if (unlikely(arbel_wq_full(sq, head)))
 		return false;
-	last = arbel_sq_before(sq, head);
+	last = arbel_wq_newest(sq);
 	wqe = arbel_mem_at(sq->mem, address);
 	sq->wrid[arbel_wq_index(sq, head)] = wr->wr_id;
 	arbel_put_fast(wqe, wr, header, av_of);
-	arbel_wqe_set_next(last, segment);
-	arbel_sq_doorbell(sq, uar, 1, segment);
+	arbel_sq_ring_one(sq, uar, last, segment);
 	return true;
 }
 

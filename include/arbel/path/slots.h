@@ -14,6 +14,8 @@
 
 /* The slot of WR number @counter, which is 0 to @wq->size after its head. The queue has slots. */
 static __always_inline u32 arbel_wq_index(const struct arbel_wq *wq, u32 counter);
+/* The WQE that links to the head's. In a new queue, that is the one in the last slot. */
+static __always_inline struct arbel_wqe *arbel_wq_newest(const struct arbel_wq *wq);
 /* Makes the WRs before number @head outstanding, without telling the card. */
 static __always_inline void arbel_wq_advance(struct arbel_wq *wq, u32 head);
 /* Whether the family's WQEs and CQEs have fields for IP checksums. */

@@ -112,7 +112,7 @@ FAULTS = {
         "tavor/send.h", "link | arbel_mask(ARBEL_WQE_NEXT_DBD)", "link"),
     "a reused send WQE keeps its old link": ("tavor/send.h", "arbel_pair_set(wqe, 0);", ""),
     "a batch that fills the ring links to itself": (
-        "tavor/send.h", "count < sq->size", "count <= sq->size"),
+        "tavor/send.h", "count == sq->size", "count > sq->size"),
     "a ring's slots wrap one too late": ("tavor/wq.h", "slot >= wq->size", "slot > wq->size"),
     "a receive doorbell is given 257 requests": (
         "tavor/recv.h", "rq->head), ARBEL_RECV_DB_MAX_COUNT)",

@@ -88,8 +88,8 @@ static __always_inline void arbel_srq_mark(struct arbel_wqe *wqe)
 {
 }
 
-static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 count, u32 first,
-					      struct arbel_wqe *newest)
+static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 count, u32 address,
+					      struct arbel_wqe *newest, u32 first)
 {
 	srq->head += count;
 	srq->first = first;

@@ -46,9 +46,16 @@ static __always_inline void arbel_sq_doorbell(struct arbel_wq *sq, struct arbel_
 	arbel_ring_doorbell(uar, ARBEL_UAR_SEND_DOORBELL, arbel_pair(high, low));
 }
 
+static __always_inline void arbel_sq_ring_one(struct arbel_wq *sq, struct arbel_uar *uar,
+					      void *newest, u64 link)
+{
+	arbel_wqe_set_next(newest, link);
+	arbel_sq_doorbell(sq, uar, 1, link);
+}
+
 static __always_inline u64 arbel_sq_link(const struct arbel_wq *sq)
 {
-	return arbel_pair_get(arbel_wq_wqe(sq, sq->head - 1));
+	return arbel_pair_get(arbel_wq_newest(sq));
 }
 
 static __always_inline void arbel_sq_ring_for(struct arbel_wq *sq, struct arbel_uar *uar, u32 count)

@@ -12,6 +12,11 @@ static __always_inline u32 arbel_wq_index(const struct arbel_wq *wq, u32 counter
 	return counter & (wq->size - 1);
 }
 
+static __always_inline struct arbel_wqe *arbel_wq_newest(const struct arbel_wq *wq)
+{
+	return arbel_wq_wqe(wq, wq->head - 1);
+}
+
 static __always_inline void arbel_wq_advance(struct arbel_wq *wq, u32 head)
 {
 	arbel_store_release(&wq->head, head);

@@ -29,8 +29,10 @@ static __always_inline void arbel_cq_doorbell(const struct arbel_cq_ring *cq, st
 
 static __always_inline void arbel_cq_publish(struct arbel_cq_ring *cq, u32 consumed)
 {
-	cq->owed += consumed - cq->consumed;
+	u32 count = consumed - cq->consumed;
+
 	arbel_store_relaxed(&cq->consumed, consumed);
+	cq->owed += count;
 }
 
 /* One doorbell serves a whole call. It cannot say that nothing was consumed. */

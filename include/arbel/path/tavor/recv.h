@@ -60,10 +60,9 @@ static __always_inline void arbel_rq_append(struct arbel_wqe *last, struct arbel
 	arbel_recv_link(last, units);
 }
 
-/* Gives the card @count WQEs, the first of which has @units. */
-static __always_inline void arbel_rq_ring(struct arbel_wq *rq, u32 count, u32 units)
+/* Gives the card @count WQEs, the first of which is at @address and has @units. */
+static __always_inline void arbel_rq_ring(struct arbel_wq *rq, u32 count, u32 address, u32 units)
 {
-	u32 address = arbel_wq_slot_address(rq, rq->head_slot);
 	struct arbel_uar *uar = rq->uar;
 
 	if (unlikely(!uar) && !rq->head)
@@ -123,7 +122,7 @@ static __always_inline int arbel_rq_post_batch(struct arbel_wq *rq,
 	if (unlikely(!count))
 		return -EINVAL;
 	*chain = wr;
-	arbel_rq_ring(rq, count, first_units);
+	arbel_rq_ring(rq, count, arbel_wq_slot_address(rq, rq->head_slot), first_units);
 	return 0;
 }
 
@@ -153,17 +152,18 @@ static __always_inline bool arbel_rq_post_single(struct arbel_wq *rq,
 						 const struct arbel_recv_wr *wr)
 {
 	const u32 units = (sizeof(struct arbel_wqe) + sizeof(struct arbel_data)) / ARBEL_WQE_UNIT;
+	const u32 address = arbel_wq_slot_address(rq, rq->head_slot);
 	const struct arbel_sge *sge = wr->sg_list;
 	struct arbel_wqe *last, *wqe;
 
 	if (unlikely(arbel_wq_full(rq, rq->head)) || unlikely(!arbel_length_fits(sge->length)))
 		return false;
 	last = arbel_wq_newest(rq);
-	wqe = arbel_wq_slot_wqe(rq, rq->head_slot);
+	wqe = arbel_mem_at(rq->mem, address);
 	rq->wrid[rq->head_slot] = wr->wr_id;
 	arbel_put_buffer(wqe + 1, sge->addr, sge->length, sge->lkey);
 	arbel_rq_append(last, wqe, units);
-	arbel_rq_ring(rq, 1, units);
+	arbel_rq_ring(rq, 1, address, units);
 	return true;
 }
 
@@ -185,20 +185,15 @@ static __always_inline void arbel_srq_mark(struct arbel_wqe *wqe)
 	arbel_recv_unsized(wqe);
 }
 
-static __always_inline void arbel_srq_doorbell(struct arbel_srq_ring *srq, u32 slot, u32 count)
-{
-	arbel_recv_doorbell(srq->uar, srq->srqn, slot << srq->shift, 0, count);
-}
-
 /*
  * Each position that is read here still holds its slot: the free list cannot come round to it
  * before the card has been told of that WQE, by a link or a doorbell.
  */
-static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 count, u32 first,
-					      struct arbel_wqe *newest)
+static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 count, u32 address,
+					      struct arbel_wqe *newest, u32 first)
 {
 	struct arbel_wqe *before = srq->newest;
-	u32 position = srq->first, slot = srq->slots[position].order;
+	u32 position = srq->first;
 
 	srq->first = first;
 	srq->newest = newest;
@@ -207,11 +202,11 @@ static __always_inline void arbel_srq_publish(struct arbel_srq_ring *srq, u32 co
 	if (likely(before != newest))
 		arbel_recv_link(before, 0);
 	for (; unlikely(count > ARBEL_RECV_DB_MAX_COUNT); count -= ARBEL_RECV_DB_MAX_COUNT) {
-		arbel_srq_doorbell(srq, slot, ARBEL_RECV_DB_MAX_COUNT);
+		arbel_recv_doorbell(srq->uar, srq->srqn, address, 0, ARBEL_RECV_DB_MAX_COUNT);
 		position = (position + ARBEL_RECV_DB_MAX_COUNT) % srq->size;
-		slot = srq->slots[position].order;
+		address = arbel_srq_address_at(srq, position);
 	}
-	arbel_srq_doorbell(srq, slot, count);
+	arbel_recv_doorbell(srq->uar, srq->srqn, address, 0, count);
 }
 
 #endif

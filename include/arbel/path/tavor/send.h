@@ -34,18 +34,31 @@ static __always_inline void arbel_wqe_end_chain(void *wqe)
 	arbel_pair_set(wqe, 0);
 }
 
-static __always_inline void arbel_sq_doorbell(struct arbel_wq *sq, struct arbel_uar *uar, u32 count,
-					      u64 link)
+static __always_inline void arbel_sq_link_and_ring(struct arbel_wq *sq, struct arbel_uar *uar,
+						   u32 count, void *newest, u64 link)
 {
 	u32 fence = arbel_prep(ARBEL_SEND_DB_FENCE, arbel_extract(ARBEL_WQE_NEXT_FENCE, link));
 	u64 doorbell = (link & ~(u64)arbel_mask(ARBEL_WQE_NEXT_FENCE)) |
 		       arbel_pair(fence, arbel_prep(ARBEL_SEND_DB_QPN, sq->qpn));
-	/* A batch that fills the ring ends in its predecessor's slot, and must end the chain. */
-	void *newest = likely(count < sq->size) ? (void *)arbel_wq_newest(sq) : &sq->opening;
 
+	/* A batch that fills the ring ends in its predecessor's slot, and must end the chain. */
+	if (unlikely(count == sq->size))
+		newest = &sq->opening;
 	arbel_wq_advance(sq, sq->head + count);
 	arbel_wqe_set_next(newest, link | arbel_mask(ARBEL_WQE_NEXT_DBD));
 	arbel_ring_doorbell(uar, ARBEL_UAR_SEND_DOORBELL, doorbell);
+}
+
+static __always_inline void arbel_sq_doorbell(struct arbel_wq *sq, struct arbel_uar *uar, u32 count,
+					      u64 link)
+{
+	arbel_sq_link_and_ring(sq, uar, count, arbel_wq_newest(sq), link);
+}
+
+static __always_inline void arbel_sq_ring_one(struct arbel_wq *sq, struct arbel_uar *uar,
+					      void *newest, u64 link)
+{
+	arbel_sq_link_and_ring(sq, uar, 1, newest, link);
 }
 
 static __always_inline void arbel_sq_ring_for(struct arbel_wq *sq, struct arbel_uar *uar, u32 count)

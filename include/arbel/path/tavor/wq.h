@@ -38,7 +38,6 @@ static __always_inline u32 arbel_wq_slot_after(const struct arbel_wq *wq, u32 sl
 	return unlikely(slot + 1 == wq->size) ? 0 : slot + 1;
 }
 
-/* The WQE that links to the head's. In a new queue, that is the one in the last slot. */
 static __always_inline struct arbel_wqe *arbel_wq_newest(const struct arbel_wq *wq)
 {
 	return arbel_wq_slot_wqe(wq, (wq->head_slot ?: wq->size) - 1);
