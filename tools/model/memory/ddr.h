@@ -23,8 +23,5 @@ void ddr_disable(struct card *card);
 void *ddr_map(struct card *card, u64 offset, size_t *len);
 /* Zeroes the MPT and the multicast table. */
 void ddr_clear_tables(struct card *card);
-/* An access of any width to BAR4. */
-void ddr_host_read(struct card *card, u64 offset, void *data, size_t len);
-void ddr_host_write(struct card *card, u64 offset, const void *data, size_t len);
 
 #endif

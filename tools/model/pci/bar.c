@@ -8,6 +8,7 @@
 #include "memory/ddr.h"
 #include "memory/pages.h"
 #include "pci/bar.h"
+#include "pci/ddr_bar.h"
 #include "queues/arm.h"
 #include "queues/eq.h"
 #include "queues/tavor_doorbells.h"
