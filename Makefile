@@ -2,7 +2,7 @@
 #
 # With a card:    make [KDIR=kernel-headers] [RDMA_CORE_SRC=rdma-core-source]
 #                 make install | uninstall [DESTDIR=] [PREFIX=/usr/local]
-#                 make deb
+#                 make deb | rpm
 # With no card:   make demo | check-native | check | check-all | stock-diff | bench [BENCH=name]
 
 O ?= build
@@ -42,6 +42,9 @@ programs:
 # hash of the kernel's configuration, so objects for one kernel are never linked for another.
 TEST_MODULE_PARTS := tools/testing/lib/kernel tools/testing/kernel/modules
 KERNEL_PARTS := $(wildcard Kbuild drivers include $(if $(TESTS),$(TEST_MODULE_PARTS)))
+KERNEL_SOURCES := -type f \( -name '*.[ch]' -o -name '*.sh' -o -name Kbuild -o -name Makefile \) \
+	! -name '*.mod.c'
+KERNEL_HEADERS = $(if $(filter dnf,$(shell packaging/package-manager)),kernel-devel,linux-headers)
 KBUILD_TREE = $(abspath $(MODULE_DIR))/kbuild-$(firstword \
 	$(shell cat $(KDIR)/.config $(KDIR)/include/generated/utsrelease.h 2>/dev/null | cksum))
 
@@ -51,11 +54,10 @@ module: $(KBUILD_TREE)/built$(TESTS)
 $(KBUILD_TREE)/built$(TESTS): MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
 $(KBUILD_TREE)/built$(TESTS): $(shell find $(KERNEL_PARTS) Makefile)
 	@test -e $(KDIR)/Makefile || { echo "no kernel headers in $(KDIR): install" \
-		"linux-headers-$$(uname -r), or name them with KDIR=" >&2; exit 1; }
+		"$(KERNEL_HEADERS)-$$(uname -r), or name them with KDIR=" >&2; exit 1; }
 	@mkdir -p $(@D) && find $(@D) \( -type l -o -name '*.ko' \) -delete
-	@find $(KERNEL_PARTS) -type f \( -name '*.[ch]' -o -name Kbuild -o -name Makefile \) \
-		! -name '*.mod.c' | while read -r file; do mkdir -p "$(@D)/$$(dirname $$file)" && \
-		ln -s "$(CURDIR)/$$file" "$(@D)/$$file"; done
+	@find $(KERNEL_PARTS) $(KERNEL_SOURCES) | while read -r file; do \
+		mkdir -p "$(@D)/$$(dirname $$file)" && ln -s "$(CURDIR)/$$file" "$(@D)/$$file"; done
 	@$(MAKE) -C $(KDIR) M=$(@D) ARBEL_TESTS=$(TESTS) modules
 	@find $(@D) -name '*.ko' -exec cp -p {} $(MODULE_DIR) \;
 	@touch $@

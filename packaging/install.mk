@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #
-# The top Makefile's install, uninstall and deb.
+# The top Makefile's install, uninstall, deb and rpm.
 
 include packaging/version.mk
 
@@ -14,6 +14,8 @@ MANDIR := $(PREFIX)/share/man
 prefix := $(abspath $(PREFIX))
 CONFIG_ROOT := $(if $(filter /usr /usr/local,$(prefix)),$(prefix)/lib,/etc)
 MODPROBE_CONF := $(CONFIG_ROOT)/modprobe.d/arbel.conf
+UDEV_RULES := $(CONFIG_ROOT)/udev/rules.d/76-arbel.rules
+DRACUT_MODULE := /usr/lib/dracut/modules.d/99arbel
 HOOKS := $(if $(filter /usr,$(prefix)),/usr/share,/etc)/initramfs-tools/hooks
 KERNEL_RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(KDIR)/include/generated/utsrelease.h)
 
@@ -30,27 +32,26 @@ USER_FILES := \
 	644:Documentation/man/arbel-dispatch.3:$(MANDIR)/man3/arbel-dispatch.3 \
 	644:packaging/arbel.driver.in:/etc/libibverbs.d/arbel.driver \
 	644:packaging/modprobe.conf:$(MODPROBE_CONF) \
-	644:packaging/udev.rules.in:$(CONFIG_ROOT)/udev/rules.d/76-arbel.rules \
+	644:packaging/udev.rules.in:$(UDEV_RULES) \
 	755:packaging/restore-name:$(LIBEXECDIR)/restore-name \
 	755:packaging/fall-back:$(LIBEXECDIR)/fall-back \
-	644:packaging/notice:$(LIBEXECDIR)/notice \
+	755:packaging/refresh-initramfs:$(LIBEXECDIR)/refresh-initramfs \
+	755:packaging/after-install.in:$(LIBEXECDIR)/after-install \
 	755:packaging/hand-back.in:$(LIBEXECDIR)/hand-back \
+	755:packaging/dracut-module.in:$(DRACUT_MODULE)/module-setup.sh \
 	755:packaging/initramfs-hook.in:$(HOOKS)/arbel
 
-TEMPLATE_VARIABLES := PREFIX LIBDIR INCLUDEDIR LIBEXECDIR MODPROBE_CONF VERSION
+TEMPLATE_VARIABLES := PREFIX LIBDIR INCLUDEDIR LIBEXECDIR MODPROBE_CONF UDEV_RULES VERSION DATE
+fill_in = sed $(foreach name,$(TEMPLATE_VARIABLES),-e 's|@$(name)@|$($(name))|g')
 field = $(word $2,$(subst :, ,$1))
 
 define install_file
-	@test -r $2 && $(if $(filter %.in,$2),sed $(foreach name,$(TEMPLATE_VARIABLES),-e 's|@$(name)@|$($(name))|g'),cat) \
-		$2 | install -D -m $1 /dev/stdin "$(DESTDIR)$3"
+	@test -r $2 && $(if $(filter %.in,$2),$(fill_in),cat) $2 | \
+		install -D -m $1 /dev/stdin "$(DESTDIR)$3"
 
 endef
 
-# What the running system must be told once files have come or gone.
-refresh = $(if $(DESTDIR),,export PATH="$$PATH:/usr/sbin:/sbin"; ldconfig && \
-	if command -v update-initramfs >/dev/null; then update-initramfs -u -k all; fi)
-
-.PHONY: install install-user install-source uninstall deb may-install
+.PHONY: install install-user install-source uninstall deb rpm may-install
 
 may-install:
 	@$(foreach name,PREFIX LIBDIR,test $(words $($(name))) = 1 -a -n "$(filter /%,$($(name)))" || \
@@ -61,9 +62,7 @@ may-install:
 install: may-install module install-user
 	@install -D -m 644 $(MODULE_DIR)/ib_arbel.ko \
 		"$(DESTDIR)/lib/modules/$(KERNEL_RELEASE)/updates/ib_arbel.ko"
-	@$(if $(DESTDIR),,/sbin/depmod $(KERNEL_RELEASE))
-	@$(refresh)
-	@$(if $(DESTDIR),,cat packaging/notice)
+	@$(if $(DESTDIR),,/sbin/depmod $(KERNEL_RELEASE) && /sbin/ldconfig && $(LIBEXECDIR)/after-install)
 
 # Earlier builds may have left providers for other releases of libibverbs. They go too.
 install-user: may-install user
@@ -74,8 +73,7 @@ install-user: may-install user
 
 # The driver's source, for DKMS.
 install-source:
-	@find $(KERNEL_PARTS) -name tests -prune -o -type f ! -name '*.mod.c' \
-		\( -name '*.[ch]' -o -name Kbuild -o -name Makefile \) -exec sh -c \
+	@find $(KERNEL_PARTS) -name tests -prune -o $(KERNEL_SOURCES) -exec sh -c \
 		'for file; do install -D -m 644 "$$file" "$$0/$$file" || exit; done' \
 		"$(DESTDIR)/usr/src/arbel-$(VERSION)" {} +
 
@@ -83,21 +81,37 @@ uninstall: may-install
 	@$(if $(DESTDIR),,test ! -x $(LIBEXECDIR)/hand-back || $(LIBEXECDIR)/hand-back)
 	@rm -f $(foreach file,$(USER_FILES),"$(DESTDIR)$(call field,$(file),3)") \
 		"$(DESTDIR)$(LIBDIR)/libarbel-dispatch.so" "$(DESTDIR)$(LIBDIR)"/libibverbs/libarbel-rdmav*.so
-	@test ! -d "$(DESTDIR)$(LIBEXECDIR)" || rmdir "$(DESTDIR)$(LIBEXECDIR)"
+	@for folder in "$(DESTDIR)$(LIBEXECDIR)" "$(DESTDIR)$(DRACUT_MODULE)"; do \
+		test ! -d "$$folder" || rmdir "$$folder" || exit; \
+	done
 	@for module in "$(DESTDIR)"/lib/modules/*/updates/ib_arbel.ko; do \
 		test -e "$$module" || continue; \
 		rm "$$module" $(if $(DESTDIR),,&& /sbin/depmod $$(echo $$module | cut -d/ -f4)) || exit; \
 	done
-	@$(refresh)
+	@$(if $(DESTDIR),,/sbin/ldconfig && packaging/refresh-initramfs)
+
+PACKAGED := $(wildcard *.md) LICENSE Makefile Kbuild Documentation debian drivers include packaging tools
 
 # dpkg-buildpackage writes beside the tree that it builds, so it gets a copy under $O.
 deb:
 	@packaging/require $(USER_NEEDS) build-essential debhelper dh-dkms
 	@source=$$(packaging/find-rdma-core $(abspath $O)) && \
 		rm -rf $O/deb && mkdir -p $O/deb/arbel && \
-		cp -R $(wildcard *.md) LICENSE Makefile Kbuild Documentation debian drivers include \
-			packaging tools $O/deb/arbel && \
+		cp -R $(PACKAGED) $O/deb/arbel && \
 		cd $O/deb/arbel && env -u MAKEFLAGS -u O -u DESTDIR RDMA_CORE_SRC="$$source" \
 			dpkg-buildpackage --build=binary --no-sign
 	@rm -rf $O/deb/arbel
 	@ls $O/deb/*.deb
+
+# require has looked for what the spec needs, and does so without rpm's database.
+rpm:
+	@packaging/require $(USER_NEEDS) rpm
+	@source=$$(packaging/find-rdma-core $(abspath $O)) && \
+		rm -rf $O/rpm && mkdir -p $O/rpm/work/SOURCES && \
+		tar -czf $O/rpm/work/SOURCES/arbel-$(VERSION).tar.gz \
+			--transform 's|^|arbel-$(VERSION)/|S' $(PACKAGED) && \
+		$(fill_in) packaging/arbel.spec.in >$O/rpm/work/arbel.spec && \
+		env -u MAKEFLAGS -u O -u DESTDIR RDMA_CORE_SRC="$$source" rpmbuild -bb --nodeps \
+			--define '_topdir $(abspath $O)/rpm/work' $O/rpm/work/arbel.spec
+	@mv $O/rpm/work/RPMS/*/*.rpm $O/rpm && rm -rf $O/rpm/work
+	@ls $O/rpm/*.rpm

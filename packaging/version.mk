@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #
-# The release's number, which debian/changelog holds.
+# The release's number and date, which debian/changelog holds.
 
-VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' $(dir $(lastword $(MAKEFILE_LIST)))../debian/changelog)
+CHANGELOG := $(dir $(lastword $(MAKEFILE_LIST)))../debian/changelog
+VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' $(CHANGELOG))
+DATE := $(shell awk '/^ -- / { print substr($$(NF - 5), 1, 3), $$(NF - 3), $$(NF - 4), $$(NF - 2); exit }' $(CHANGELOG))

@@ -77,6 +77,7 @@ bool card_is_declined(const struct card *card);
 void card_require_firmware(const struct card *card);
 void card_require_our_driver(const struct card *card);
 struct ibv_context *card_open(const struct card *card);
+bool has_stock_driver(void);
 char *provider_name(char name[WORD], struct ibv_context *context);
 
 static inline bool card_driver_is(const struct card *card, const char *driver)

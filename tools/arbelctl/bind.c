@@ -153,7 +153,8 @@ static bool hand_over(struct card *card, const char *driver)
 		return false;
 	}
 	error = sysfs_write(card->address, "bus/pci/drivers/%s/bind", driver);
-	if (error && strcmp(fallback, driver) && load_module(fallback))
+	if (error && strcmp(fallback, driver) && (*before.driver || has_stock_driver()) &&
+	    load_module(fallback))
 		sysfs_write(card->address, "bus/pci/drivers/%s/bind", fallback);
 	card_refresh(card);
 	if (error)
@@ -238,5 +239,7 @@ int run_bind(const struct request *request)
 
 int run_unbind(const struct request *request)
 {
+	if (request->count && !has_stock_driver())
+		errx(EXIT_FAILURE, "this kernel has no " STOCK_DRIVER " to give a card to");
 	return move_all(request, STOCK_DRIVER);
 }

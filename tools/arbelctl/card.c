@@ -139,6 +139,13 @@ void card_require_our_driver(const struct card *card)
 		errx(EXIT_FAILURE, "%s has no RDMA device now; dmesg says why", card->address);
 }
 
+/* Red Hat's kernels have no ib_mthca. */
+bool has_stock_driver(void)
+{
+	return sysfs_count("bus/pci/drivers/" STOCK_DRIVER) ||
+	       !system(WITH_SBIN "modinfo " STOCK_DRIVER " >/dev/null 2>&1");
+}
+
 /* Sets errno on failure, to ENODEV if no provider takes the card. */
 struct ibv_context *card_open(const struct card *card)
 {

@@ -15,7 +15,7 @@ static const char usage[] =
 	"  status     each card, what holds it, and any trouble with its remedy (the default)\n"
 	"    -j, --json              as JSON\n"
 	"  bind       give a card to ib_arbel\n"
-	"  unbind     give a card back to ib_mthca\n"
+	"  unbind     give a card back to ib_mthca, if this kernel has it\n"
 	"    -a, --all               every card\n"
 	"    -f, --force             even if it is in use\n"
 	"  top        live completion queues; q quits\n"

@@ -14,7 +14,7 @@
 #define DKMS_KEY	"/var/lib/dkms/mok.pub"
 #define UBUNTU_DKMS_KEY	"/var/lib/shim-signed/mok/MOK.der"
 
-#define REBUILD		"build Arbel again (make deb or make), and install it"
+#define REBUILD		"build Arbel again (make deb, make rpm or make), and install it"
 
 static __printf(4, 5) void add(struct json_object *facts, const char *id, const char *remedy,
 			       const char *format, ...)
@@ -103,7 +103,9 @@ static void check_driver(struct json_object *facts, const struct card *card)
 
 	if (card_driver_is(card, OUR_DRIVER)) {
 		if (!*card->device)
-			add(facts, "card_stopped", "see dmesg; then run arbelctl unbind and bind",
+			add(facts, "card_stopped",
+			    has_stock_driver() ? "see dmesg; then run arbelctl unbind and bind" :
+			    "see dmesg; then run rmmod " OUR_DRIVER " and modprobe " OUR_DRIVER,
 			    "the driver has stopped the card, or is resetting it");
 	} else if (card_is_declined(card)) {
 		add(facts, "tavor_declined",

@@ -15,7 +15,7 @@ from .common import BUILD, LabError, say
 
 def _prepare(args: argparse.Namespace) -> None:
     with sysroot.held() as root:
-        root.install_sets("base")
+        root.install_sets("base", *["packaging"] * (args.verb in ("exec", "check")))
         root.unpack_source("rdma-core")
     kernels.provide(getattr(args, "kernel", "stable"))
     if args.verb == "check":

@@ -131,6 +131,17 @@ def test_why_our_driver_has_no_card(machine, modinfo, secure_boot, expected):
     assert f"remedy    {found[expected]['remedy']}\n" in machine.run().stdout
 
 
+@pytest.mark.parametrize("has_stock", [True, False])
+def test_going_back_is_offered_only_where_there_is_a_stock_driver(machine, has_stock):
+    machine.add(CARD, 0x6282, "ib_arbel")
+    machine.modinfo("echo" if has_stock else "exit 1")
+    assert ("unbind" in troubles(machine.cards()[0])["card_stopped"]["remedy"]) == has_stock
+    if not has_stock:
+        result = machine.run("unbind", "--force")
+        assert (result.returncode, result.stderr) == (
+            1, "arbelctl: this kernel has no ib_mthca to give a card to\n")
+
+
 def test_status_shows_the_proofs(machine):
     proofs = {"vectors": "proved", "large_pages": "failed", "large_tables": "unneeded",
               "query_eq": "off", "new_name": "new_state"}

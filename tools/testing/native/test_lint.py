@@ -50,7 +50,8 @@ def test_checkpatch():
 
 
 def test_shellcheck():
-    scripts = [path for path in FILES if re.match(rb"#!.*\b(ba)?sh\b", (TOP / path).read_bytes())]
+    scripts = [path for path in FILES if path.suffix == ".sh" or
+               re.match(rb"#!.*\b(ba)?sh\b", (TOP / path).read_bytes())]
     complaints = quiet("shellcheck", "-x", *scripts)
     assert not complaints, complaints
 

@@ -81,6 +81,13 @@ def debs(origin):
 
 
 @pytest.fixture(scope="session")
+def rpms(origin):
+    System().run(f"git clone -q {origin} for-rpm; make -C for-rpm rpm")
+    assert shell("git status --porcelain", cwd=SHARE / "for-rpm") == ""
+    return "/share/for-rpm/build/rpm"
+
+
+@pytest.fixture(scope="session")
 def installed(debs):
     """A system with the packages. It leaves the stable kernel's module in /share, for DKMS."""
     system = System()
@@ -109,6 +116,66 @@ def installed_by_make(built):
 @pytest.mark.long
 def test_lintian(debs):
     System().run(f"lintian --allow-root --fail-on error {debs}/*.changes")
+
+
+@pytest.mark.long
+def test_rpmlint(rpms):
+    assert " 0 errors" in System().run(
+        f"rpmlint --rpmlintrc for-rpm/packaging/arbel.rpmlintrc {rpms}/*.rpm")
+
+
+@pytest.mark.long
+def test_both_kinds_of_package_hold_the_same_files(debs, rpms):
+    def files(unpack):
+        listing = System().run(f"mkdir /tmp/x; cd /tmp/x; {unpack}; find . ! -type d").split()
+        return {re.sub(r"/lib(64|/[^/]+-linux-gnu)/", "/lib/", file) for file in listing
+                if not re.search("/share/(doc|licenses)/", file)}
+    in_debs = files(f"for file in {debs}/*.deb; do dpkg-deb -x $file .; done")
+    in_rpms = files(f"for file in {rpms}/*.rpm; do bsdtar -xf $file; done")
+    assert in_debs ^ in_rpms == {"./usr/share/initramfs-tools/hooks/arbel",
+                                 "./usr/lib/libibverbs/arbel.driver"}
+
+
+def red_hat_like():
+    """A system with one kernel, which has few modules and no ib_mthca, and a bare dracut image."""
+    system = System()
+    system.run("""cd /lib/modules; for other in *; do [ $other = $(uname -r) ] || rm -r $other; done
+        cd $(uname -r); mkdir few
+        (cd kernel; cp -R --parents fs/configfs drivers/infiniband/core ../few)
+        rm -r kernel; mv few kernel; depmod $(uname -r)
+        cd /usr/lib/dracut/modules.d; rm -r $(ls | grep -v kernel-modules-extra)
+        mkdir -p /etc/depmod.d; echo search updates extra built-in >/etc/depmod.d/dist.conf
+        dracut /boot/initramfs-$(uname -r).img $(uname -r)""")
+    return system
+
+
+@pytest.mark.long
+def test_rpms_install_upgrade_and_remove(rpms):
+    system = red_hat_like()
+    held = "lsinitrd /boot/initramfs-*.img | grep -o '[^/]*arbel[^/]*$' | grep '[.]' || true"
+    rpm = 'rpm --nodeps --define "_install_script_path $PATH"'
+    for options in "--install", "--upgrade --replacepkgs":
+        output = system.run(f"{rpm} {options} {rpms}/*.rpm")
+        assert KEEP_OUT in output and "ib_mthca" not in output and "failed" not in output, output
+        assert system.run("dkms status arbel").strip().endswith(": installed")
+        assert system.run(held).split() == ["arbel.conf"]
+    assert system.run("modprobe -S $(uname -r) --resolve-alias "
+                      "pci:v000015B3d00006282sv00000000sd00000000bc0Csc06i00") == "ib_arbel\n"
+
+    system.run(f"{rpm} --erase $(rpm --query --all)")
+    assert system.run(f"dkms status; {held}; find /etc /usr /var/lib/dkms -name ipxe -prune "
+                      "-o -name '*arbel*' ! -type d -print") == ""
+
+
+@pytest.mark.long
+def test_dkms_skips_a_kernel_that_is_too_old(debs):
+    system = System()
+    system.add_program("update-initramfs", 'echo "update-initramfs $*"')
+    output = system.run(f"""sed -i s/rdma_stat_desc/other/ /usr/src/*-common/include/rdma/*.h
+        rm -f /var/lib/man-db/auto-update; dpkg -i {debs}/*.deb; dkms status arbel""")
+    assert "too old for ib_arbel: it lacks struct rdma_stat_desc" in output
+    assert "update-initramfs -u -k all" in output and output.endswith(": added\n"), output
+    assert "update-initramfs -u -k all" in system.run(f"dpkg --remove {PACKAGES}")
 
 
 @pytest.mark.long
@@ -172,6 +239,24 @@ def test_we_are_in_an_initramfs_only_beside_stock(request, how, tmp_path):
         console = boot_initramfs(tmp_path / driver, word)
         assert f"/drivers/{driver}/0000:01:00.0" in console, console
         assert "/sys/module/ib_mthca" in console and "No such file" not in console, console
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("options, expected", [
+    ("", set()),
+    ("--add-drivers ib_mthca", {"ib_arbel.ko"}),
+    ("--add rdma", {"ib_arbel.ko", "76-arbel.rules", "restore-name", "fall-back"}),
+], ids=["plain", "beside-stock", "rdma"])
+def test_we_are_in_a_dracut_image_only_where_a_card_is_wanted(installed_by_make, options, expected):
+    """rdma-core's module for dracut is only in its RPM, so an empty one of that name stands in."""
+    files = installed_by_make.run(f"""mkdir -p /usr/lib/dracut/modules.d/05rdma /etc/depmod.d
+        echo 'check() {{ return 255; }}' >/usr/lib/dracut/modules.d/05rdma/module-setup.sh
+        echo search updates extra built-in >/etc/depmod.d/dist.conf
+        dracut --quiet --force --no-hostonly --no-compress --nostrip {options} \\
+            --modules 'kernel-modules-extra arbel' /tmp/image $(uname -r); lsinitrd /tmp/image""")
+    ours = re.findall(r"ib_arbel\.ko|76-arbel\.rules|restore-name|fall-back", files)
+    assert set(ours) == expected
+    assert "modprobe.d/arbel.conf" in files
 
 
 @pytest.mark.long
@@ -348,7 +433,8 @@ def test_destdir_and_prefix(built, prefix):
     listing = "find '/tmp/staged here' ! -type d -printf '/%P\\n'"
     files = system.run(f"{make} install; {listing}").split()
     assert {f"{prefix}/bin/arbelctl", f"{prefix}/lib/libarbel-dispatch.so"} < set(files)
-    assert [file for file in files if not file.startswith((f"{prefix}/", "/etc/"))] == [
+    fixed = ("/etc/", "/usr/lib/dracut/")
+    assert [file for file in files if not file.startswith((f"{prefix}/", *fixed))] == [
         f"/lib/modules/{kernels.find('stable').release}/updates/ib_arbel.ko"]
     assert system.run("grep -rIlE '@[A-Z_]+@|staged' '/tmp/staged here' || true") == ""
     assert system.run(f"{make} uninstall; {listing}") == ""

@@ -26,7 +26,8 @@ probe-flags = $(NOSTDINC_FLAGS) $(LINUXINCLUDE) -include linux/compiler_types.h 
 	      $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) -DKBUILD_MODNAME='"probe"' -fsyntax-only
 
 quiet_cmd_probe = PROBE   $@
-      cmd_probe = $(CC) $(probe-flags) $< && { echo '/* $(KERNELRELEASE) */'; \
+      cmd_probe = $(CONFIG_SHELL) $(word 2,$^) $(srctree); $(CC) $(probe-flags) $<; \
+	{ echo '/* $(KERNELRELEASE) */'; \
 	for name in $$(sed -n 's/^.ifdef PROBE_//p' $<); do \
 		if $(CC) $(probe-flags) -DPROBE_$$name $< 2>/dev/null; then \
 			echo "$(pound)define ARBEL_HAVE_$$name"; \
@@ -35,7 +36,7 @@ quiet_cmd_probe = PROBE   $@
 
 targets += probed.h
 
-$(obj)/probed.h: $(src)/compat/probe.c FORCE
+$(obj)/probed.h: $(src)/compat/probe.c $(src)/compat/require.sh FORCE
 	$(call if_changed,probe)
 
 $(addprefix $(obj)/,$(ib_arbel-y) tests): $(obj)/probed.h

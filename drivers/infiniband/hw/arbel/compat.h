@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Every difference between the kernels that we build for, from 6.1 on. The ARBEL_HAVE_ macros
- * come from compat/probe.c.
+ * Every difference between the kernels that we build for, which are those that compat/require.sh
+ * accepts. The ARBEL_HAVE_ macros come from compat/probe.c.
  */
 #ifndef ARBEL_COMPAT_H
 #define ARBEL_COMPAT_H
