@@ -323,6 +323,8 @@ class Host:
         self.pass_traffic()
 
     def pass_traffic(self):
+        # lab-perftest wants the kernel's name, which udev changes on the stock driver.
+        self.run("rdma dev set $(ls /sys/class/infiniband) name mthca0")
         self.run("lab-connect")
         assert "BW average" in self.run("lab-perftest ib_write_bw -n 100")
         self.run("pkill -9 opensm; ip link set ib0 down")
