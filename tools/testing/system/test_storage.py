@@ -232,10 +232,12 @@ def count_failed_mads(node):
 def allow_isers_leak(client):
     """ib_iser never unmaps the I/O that a device's removal overtakes, and then maps it again.
 
-    That spoils the lab: the mappings stay, and the kernel prints only its first DMA report.
+    That spoils the lab: the mappings stay, and the kernel prints only its first DMA report, and
+    one more when a buffer has been left mapped eight times.
     """
     same_report = r"((?!WARNING:|BUG:|</TASK>).)*?"
-    client.check(allowed=rf"DMA-API: [^\n]*cacheline tracking EEXIST{same_report}WARNING:"
+    overlap = r"(cacheline tracking EEXIST|exceeded 7 overlapping mappings)"
+    client.check(allowed=rf"DMA-API: [^\n]*{overlap}{same_report}WARNING:"
                          rf"{same_report}iser_dma_map_task_data{same_report}</TASK>")
 
 
