@@ -73,10 +73,14 @@ static __always_inline void decode(struct ib_wc *wc, const struct arbel_cqe *cqe
 				   const struct arbel_cqe_kind *kind, const struct arbel_wq *wq,
 				   bool brief)
 {
+	const struct arbel_cqe_kind counted = {
+		.opcode = kind->opcode, .flags = kind->flags, .length_mask = ~0U,
+	};
+
 	if (brief || !kind->length_mask)
 		arbel_decode_send(wc, cqe, kind, wq);
 	else
-		arbel_decode(wc, cqe, kind, wq);
+		arbel_decode(wc, cqe, &counted, wq);
 }
 
 static const struct arbel_poll_ops poll_ops = {
@@ -114,12 +118,13 @@ static __always_inline int poll_ring(struct arbel_cq_ring *ring, int budget, str
 	struct arbel_cqe *cqe = arbel_cq_next(ring);
 	u64 footer = arbel_cqe_footer(cqe);
 
-	if (!arbel_run_expects(&ring->run, cqe, footer))
-		return arbel_footer_ready(footer) || unlikely(ring->resizing) ?
-		       poll_unexpected(ring, budget, wc) : 0;
-	if (!arbel_cq_takes_one(ring, budget) ||
-	    !arbel_run_take_one(&ring->run, cqe, footer, wc, &poll_ops))
-		return poll_run(ring, cqe, budget, wc);
+	if (!arbel_footer_ready(footer))
+		return unlikely(ring->resizing) ? poll_on(ring, 0, budget, wc) : 0;
+	if (!arbel_cq_takes_one(ring, budget))
+		return arbel_run_expects(&ring->run, cqe, footer) ?
+		       poll_run(ring, cqe, budget, wc) : poll_on(ring, 0, budget, wc);
+	if (!arbel_run_take_one(&ring->run, cqe, footer, wc, &poll_ops))
+		return poll_unexpected(ring, budget, wc);
 	arbel_cq_took_one(ring, cqe);
 	return 1;
 }
