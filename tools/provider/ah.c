@@ -54,9 +54,12 @@ static struct ibv_ah *create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 
 	if (attr->port_num < 1 || attr->port_num > ARBEL_MAX_PORTS)
 		return arbel_fail(EINVAL);
-	err = know_port(context, attr->port_num, rate > 0);
-	if (err)
-		return arbel_fail(err);
+	/* Every card has port 1, and most addresses need nothing else of it. */
+	if (attr->port_num > 1 || attr->is_global || rate > 0) {
+		err = know_port(context, attr->port_num, rate > 0);
+		if (err)
+			return arbel_fail(err);
+	}
 	port = &context->ports[attr->port_num - 1];
 	if (arbel_av_pack(&av, attr, attr->port_num, port->gids,
 			  context->family->rate_code(rate, port->rate, context->rate_support)))
