@@ -22,8 +22,9 @@ def crossings(driver: str, count: int) -> dict[str, Figures]:
     lines: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
     with tempfile.NamedTemporaryFile("r") as trace:
         with guest(driver, cpus=1, trace=trace.name) as lab:
-            # Nothing else may use the card meanwhile.
-            lab.run("rmmod ib_ipoib && kill -STOP $(pidof opensm) && sleep 1")
+            # Nothing else may use the card. IPoIB's requests to leave its groups would be repeated
+            # for as long as they had no answer.
+            lab.run("rmmod ib_ipoib && sleep 3 && kill -STOP $(pidof opensm) && sleep 1")
             verbs(lab, count, *(step for verb in VERBS for step in (mark(verb), verb)), mark("end"))
         phase = ""
         for line in trace:
