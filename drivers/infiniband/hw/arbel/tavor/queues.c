@@ -20,7 +20,13 @@ struct arbel_tavor_cq {
 	struct ib_umem *counter;	/* pinned once the CQ has been given a count */
 };
 
+struct arbel_tavor_qp {
+	struct arbel_qp qp;
+	bool late_send;			/* one was posted in the error state */
+};
+
 #define to_tavor_cq(p)	container_of(p, struct arbel_tavor_cq, cq)
+#define to_tavor_qp(p)	container_of(p, struct arbel_tavor_qp, qp)
 
 static __always_inline const struct arbel_av *datagram_address(struct ib_ah *ah)
 {
@@ -31,10 +37,14 @@ static __always_inline const struct arbel_av *datagram_address(struct ib_ah *ah)
 static int arbel_tavor_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 				 const struct ib_send_wr **bad)
 {
+	struct arbel_qp *qp = to_arbel_qp(ibqp);
 	int err = arbel_post_send(ibqp, wr, bad);
+	bool late = READ_ONCE(qp->state) == IB_QPS_ERR;
 
-	if (unlikely(READ_ONCE(to_arbel_qp(ibqp)->kernel.suspect)))
-		arbel_flush_suspect(to_arbel_qp(ibqp));
+	if (unlikely(late))
+		WRITE_ONCE(to_tavor_qp(qp)->late_send, true);
+	if (unlikely(late) || unlikely(READ_ONCE(qp->kernel.suspect)))
+		arbel_flush_suspect(qp);
 	return err;
 }
 
@@ -49,7 +59,10 @@ static int arbel_tavor_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr
 	return -EINVAL;
 }
 
-/* Unsignalled sends stay outstanding even when they have succeeded, and nobody waits for them. */
+/*
+ * Unsignalled sends stay outstanding even when they have succeeded, and nobody waits for them. But
+ * ib_drain_sq() posts one in the error state, and counts on its being flushed.
+ */
 static bool awaits_send(struct arbel_qp *qp)
 {
 	const struct arbel_wq *sq = &qp->kernel.queues.sq;
@@ -60,7 +73,7 @@ static bool awaits_send(struct arbel_qp *qp)
 	slot = sq->head_slot;
 	for (u32 left = arbel_wq_outstanding(sq); left && !signalled; left--) {
 		slot = (slot ?: sq->size) - 1;
-		signalled = qp->signal_all ||
+		signalled = qp->signal_all || READ_ONCE(to_tavor_qp(qp)->late_send) ||
 			    arbel_get(arbel_wq_slot_wqe(sq, slot), ARBEL_WQE_SIGNALED);
 	}
 	spin_unlock_irq(&qp->kernel.send.lock);
@@ -142,6 +155,7 @@ static void reset_wq(struct arbel_qp *qp, struct arbel_kernel_wq *queue)
 {
 	if (queue == &qp->kernel.recv && !queue->taken_over)
 		queue->wq->uar = &qp->hca->uar;
+	WRITE_ONCE(to_tavor_qp(qp)->late_send, false);
 	arbel_wq_reset(queue->wq);
 }
 
@@ -188,7 +202,7 @@ static const struct ib_device_ops device_ops = {
 
 	INIT_RDMA_OBJ_SIZE(ib_ah, arbel_tavor_ah, ah.ib),
 	INIT_RDMA_OBJ_SIZE(ib_cq, arbel_tavor_cq, cq.ib),
-	INIT_RDMA_OBJ_SIZE(ib_qp, arbel_qp, ib),
+	INIT_RDMA_OBJ_SIZE(ib_qp, arbel_tavor_qp, qp.ib),
 	INIT_RDMA_OBJ_SIZE(ib_srq, arbel_srq, ib),
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, arbel_ucontext, ib),
 };
