@@ -31,6 +31,11 @@ def test_other_pairings_move_data(lab):
     run(lab, "pattern", "'*_across_the_cable'")
 
 
+@on("compat")
+def test_tavor_mode_moves_data(lab):
+    run(lab, "pattern", "'*_across_the_cable'")
+
+
 @on("our-provider")
 def test_new_verbs_work_or_are_refused_on_the_stock_driver(lab):
     run(lab, "modern")

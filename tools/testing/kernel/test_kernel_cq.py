@@ -49,6 +49,10 @@ def test_case(cases, case):
     cases.run(case)
 
 
+def test_datagrams_follow_their_address_handles(cases):
+    cases.run("address_handles", 8)
+
+
 @pytest.mark.parametrize("case, size", [("overrun", 0), ("resize_overrun", 15),
                                         ("resize_overrun", 127)])
 @pytest.mark.parametrize("compare", ["modulo", long("full")])
@@ -229,8 +233,80 @@ def test_other_kernels(cases, kernel):
         cases.run(case, number, "softirq")
 
 
+COMPAT = pytest.mark.lab(chip="compat")
+TAVOR = pytest.mark.lab(chip="tavor", switches=("ddr=hidden",))
+
+# A case, its number and its context, and then switches.
+ON_COMPAT = """
+    address_handles 33000 direct
+    stream 2200 softirq
+    whole_ring 0 direct
+    ignore_overrun 0 direct
+    srq_limit 0 direct
+    moderation 0 direct
+    overrun 0 direct
+    resize_overrun 127 direct
+    resize_under_traffic 8 softirq resize_after_us=20000
+    resize_wrapped 0 direct
+    resize_too_small 0 direct
+    clean 1 direct
+    resize_clean 1 direct resize_after_us=300000
+    srq_churn 12 direct
+    arm_race 60 direct
+    failure 0 softirq
+    failure 1 direct error_entries=receive
+    send_after_failure 0 direct late_send=prompted
+    drain 0 softirq
+    bad_request 0 direct
+    bad_request 2 direct
+    empty 0 direct empty_segment=2gib
+    destroy_with_events 12 direct
+    drain_failed_cq 0 direct
+"""
+ON_TAVOR = """
+    address_handles 8 direct
+    stream_srq 2200 workqueue
+    sizes 0 direct
+    inline 0 direct
+    missed_events 0 direct
+    special_qps 0 direct
+    resize_overrun 15 direct
+    resize_under_traffic 8 softirq
+    resize_under_traffic 8 direct resize_before_us=50000 resize_before_cqes=3 resize_after_us=5000
+    resize_armed 0 direct
+    clean 0 direct
+    resize_clean 0 direct resize_before_us=300000
+    clean_under_traffic 5 softirq
+    arm_modes 0 direct
+    arm_race 60 direct arm_fired=remembered disarm_armed=disarms
+    failure 1 workqueue error_entries=doorbell
+"""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("words", [
+    pytest.param(line.split(), id="-".join(line.split()), marks=chip)
+    for chip, table in ((COMPAT, ON_COMPAT), (TAVOR, ON_TAVOR))
+    for line in table.strip().splitlines()])
+def test_in_tavor_mode(cases, words):
+    case, number, context, *switches = words
+    cases.switch(**dict(switch.split("=") for switch in switches))
+    cases.run(case, number, context)
+
+
+@pytest.mark.long
+@COMPAT
+def test_rdma_shows_a_cq_context_in_tavor_mode(lab, cases):
+    card = {int(cqn): lab.model.ask(f"cq 0 {cqn}") for cqn in cases.cqs()}
+    cqs = shown(lab, "cq")
+    assert {cq["cqn"]: cq["usr_page"] for cq in cqs} == {n: int(card[n]["uar"]) for n in card}
+    assert "armed" in {cq["state"] for cq in cqs} <= {"armed", "disarmed", "fired"}
+
+
 @pytest.mark.fresh
-def test_a_dead_card_flushes_in_software(cases):
+@pytest.mark.parametrize("family", [
+    "mem-free", pytest.param("tavor_mode", marks=[COMPAT, pytest.mark.long])])
+def test_a_dead_card_flushes_in_software(cases, family):
     cases.run("dead_card", context="softirq", until="paused")
     cases.model.ask("fault 0 catastrophic")
     cases.go()

@@ -25,6 +25,9 @@ LABS = {
     "subnet": {**_DEBUG, "connect": True},
     "leaks": {**_DEBUG, "kernel_args": ("init_on_free=1",)},
     "stable": {"connect": False},
+    # Tavor mode. With this much DDR, a large host gets large tables.
+    "compat": {**_DEBUG, "chip": "compat", "iommu": True, "switches": ("ddr_mib=256",)},
+    "tavor": {**_DEBUG, "chip": "tavor", "intx": True, "switches": ("ddr=hidden",)},
     "oldest": {"kernel": "oldest", "connect": False},
     "newest": {"kernel": "newest", "connect": False},
 }

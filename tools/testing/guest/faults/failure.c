@@ -13,7 +13,7 @@ static struct worker *neighbour;
 
 static void fail_beside_a_busy_card(void)
 {
-	if (on_sinai()) {
+	if (card_count() > 1) {
 		neighbour = hire(keep_streaming, WITHIN_FAR_PORT | RESIZING);
 		await_progress(neighbour, 0);
 	}
@@ -43,7 +43,7 @@ SCENARIO(catastrophic_error_with_an_event_leads_to_recovery, LONG)
 static void fail_again_during_recovery(void)
 {
 	model("fault 0 command INIT_HCA 1 fail");
-	model("fault 0 command RUN_FW 2 fail");
+	model("fault 0 command %s 2 fail", in_tavor_mode() ? "SYS_EN" : "RUN_FW");
 	cause_catastrophe();
 }
 

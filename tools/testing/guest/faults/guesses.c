@@ -7,7 +7,6 @@
 #include "raw.h"
 
 #define RIGHTS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND)
-#define KEY_STEP 0x100
 #define RING_RACES 200
 
 static struct raw raw;

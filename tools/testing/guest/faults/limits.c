@@ -121,7 +121,7 @@ SCENARIO(running_out_of_queues_and_regions, LONG)
 }
 
 /* A CQ takes one record from each end of the context. */
-SCENARIO(running_out_of_records, LONG)
+SCENARIO(running_out_of_records, LONG | MEMFREE)
 {
 	raw = raw_open();
 	raw_close(&raw);
@@ -193,7 +193,7 @@ SCENARIO(running_out_of_lockable_memory, 0)
 	assert_ok(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ pages * PAGE, pages * PAGE }));
 	assert_ok(seteuid(NOBODY));
 	assert_int_equal(exhaust("regions", take_region, give_region), pages);
-	/* Two pages hold the records. */
-	assert_int_equal(exhaust("CQs", take_cq, give_cq), pages - 2);
+	/* Two pages hold the records, where there are any. */
+	assert_int_equal(exhaust("CQs", take_cq, give_cq), pages - (in_tavor_mode() ? 0 : 2));
 	assert_ok(seteuid(0));
 }

@@ -259,6 +259,9 @@ static void poll_cq(int i)
 	struct ibv_wc wc[8];
 	int got = ibv_poll_cq(my.cq[i] ?: common_cq, 1 + below(ARRAY_SIZE(wc)), wc);
 
+	/* Polls fail once the device has gone, and the callers go on through that. */
+	if (got == -EIO && ibv_query_port(port->ctx, port->num, &(struct ibv_port_attr){}) == EIO)
+		return;
 	assert_in_range(got, 0, ARRAY_SIZE(wc));
 	while (got--) {
 		uint64_t id = wc[got].wr_id;

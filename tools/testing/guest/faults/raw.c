@@ -255,6 +255,22 @@ int raw_resize(const struct raw *raw, uint32_t cq, uint32_t entries, uint32_t ke
 	return call(raw, IB_USER_VERBS_CMD_RESIZE_CQ, PART(&core), PART(&driver), sizeof(reply));
 }
 
+/* An extended command counts its length in another way, and has a second header. */
+int raw_moderate(const struct raw *raw, uint32_t cq, uint16_t count, uint16_t period)
+{
+	struct {
+		struct ib_uverbs_cmd_hdr header;
+		struct ib_uverbs_ex_cmd_hdr extension;
+		struct ib_uverbs_ex_modify_cq request;
+	} message = {
+		.header.command = IB_USER_VERBS_CMD_FLAG_EXTENDED | IB_USER_VERBS_EX_CMD_MODIFY_CQ,
+		.header.in_words = sizeof(message.request) / 8,
+		.request = { cq, IBV_CQ_ATTR_MODERATE, { count, period } },
+	};
+
+	return write(raw->fd, &message, sizeof(message)) < 0 ? errno : 0;
+}
+
 /* The three requests have one layout. */
 int raw_destroy(const struct raw *raw, enum queue_kind kind, uint32_t handle)
 {

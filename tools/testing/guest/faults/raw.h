@@ -21,12 +21,16 @@ struct raw_mr {
 
 struct raw {
 	int fd, async_fd;
-	uint32_t records;	/* that a context may have */
+	uint32_t records;	/* that a context may have; none in Tavor mode */
 	struct raw_pd pd;
 	struct raw_mr ring;
 	uint8_t *pages;		/* two, for records */
 	uint32_t cq;		/* where QPs complete, once raw_prepare_qps() has made it */
 };
+
+/* What a key grows by from one MPT entry to the next, and a bit of it that names no entry. */
+#define KEY_STEP (in_tavor_mode() ? 1 : 0x100)
+#define KEY_TAG (in_tavor_mode() ? 0x80000000 : 0x80)
 
 enum queue_kind { RAW_CQ, RAW_QP, RAW_SRQ, QUEUE_KINDS };
 
@@ -60,6 +64,7 @@ void raw_prepare_qps(struct raw *raw);
 struct order raw_order(const struct raw *raw, enum queue_kind kind);
 int raw_create(const struct raw *raw, struct order order, uint32_t *handle);
 int raw_resize(const struct raw *raw, uint32_t cq, uint32_t entries, uint32_t key);
+int raw_moderate(const struct raw *raw, uint32_t cq, uint16_t count, uint16_t period);
 int raw_destroy(const struct raw *raw, enum queue_kind kind, uint32_t handle);
 
 #endif

@@ -35,8 +35,7 @@ SCENARIO(refused_teardown_costs_a_leak_and_no_reset, 0)
 {
 	static const char *const faults[] = {
 		"2RST_QP 2 fail", "HW2SW_CQ 1 fail", "HW2SW_SRQ 1 fail", "HW2SW_MPT 1 fail",
-		"HW2SW_MPT 2 fail", "UNMAP_ICM 1 fail", "WRITE_MGM 1 fail",
-		"2RST_QP every misreport",
+		"HW2SW_MPT 2 fail", "WRITE_MGM 1 fail", "2RST_QP every misreport",
 	};
 	struct worker *neighbour = hire(keep_streaming, ACROSS_CABLE | SLOWLY);
 	int warnings = count_log_lines("leaking what it holds");
@@ -45,6 +44,8 @@ SCENARIO(refused_teardown_costs_a_leak_and_no_reset, 0)
 	await_progress(neighbour, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
 		refuse(faults[i]);
+	if (!in_tavor_mode())
+		refuse("UNMAP_ICM 1 fail");
 	await_progress(neighbour, 1);
 	dismiss(neighbour);
 	assert_int_equal(card_stat(0, "resets"), resets);

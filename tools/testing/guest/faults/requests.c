@@ -67,12 +67,12 @@ SCENARIO(malformed_create_calls_pin_nothing, 0)
 	raw_prepare_qps(&raw);
 	before = take_ledger();
 	for (enum queue_kind kind = 0; kind < QUEUE_KINDS; kind++) {
-		for (int i = 0; i < (kind == RAW_SRQ ? 1 : 2); i++)
+		for (int i = 0; raw.records && i < (kind == RAW_SRQ ? 1 : 2); i++)
 			spoil_record(&raw, kind, i);
 		assert_spoils(&raw, kind, order.key = too_short, EINVAL);
 		assert_spoils(&raw, kind, order.key = unaligned, EINVAL);
 		assert_spoils(&raw, kind, order.key = elsewhere, EINVAL);
-		assert_spoils(&raw, kind, order.key ^= 0x80, EINVAL);
+		assert_spoils(&raw, kind, order.key ^= KEY_TAG, EINVAL);
 		assert_spoils(&raw, kind, order.depth = 4096, EINVAL);
 		assert_spoils(&raw, kind, order.depth = UINT32_MAX, EINVAL);
 		assert_spoils(&raw, kind, order.extra_bytes = -4, EINVAL);
@@ -124,12 +124,14 @@ static void be_the_owner(void)
 
 static void name_foreign_rings(struct raw *raw)
 {
+	uint32_t kernel_pd = in_tavor_mode() ? 0 : 4;
+
 	for (enum queue_kind kind = 0; kind < QUEUE_KINDS; kind++) {
 		assert_spoils(raw, kind, order.key = shown->key, EINVAL);
 		assert_spoils(raw, kind, (order.key = shown->key, order.pdn = shown->pdn), EINVAL);
 		/* The kernel's own regions have the lowest keys, and its PDs the lowest numbers. */
-		for (uint32_t index = 1; index < 24; index++)
-			assert_spoils(raw, kind, (order.key = index << 8, order.pdn = 4), EINVAL);
+		for (uint32_t key = KEY_STEP; key < 24 * KEY_STEP; key += KEY_STEP)
+			assert_spoils(raw, kind, (order.key = key, order.pdn = kernel_pd), EINVAL);
 	}
 	assert_spoils(raw, RAW_CQ, order.pdn = shown->pdn, EINVAL);
 	assert_spoils(raw, RAW_CQ, order.pdn = raw_alloc_pd(raw).pdn, EINVAL);
@@ -152,7 +154,8 @@ static long wrong_doorbells(void)
 
 static void ring_foreign_doorbell(const struct raw *raw)
 {
-	uint64_t arm = (uint64_t)(1 << 28 | 2 << 24 | shown->cqn) << 32;
+	uint64_t arm = (uint64_t)(2 << 24 | shown->cqn) << 32 |
+		       (in_tavor_mode() ? UINT32_MAX : 1ULL << 60);
 	long before = wrong_doorbells();
 	uint8_t *uar;
 

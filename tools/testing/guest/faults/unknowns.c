@@ -133,6 +133,36 @@ SCENARIO(unknown_behaviours_of_queues, 0)
 	under_each(refuse_tight_resize, SETTINGS("resize_spare 4"));
 }
 
+/* The first of several doorbells fails, and the card may cover them with one CQE or with many. */
+static void fail_many_sends(void)
+{
+	struct pair pair = in_loopback(SHAPE(.depth = 9), SHAPE());
+	struct request bad;
+
+	post_receives(pair.tx, 100, 9);
+	build(&bad, pair.tx, IBV_WR_RDMA_WRITE, 0, 8);
+	bad.sge[0].lkey = 0;
+	submit(pair.tx, &bad);
+	submit(pair.tx, build_chain(pair.tx, IBV_WR_RDMA_WRITE, 1, 3, 8));
+	submit(pair.tx, build_chain(pair.tx, IBV_WR_RDMA_WRITE, 4, 5, 8));
+	for (uint64_t send = 0, recv = 100; send < 9 || recv < 109;) {
+		struct ibv_wc wc = next_completion(pair.tx->cq);
+
+		assert_int_equal(wc.wr_id, wc.wr_id < 100 ? send++ : recv++);
+		assert_int_equal(wc.status, wc.wr_id ? IBV_WC_WR_FLUSH_ERR : IBV_WC_LOC_PROT_ERR);
+	}
+	assert_empty(pair.tx->cq);
+}
+
+SCENARIO(unknown_behaviours_of_tavor_mode, TAVOR_MODE)
+{
+	under_each(stream_on_a_new_cq,
+		   SETTINGS("arm_fired remembered", "disarm_armed disarms", "ecr_with_msix off",
+			    "intx_overtakes on", "ddr_reads off"));
+	under_each(fail_many_sends, SETTINGS("error_entries queue", "error_entries doorbell",
+					     "error_entries receive"));
+}
+
 /* Counts the completion vectors as its progress. */
 static void use_every_vector(void)
 {

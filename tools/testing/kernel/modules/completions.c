@@ -127,7 +127,7 @@ static void failure(struct rig *rig)
 	struct loop *loop = rig_loop(rig, cq, cq, NULL, 16, 0);
 	struct ib_sge nowhere = loop->send_sge;
 
-	nowhere.lkey ^= 0x5a;
+	nowhere.lkey ^= 0x5a00005a;
 	loop_recv(loop, 8);
 	loop_send(loop, 2, 1, 0);
 	await(rig, loop->send.good == 2);
@@ -152,6 +152,20 @@ static void failure(struct rig *rig)
 
 	/* The QP is as good as new after a reset. */
 	loop_stream(loop_reset(loop), 40, 1, 8, 3);
+}
+
+/* The card fails the QP, and a send is posted before anybody has polled the CQE that says so. */
+static void send_after_failure(struct rig *rig)
+{
+	struct rig_cq *cq = rig_manual_cq(rig, 15);
+	struct loop *loop = rig_loop(rig, cq, cq, NULL, 8, 0);
+
+	loop->send_sge.lkey = 0xbad;
+	loop_send(loop, 1, 1, 0);
+	await(rig, rig_arm(cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0);
+	loop_send(loop, 3, 3, 0);
+	await(rig, rig_poll(cq, 8) >= 0 && !lane_pending(&loop->send));
+	expect_equal(rig, loop->send.flushed, 3);
 }
 
 /* Requests that cannot finish, as nothing receives, and receives that nothing sends to. */
@@ -316,6 +330,7 @@ const struct rig_case completion_cases[] = {
 	{ "ignore_overrun", ignore_overrun },
 	{ "bad_entry", bad_entry },
 	{ "failure", failure },
+	{ "send_after_failure", send_after_failure },
 	{ "drain", drain },
 	{ "drain_failed_cq", drain_failed_cq },
 	{ "drain_after_cq_fails", drain_after_cq_fails },

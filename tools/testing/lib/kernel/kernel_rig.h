@@ -38,7 +38,7 @@ struct rig_case {
 	void (*run)(struct rig *rig);
 };
 
-extern const struct rig_case key_cases[];
+extern const struct rig_case datagram_cases[], key_cases[];
 extern const struct rig_case completion_cases[], cost_cases[], event_cases[], lifetime_cases[],
 	resize_cases[], special_cases[];
 

@@ -20,7 +20,8 @@ static const char * const contexts[] = {
 };
 
 static const struct rig_case * const suites[] = {
-	completion_cases, cost_cases, event_cases, key_cases, lifetime_cases, special_cases,
+	completion_cases, cost_cases, datagram_cases, event_cases, key_cases, lifetime_cases,
+	special_cases,
 #ifdef HAVE_IB_RESIZE_CQ
 	resize_cases,
 #endif
