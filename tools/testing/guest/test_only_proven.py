@@ -95,6 +95,13 @@ def test_no_manner_gives_wrong_data(lab, manner):
     check_our_pair(lab, perftests.SAMPLE)
 
 
+@on(long=["compat-unproven", "tavor-unproven"])
+@pytest.mark.parametrize("manner", MANNERS[:1])
+def test_nor_does_one_in_tavor_mode(lab, manner):
+    reload_under(lab, manner)
+    check_our_pair(lab, perftests.SAMPLE)
+
+
 @on(long=OURS[:1])
 @pytest.mark.parametrize("manner", MANNERS[1:])
 def test_large_host_falls_back_to_the_stock_tables(lab, manner):

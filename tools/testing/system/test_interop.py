@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Debian's fabric tools between two guests: node 1 on our pair, node 2 on the stock pair."""
+"""Debian's fabric tools between two guests, whose stacks or whose families of card differ."""
 import re
 import signal
 
 import pytest
 
+from perftests import ITERATIONS
 from stacks import on
 
-pytestmark = pytest.mark.parametrize("near", [0, 1], ids=["from-ours", "from-stock"])
+pytestmark = pytest.mark.parametrize("near", [0, 1], ids=["out", "back"])
 two_guests = on("checksum-stock-peer", long=["stock-peer"])
 
 
@@ -48,6 +49,19 @@ def test_rping(ends):
     options = f"-a 192.0.2.{far.node} -p {7174 + far.node} -C 20 -V"
     server = far.start(f"rping -s {options}")
     assert "rdma-ping-19" in near.run(retrying(f"rping -c -v {options}")).stdout
+    far.wait(server)
+
+
+@on(long=["two-families"])
+@pytest.mark.parametrize("command", [
+    "ib_send_bw -F -e", "ib_send_lat -F -c UD", "ib_write_bw -F", "ib_read_bw -F",
+    "ib_atomic_bw -F", *(f"ibv_{kind}_pingpong -e" for kind in ("rc", "uc", "ud", "srq"))])
+def test_perftest_and_pingpongs(ends, command):
+    near, far = ends
+    command += f" -n {ITERATIONS} -p {18515 + far.node}"
+    server = far.start(command)
+    report = near.run(retrying(f"{command} 192.0.2.{far.node}")).stdout
+    assert re.search(rf"^ *\d+\s+{ITERATIONS}\s|^{ITERATIONS} iters in", report, re.M), report
     far.wait(server)
 
 

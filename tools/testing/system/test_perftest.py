@@ -5,13 +5,16 @@ import re
 import pytest
 
 from perftests import ITERATIONS, PROGRAMS, SAMPLE, VARIANTS, perftest
-from stacks import on
+from stacks import TAVOR_MODE, on
 
 PINGPONGS = ["rc", "uc", "ud", "srq"]
 SHARED_BOOTS = ("our-driver", "our-provider", "sinai", "debug")
 MACHINES = ("oldest", "newest", "intx", "iommu")
 MACHINES_IN_TWO_BOOTS = ("oldest-intx", "newest-iommu")
 ELSEWHERE = (*SHARED_BOOTS, *MACHINES)
+TAVOR_PAIRINGS = [chip + pairing for chip in TAVOR_MODE
+                  for pairing in ("", "-stock", "-our-driver", "-our-provider")]
+TAVOR_MACHINES = ["tavor-intx", "compat-iommu", "tavor-hidden", "both-families"]
 
 
 def pingpong(lab, kind):
@@ -29,6 +32,14 @@ def test_perftest(lab, command):
 @pytest.mark.parametrize("kind", PINGPONGS)
 def test_pingpong(lab, kind):
     pingpong(lab, kind)
+
+
+@on(long=[*TAVOR_PAIRINGS, *TAVOR_MACHINES])
+def test_tavor_mode(lab):
+    for command in *PROGRAMS, "ib_send_bw -c UD -e", "ib_send_bw --use-srq":
+        perftest(lab, command)
+    for kind in PINGPONGS:
+        pingpong(lab, kind)
 
 
 @on(*SHARED_BOOTS, *MACHINES_IN_TWO_BOOTS, long=MACHINES)
