@@ -56,7 +56,8 @@ def data(sizes: Sizes) -> None:
 def show_total(name: str, unit: str, stock: list[float], ours: list[float]) -> None:
     """How many packets share an interrupt depends on the host's scheduling, so rounds differ."""
     def spread(rounds: list[float]) -> str:
-        return f"{statistics.median(rounds):.5g} ({min(rounds):.5g} to {max(rounds):.5g})"
+        form = ".0f" if unit == "instr." else ".3f"
+        return f"{statistics.median(rounds):{form}} ({min(rounds):{form}} to {max(rounds):{form}})"
 
     print(f"{name:36} stock {spread(stock)}  ours {spread(ours)} {unit}"
           + verdict("within stock's range", statistics.median(ours) <= max(stock)), flush=True)
