@@ -280,6 +280,14 @@ ON_TAVOR = """
     arm_modes 0 direct
     arm_race 60 direct arm_fired=remembered disarm_armed=disarms
     failure 1 workqueue error_entries=doorbell
+    failure 1 workqueue late_recv=ignored late_send=prompted
+    receive_in_reset 0 direct
+    drain 0 workqueue late_send=prompted
+    bad_request 1 direct
+    bad_request 3 direct
+    empty_write 0 direct
+    crossed_cqs 8 softirq
+    drain_after_cq_fails 0 direct
 """
 
 
@@ -292,6 +300,13 @@ def test_in_tavor_mode(cases, words):
     case, number, context, *switches = words
     cases.switch(**dict(switch.split("=") for switch in switches))
     cases.run(case, number, context)
+
+
+@pytest.mark.long
+@TAVOR
+@pytest.mark.parametrize("field, value, completions", [("wqe", 0x7fffffc0, 0), ("qpn", 0xabcde, 0)])
+def test_a_bad_entry_in_tavor_mode(cases, field, value, completions):
+    test_a_bad_entry_spares_the_good_ones(cases, field, value, completions)
 
 
 @pytest.mark.long

@@ -168,6 +168,21 @@ static void send_after_failure(struct rig *rig)
 	expect_equal(rig, loop->send.flushed, 3);
 }
 
+/* For a card that would drop the doorbell, and then complete later receives out of order. */
+static void receive_in_reset(struct rig *rig)
+{
+	struct rig_cq *cq = rig_manual_cq(rig, 8);
+	struct loop *loop = rig_loop(rig, cq, cq, NULL, 4, 0);
+	const struct ib_recv_wr *bad = NULL;
+	struct ib_recv_wr wr = {};
+
+	loop_move(loop, IB_QPS_RESET);
+	if (rig->failed)
+		return;
+	expect_equal(rig, ib_post_recv(loop->ib, &wr, &bad), -EINVAL);
+	expect(rig, bad == &wr);
+}
+
 /* Requests that cannot finish, as nothing receives, and receives that nothing sends to. */
 static void drain(struct rig *rig)
 {
@@ -331,6 +346,7 @@ const struct rig_case completion_cases[] = {
 	{ "bad_entry", bad_entry },
 	{ "failure", failure },
 	{ "send_after_failure", send_after_failure },
+	{ "receive_in_reset", receive_in_reset },
 	{ "drain", drain },
 	{ "drain_failed_cq", drain_failed_cq },
 	{ "drain_after_cq_fails", drain_after_cq_fails },
