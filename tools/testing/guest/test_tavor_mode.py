@@ -34,6 +34,9 @@ CASES = {
         catastrophic_error_outlasts_two_failed_recoveries
         lossy_or_unready_peer_gives_the_right_status unbinding_waits_for_no_process
     """,
+    "both-families": """
+        catastrophic_error_leads_to_recovery flood_of_cq_errors_costs_only_its_process
+    """,
 }
 
 

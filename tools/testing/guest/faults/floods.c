@@ -26,6 +26,9 @@ SCENARIO(flood_of_cq_errors_costs_only_its_process, 0)
 	struct ibv_cq *cq;
 	uint32_t cqn;
 
+	/* Otherwise one CQE would flush a whole queue. */
+	if (in_tavor_mode())
+		model("set 0 error_entries receive");
 	model("set 0 cq_error_events each");
 	model("set 0 cq_error_qps continue");
 	model_note_cqs(near_port());
