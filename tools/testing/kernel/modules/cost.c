@@ -117,7 +117,7 @@ static __always_inline void cost_event(struct rig *rig, const char *name,
 	struct rig_cq *sends = rig_manual_cq(rig, 8), *cq = rig_manual_cq(rig, 8);
 	struct loop *loop = rig_loop(rig, sends, cq, NULL, 4, 0);
 	struct samples event = {}, arm = {}, none = {};
-	struct ib_wc wc[4];
+	static struct ib_wc wc[4];
 
 	expect_equal(rig, num_online_cpus(), 1);
 	for (int run = 0; run < RUNS && !rig->failed; run++) {
