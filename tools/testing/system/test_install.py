@@ -409,20 +409,21 @@ def test_a_card_that_we_cannot_start_goes_to_stock(built, lab):
     # Late in our probe, with the firmware running and its tables in our memory. With nothing left
     # to fall back from, the driver gives up at once.
     host.run("echo options ib_arbel stock_behaviour=1 >/etc/modprobe.d/plain.conf")
-    spoil = "lab-model fault 0 command CONF_SPECIAL_QP 1 fail"
+    spoil = "lab-model fault 0 command CONF_SPECIAL_QP {} fail".format
 
-    host.run(spoil)
+    host.run(spoil(1))
     host.boot()
     host.use_stock()
     bind = "arbelctl bind 2>&1 | grep 'it now has ib_mthca'"
-    ways = [("rmmod ib_mthca ib_arbel", "modprobe ib_mthca"),
-            ("rmmod ib_mthca ib_arbel", "modprobe ib_arbel"),
-            (f"echo 0000:01:00.0 >{CARD}/driver/unbind; rmmod ib_arbel", "modprobe ib_arbel"),
-            ("true", bind),
-            ("udevadm control --stop-exec-queue; rmmod ib_mthca",
+    # ib_mthca sends that command twice as it lets go of a card.
+    ways = [("rmmod ib_mthca ib_arbel", 1, "modprobe ib_mthca"),
+            ("rmmod ib_mthca ib_arbel", 1, "modprobe ib_arbel"),
+            (f"echo 0000:01:00.0 >{CARD}/driver/unbind; rmmod ib_arbel", 1, "modprobe ib_arbel"),
+            ("true", 3, bind),
+            ("udevadm control --stop-exec-queue; rmmod ib_mthca", 1,
              f"{bind}; udevadm control --start-exec-queue")]
-    for before, load in ways:
-        host.run(f"{before}; {spoil}; {load}")
+    for before, nth, load in ways:
+        host.run(f"{before}; {spoil(nth)}; {load}")
         host.use_stock()
     assert host.run("dmesg | grep -c 'ib_arbel.*failed with error'") == f"{1 + len(ways)}\n"
 
