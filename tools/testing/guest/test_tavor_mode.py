@@ -12,6 +12,7 @@ CASES = {
     "compat": """
         sound_card_passes_every_proof refusal_in_any_proof_costs_only_its_option
         scarce_ddr_gets_smaller_tables_or_a_line_with_both_sizes moderation_refuses_a_bad_counter
+        moderated_cqs_may_keep_their_counters_in_one_page
         unknown_behaviours_of_tavor_mode unknown_behaviours_of_queues
         events_of_destroyed_queues_reach_nobody malformed_create_calls_pin_nothing
         wrecked_rings_and_records_harm_no_other_process killed_process_gives_all_back
@@ -34,6 +35,10 @@ CASES = {
         catastrophic_error_outlasts_two_failed_recoveries
         lossy_or_unready_peer_gives_the_right_status unbinding_waits_for_no_process
     """,
+    "compat-forks": """
+        guessed_key_is_no_ring_yet window_on_a_guessed_key_is_revoked
+        wrecking_by_a_forked_child_leaves_its_parent_running
+    """,
     "both-families": """
         catastrophic_error_leads_to_recovery flood_of_cq_errors_costs_only_its_process
     """,
@@ -44,6 +49,12 @@ CASES = {
     within(where, case) for where, cases in CASES.items() for case in cases.split()])
 def test_scenario(lab, where, case):
     play(lab, case)
+
+
+@pytest.mark.parametrize("where", [within("compat")])
+@pytest.mark.loses_interrupts
+def test_random_calls(lab, where):
+    play(lab, "random_calls", seed=1, count=10)
 
 
 @pytest.mark.parametrize("where", [within("tavor")])

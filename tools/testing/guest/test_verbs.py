@@ -15,7 +15,7 @@ PROGRAMS = ["pattern", "completions", "classic", "modern"]
 
 @pytest.mark.parametrize("program", PROGRAMS)
 @on("ours", long=["stock", "our-provider", "our-driver", "sinai", "stock-sinai", "debug", "oldest",
-                  "newest", "intx", "iommu"])
+                  "newest", "intx", "iommu", "compat-debug"])
 def test_quick_cases(lab, program):
     run(lab, program)
 

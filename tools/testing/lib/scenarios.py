@@ -28,6 +28,7 @@ LABS = {
     # Tavor mode. With this much DDR, a large host gets large tables.
     "compat": {**_DEBUG, "chip": "compat", "iommu": True, "switches": ("ddr_mib=256",)},
     "tavor": {**_DEBUG, "chip": "tavor", "intx": True, "switches": ("ddr=hidden",)},
+    "compat-forks": {**_DEBUG, "chip": "compat"},
     "both-families": {**_DEBUG, "chip": "tavor", "second_chip": "sinai"},
     "oldest": {"kernel": "oldest", "connect": False},
     "newest": {"kernel": "newest", "connect": False},

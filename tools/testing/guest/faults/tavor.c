@@ -96,3 +96,19 @@ SCENARIO(moderation_refuses_a_bad_counter, TAVOR_MODE)
 	}
 	raw_close(&raw);
 }
+
+/* DMA debugging would report the overlap if the page were mapped for the card. */
+SCENARIO(moderated_cqs_may_keep_their_counters_in_one_page, TAVOR_MODE)
+{
+	struct raw raw = raw_open();
+	uint32_t cq[2];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cq); i++) {
+		struct order order = raw_order(&raw, RAW_CQ);
+
+		order.page[0] = (uintptr_t)raw.pages + PAGE - 4 * (i + 1);
+		assert_ok(raw_create(&raw, order, &cq[i]));
+		assert_ok(raw_moderate(&raw, cq[i], 4, 100));
+	}
+	raw_close(&raw);
+}

@@ -5,6 +5,9 @@
 #include <arbel/path/tavor/poll.h>
 #include <arbel/path/tavor/recv.h>
 #include <arbel/path/tavor/send.h>
+#include <linux/highmem.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 
 #include "tavor/ah.h"
 #include "tavor/tavor.h"
@@ -17,7 +20,8 @@
 struct arbel_tavor_cq {
 	struct arbel_cq cq;
 	u64 counter_address;		/* in the process; libmthca gives 0 */
-	struct ib_umem *counter;	/* pinned once the CQ has been given a count */
+	struct page *counter_page;	/* pinned once the CQ has been given a count */
+	struct mm_struct *mm;		/* which pays for that */
 };
 
 struct arbel_tavor_qp {
@@ -88,36 +92,53 @@ static int init_cq(struct arbel_cq *cq, const struct mthca_create_cq *request,
 	return 0;
 }
 
+/* The page is charged as an MR's is. It is no umem, because the card must not get to see it. */
 static int watch_consumer(struct arbel_cq *cq)
 {
 	struct arbel_tavor_cq *own = to_tavor_cq(cq);
 	unsigned long address = own->counter_address;
-	struct ib_umem *umem;
+	struct mm_struct *mm = current->mm;
+	int pinned = -ENOMEM;
 
-	if (own->counter)
+	if (own->mm)
 		return 0;
 	if (!address)
 		return -EOPNOTSUPP;
 	if (address != own->counter_address || !IS_ALIGNED(address, sizeof(u32)))
 		return -EINVAL;
 	/* Pinned for writing, or the user's next store could move to a copy that we lack. */
-	umem = ib_umem_get_va(cq->ib.device, address, sizeof(u32), IB_ACCESS_LOCAL_WRITE);
-	if (!IS_ERR(umem))
-		own->counter = umem;
-	return PTR_ERR_OR_ZERO(umem);
+	if (atomic64_inc_return(&mm->pinned_vm) <= rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT ||
+	    capable(CAP_IPC_LOCK))
+		pinned = pin_user_pages_fast(address & PAGE_MASK, 1, FOLL_WRITE | FOLL_LONGTERM,
+					     &own->counter_page);
+	if (pinned != 1) {
+		atomic64_dec(&mm->pinned_vm);
+		return pinned ?: -EFAULT;
+	}
+	mmgrab(mm);
+	own->mm = mm;
+	return 0;
 }
 
 static u32 user_consumer(struct arbel_cq *cq)
 {
-	u32 counter = 0;
+	struct arbel_tavor_cq *own = to_tavor_cq(cq);
+	void *page = kmap_local_page(own->counter_page);
+	u32 counter = READ_ONCE(*(u32 *)(page + offset_in_page(own->counter_address)));
 
-	ib_umem_copy_from(&counter, to_tavor_cq(cq)->counter, 0, sizeof(counter));
+	kunmap_local(page);
 	return counter;
 }
 
 static void cleanup_cq(struct arbel_cq *cq, enum arbel_end end)
 {
-	ib_umem_release(to_tavor_cq(cq)->counter);
+	struct arbel_tavor_cq *own = to_tavor_cq(cq);
+
+	if (own->mm) {
+		unpin_user_page(own->counter_page);
+		atomic64_dec(&own->mm->pinned_vm);
+		mmdrop(own->mm);
+	}
 	arbel_queue_ended(cq->owner, end);
 }
 
