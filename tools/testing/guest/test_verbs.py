@@ -72,8 +72,9 @@ def test_completions_where_the_card_may_differ_from_our_guess(lab, switches):
 
 
 @on("ours", long=["oldest"])
-def test_region_made_writable(lab):
-    run(lab, "modern", "region_made_writable_is_pinned_for_writing")
+def test_regions_whose_pages_are_pinned_anew(lab):
+    run(lab, "modern", "region_made_writable_is_pinned_for_writing",
+        "reregistering_keeps_drops_and_adds_the_zero_base")
 
 
 @pytest.mark.long

@@ -256,7 +256,8 @@ CASE(zero_based_region_is_addressed_by_offset_under_any_provider, OUR_DRIVER)
 	assert_zero_based(zero_based_region());
 }
 
-CASE(reregistering_keeps_drops_and_adds_the_zero_base, OUR_PAIR)
+/* A new I/O address has the same pages pinned anew, so this too cannot run under DMA debugging. */
+CASE(reregistering_keeps_drops_and_adds_the_zero_base, OUR_PAIR | BY_NAME)
 {
 	struct ibv_mr *mr = zero_based_region();
 
