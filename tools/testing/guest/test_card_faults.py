@@ -15,9 +15,8 @@ def in_labs(*names):
 
 
 @cases(["allocation_fails_in_each_verb_at_some_points", "allocation_is_not_needed_to_destroy",
-        "allocation_fails_in_probe_twice", "command_fails_in_two_verbs",
-        "command_fails_in_probe_twice"],
-       long=["command_fails_in_probe_and_removal_at_every_point"])
+        "allocation_fails_in_probe_twice", "command_fails_in_two_verbs"],
+       long=["command_fails_in_probe_twice", "command_fails_in_probe_and_removal_at_every_point"])
 def test_sweep(lab, where, case):
     play(lab, case, timeout=3600)
 

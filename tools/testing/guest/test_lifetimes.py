@@ -20,7 +20,7 @@ def test_bad_requests(lab, where, case):
 
 # Sinai's keys are a little harder to guess.
 @pytest.mark.parametrize("where, case", [
-    within("forks", case, long=False)
+    within("forks", case)
     for case in ("guessed_key_is_no_ring_yet", "window_on_a_guessed_key_is_revoked")])
 def test_guessed_keys(lab, where, case):
     play(lab, case)
@@ -33,7 +33,7 @@ def test_wrecked_memory(lab, where, case):
 
 # If one boot sees both a fork with a doorbell page mapped and a removal, lockdep reports ib_uverbs'
 # disassociation_lock. It cannot see that hw_destroy_rwsem keeps the two paths apart.
-@pytest.mark.parametrize("where", [within("forks", long=False)])
+@pytest.mark.parametrize("where", [within("forks")])
 def test_fork_under_traffic(lab, where):
     play(lab, "wrecking_by_a_forked_child_leaves_its_parent_running")
 

@@ -24,7 +24,7 @@ def test_kunit(lab, suite):
     assert totals and int(totals[1]) > 0, results
 
 
-@on("leaks")
+@on(long=["leaks"])
 @pytest.mark.fresh
 def test_load_traffic_and_unload_leave_nothing(lab):
     lab.run("lab-perftest ib_send_bw -e -s 5000 -n 20 && kill $(pidof opensm) && rmmod ib_arbel")

@@ -11,6 +11,7 @@ from arbel_lab.common import TOP
 from stacks import on
 
 
+@pytest.mark.long
 def test_the_demo_shows_perftest_and_a_moving_cq():
     shown = subprocess.check_output(["python3", "-m", "arbel_lab.inside", "demo"], text=True)
     assert "mthca0 ib_arbel libarbel-" in shown
