@@ -42,7 +42,7 @@ def test_tavor_mode(lab):
         pingpong(lab, kind)
 
 
-@on(*SHARED_BOOTS, *MACHINES_IN_TWO_BOOTS, long=MACHINES)
+@on(*MACHINES_IN_TWO_BOOTS, long=[*SHARED_BOOTS, *MACHINES])
 def test_sample(lab):
     for command in SAMPLE:
         perftest(lab, command)

@@ -22,7 +22,7 @@ def test_the_demo_shows_perftest_and_a_moving_cq():
     assert 0 < consumer[-1] <= producer[-1]
 
 
-@on("stock")
+@on(long=["stock"])
 @pytest.mark.fresh
 def test_the_commands_for_a_real_card(lab):
     commands = re.search(r"With a card.*?```sh\n(.*?)```", (TOP / "README.md").read_text(), re.S)[1]
