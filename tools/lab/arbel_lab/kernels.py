@@ -11,7 +11,7 @@ from . import sandbox, sysroot
 from .common import CACHE, LAB, SYSROOT, LabError, locked, staged, step
 
 _SUITES = {"stable": sysroot.SUITE, "oldest": sysroot.OLD_SUITE, "newest": sysroot.BACKPORTS}
-_CONFIGS = {"debug": ["debug"], "storage": ["debug", "storage"]}
+_CONFIGS = {"debug": ["debug", "devlink"], "storage": ["debug", "storage"]}
 NAMES = (*_SUITES, *_CONFIGS)
 CHECKPATCH = CACHE / "kernel-scripts/checkpatch.pl"
 
