@@ -46,6 +46,10 @@ endef
 FOLDERS := runtime model provider dispatch arbelctl lab testing/lib bench
 include $(wildcard $(FOLDERS:%=%/build.mk)) $(sort $(wildcard testing/*/*/build.mk))
 
+# What runs in a guest.
+.PHONY: guest
+guest: provider lab arbelctl $(filter $O/tests/guest/%,$(OUTPUTS))
+
 .PHONY: unit list-unit
 unit: $(filter $O/tests/unit/%,$(OUTPUTS))
 list-unit:

@@ -74,7 +74,7 @@ class SharedLab:
                 self.abandon()
                 raise
         else:
-            build.modules(options.kernel)
+            build.guests(options)
             self.lab = self.stack.enter_context(session.boot(options))
             self.lost_interrupts = False
         return self.lab

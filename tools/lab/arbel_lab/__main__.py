@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
-from . import cli, kernels, sandbox, sysroot
+from . import cli, kernels, sandbox, sysroot, tree
 from .common import BUILD, LabError, say
 
 
@@ -17,7 +17,8 @@ def _prepare(args: argparse.Namespace) -> None:
     with sysroot.held() as root:
         root.install_sets("base", *["packaging"] * (args.verb in ("exec", "check")))
         root.unpack_source("rdma-core")
-    kernels.provide(getattr(args, "kernel", "stable"))
+    for name in cli.machines(args).kernels():
+        kernels.provide(name)
     if args.verb == "check":
         _prepare_tests(args.all, args.native)
 
@@ -31,7 +32,7 @@ def _prepare_tests(long: bool, native: bool) -> None:
     with _reported():
         kernels.provide_checkpatch()
     for name in () if native else kernels.NAMES:
-        if long or name != "storage":
+        if long or not (name == "storage" or kernels.is_arm64(name)):
             with _reported():
                 kernels.provide(name)
 
@@ -46,6 +47,14 @@ def _reported() -> Iterator[None]:
         say(str(error))
 
 
+def _tree_mounts(args: argparse.Namespace) -> dict[Path, Path]:
+    if getattr(args, "kernel", "") != kernels.TREE:
+        return {}
+    wants = {"INFINIBAND_MTHCA": "mthca" in (args.driver, args.peer_driver),
+             "INTEL_IOMMU": args.iommu, "SMP": args.cpus > 1}
+    return tree.mounts(args.tree, [option for option in wants if wants[option]])
+
+
 def _enter(args: argparse.Namespace) -> int:
     share = Path(args.share).resolve() if getattr(args, "share", None) else None
     if share and not share.is_dir():
@@ -56,10 +65,11 @@ def _enter(args: argparse.Namespace) -> int:
                for option in ("pcap", "trace") if getattr(args, option, "")}
     if len(set(outputs.values())) < len(outputs):
         raise LabError("--pcap and --trace name the same file")
+    readable = _tree_mounts(args)
     sandbox.require_namespaces()
     _prepare(args)
     line = sandbox.command(["python3", "-m", "arbel_lab.inside", *sys.argv[1:]], share=share,
-                           outputs=outputs)
+                           outputs=outputs, readable=readable)
     os.execvp(line[0], line)
 
 

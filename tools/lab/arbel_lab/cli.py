@@ -9,10 +9,12 @@ from typing import Callable, NoReturn
 
 from . import kernels
 from .common import LabError, say
-from .options import CHIPS
+from .options import CHIPS, Options
 
 FAILED = 125
 _PAIR = ("arbel", "mthca")
+_ARCHES = ("amd64", "arm64")
+_KERNELS = ("stable", "oldest", "newest", "debug", "storage", "16k")
 
 
 def _bounded(low: int, high: int) -> Callable[[str], int]:
@@ -33,14 +35,16 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
     for name, choices, text in (
             ("--driver", (*_PAIR, "none"), "the kernel driver"),
             ("--provider", _PAIR, "the provider"),
-            ("--kernel", kernels.NAMES, "the kernel"),
+            ("--arch", _ARCHES, "the guest's architecture"),
             ("--chip", CHIPS, "the card that the model plays")):
         run.add_argument(name, type=str.lower, choices=choices, default=choices[0],
                          help=f"{text} (default: {choices[0]})")
+    run.add_argument("--kernel", default="stable", metavar="NAME|DIR",
+                     help=f"{', '.join(_KERNELS)}, or a tree that you have built (default: stable)")
     run.add_argument("--nodes", type=int, choices=(1, 2), help="guests (default: 1)")
     run.add_argument("--peer", metavar="CMD", help="a shell command for node 2")
-    for name in "driver", "provider":
-        run.add_argument(f"--peer-{name}", type=str.lower, choices=_PAIR, default="",
+    for name, choices in ("driver", _PAIR), ("provider", _PAIR), ("arch", _ARCHES):
+        run.add_argument(f"--peer-{name}", type=str.lower, choices=choices, default="",
                          help=f"node 2's {name}, where it differs")
     run.add_argument("--peer-chip", type=str.lower, choices=CHIPS, default="",
                      help="node 2's card, where it differs")
@@ -61,6 +65,19 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
                      help="write all that crosses the card's boundary, by field name")
     run.add_argument("--timeout", type=_bounded(1, 1 << 20), metavar="SECONDS",
                      help="for the boot and CMD together (default: 1800; none for a shell)")
+
+
+def _settle_kernel(run: argparse.ArgumentParser, args: argparse.Namespace) -> None:
+    """Leaves a name in args.kernel, and the folder of the user's tree, if any, in args.tree."""
+    named = args.kernel.lower() in _KERNELS
+    args.kernel, args.tree = (args.kernel.lower(), "") if named else (kernels.TREE, args.kernel)
+    arches = {args.arch, args.peer_arch or args.arch}
+    if args.kernel == "16k" and "arm64" not in arches:
+        run.error("--kernel 16k needs --arch arm64")
+    if args.kernel not in ("stable", "16k") and "amd64" not in arches:
+        run.error("the kernels for arm64 are stable and 16k")
+    if args.iommu and "arm64" in arches:
+        run.error("--iommu needs --arch amd64")
 
 
 def parse() -> argparse.Namespace:
@@ -84,13 +101,22 @@ def parse() -> argparse.Namespace:
     if args.verb != "demo" and args.command[:1] == ["--"]:
         del args.command[0]
     if args.verb == "run":
-        wants_peer = bool(args.peer or args.peer_driver or args.peer_provider or args.peer_chip)
+        wants_peer = bool(args.peer or args.peer_driver or args.peer_provider or args.peer_chip or
+                          args.peer_arch)
         if wants_peer and args.nodes == 1:
             run.error("the --peer options need two nodes")
         args.nodes = args.nodes or 1 + wants_peer
         if args.second_chip and args.nodes == 2:
             run.error("--second-chip needs one node; node 2's card is --peer-chip")
+        _settle_kernel(run, args)
     return args
+
+
+def machines(args: argparse.Namespace) -> Options:
+    """The options that decide which kernels a command needs."""
+    if args.verb != "run":
+        return Options()
+    return Options(kernel=args.kernel, arch=args.arch, peer_arch=args.peer_arch, nodes=args.nodes)
 
 
 def main(body: Callable[[argparse.Namespace], int]) -> NoReturn:

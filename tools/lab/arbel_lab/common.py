@@ -24,6 +24,11 @@ class LabError(Exception):
     """A failure whose text is all that the user needs to see."""
 
 
+def inside(path: Path) -> str:
+    """A place in the cache, as the sysroot names it."""
+    return str("/cache" / path.relative_to(CACHE))
+
+
 def say(text: str) -> None:
     print(f"lab: {text}", file=sys.stderr, flush=True)
 

@@ -30,7 +30,7 @@ class Guest:
     def __init__(self, options: Options, node: int, model: Model, sockets: Path, logs: Path,
                  terminal: bool) -> None:
         """Start booting. With `terminal`, the guest's /dev/hvc0 is our own terminal."""
-        kernel = kernels.find(options.kernel)
+        kernel = kernels.find(options.kernel_of(node))
         self.node = node
         self.driver = options.driver_of(node)
         self.provider = options.provider_of(node)

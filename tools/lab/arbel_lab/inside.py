@@ -49,6 +49,7 @@ def _run(args: argparse.Namespace) -> int:
         driver=args.driver, provider=args.provider, kernel=args.kernel, chip=args.chip,
         nodes=args.nodes, cpus=args.cpus, memory=args.memory, params=tuple(args.param),
         intx=args.intx, iommu=args.iommu, peer_driver=args.peer_driver,
+        arch=args.arch, peer_arch=args.peer_arch,
         peer_provider=args.peer_provider, switches=tuple(args.switch),
         peer_chip=args.peer_chip, second_chip=args.second_chip,
         pcap=_output(args, "pcap"), trace=_output(args, "trace"),
@@ -85,7 +86,7 @@ def _carry_out(args: argparse.Namespace) -> int:
     if not getattr(args, "no_build", False):
         build.programs()
         if not getattr(args, "native", False):
-            build.modules(getattr(args, "kernel", "stable"))
+            build.guests(cli.machines(args))
     if args.verb == "run":
         return _run(args)
     if args.verb == "check":

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The guests' kernels: three of Debian's, and two built here with the kernel's checkers on."""
+"""The guests' kernels: Debian's, two built here with the kernel's checkers on, and the user's."""
 from __future__ import annotations
 
 import dataclasses
@@ -7,12 +7,14 @@ import hashlib
 import re
 from pathlib import Path
 
-from . import sandbox, sysroot
-from .common import CACHE, LAB, SYSROOT, LabError, locked, staged, step
+from . import arm64, sandbox, sysroot, tree
+from .common import CACHE, LAB, SYSROOT, LabError, inside, locked, staged, step
 
 _SUITES = {"stable": sysroot.SUITE, "oldest": sysroot.OLD_SUITE, "newest": sysroot.BACKPORTS}
 _CONFIGS = {"debug": ["debug", "devlink"], "storage": ["debug", "storage"]}
-NAMES = (*_SUITES, *_CONFIGS)
+_ARM64 = ("arm64", "arm64-16k")     # Debian's names for them
+NAMES = (*_SUITES, *_CONFIGS, *_ARM64)
+TREE = "tree"                       # the name of whichever the user has built
 CHECKPATCH = CACHE / "kernel-scripts/checkpatch.pl"
 
 
@@ -25,6 +27,7 @@ class Kernel:
     image: Path
     kdir: Path
     module_root: Path
+    root: Path = SYSROOT    # the guest's other files
 
 
 def _home(name: str) -> Path:
@@ -34,10 +37,6 @@ def _home(name: str) -> Path:
         options = "\n".join(sorted(re.findall(r"^(?:# )?CONFIG_.*", text, re.M)))
         name += "-" + hashlib.sha256(options.encode()).hexdigest()[:12]
     return CACHE / "kernels" / name
-
-
-def _inside(path: Path) -> str:
-    return str("/cache" / path.relative_to(CACHE))
 
 
 def _install(name: str) -> None:
@@ -65,13 +64,22 @@ def _build(name: str) -> None:
             root.install_sets("kernel")
         with staged(home) as out:
             step(f"building the {name} kernel (once; it takes several minutes)", sandbox.command(
-                ["env", "CCACHE_DISABLE=1", "/src/tools/lab/build-kernel", _inside(out),
+                ["env", "CCACHE_DISABLE=1", "/src/tools/lab/build-kernel", inside(out),
                  *(f"/src/tools/lab/configs/{part}" for part in _CONFIGS[name])]))
 
 
 def provide(name: str) -> None:
     """On the host: install or build the kernel, unless it is cached."""
-    (_install if name in _SUITES else _build)(name)
+    if name in _SUITES:
+        _install(name)
+    elif name in _CONFIGS:
+        _build(name)
+    elif name in _ARM64:
+        arm64.provide(_home(name), name)
+
+
+def is_arm64(name: str) -> bool:
+    return name in _ARM64
 
 
 def provide_checkpatch() -> None:
@@ -84,11 +92,14 @@ def provide_checkpatch() -> None:
         with staged(CHECKPATCH.parent) as out:
             step("unpacking checkpatch", sandbox.command(
                 ["sh", "-c", 'tar -xf /usr/src/linux-source-*.tar.xz -C "$0" --strip-components=2 '
-                 "--wildcards '*/scripts/*checkpatch*' '*/scripts/spelling.txt'", _inside(out)]))
+                 "--wildcards '*/scripts/*checkpatch*' '*/scripts/spelling.txt'", inside(out)]))
 
 
 def find(name: str) -> Kernel:
     """Inside the sysroot: look up a kernel that provide() has made."""
+    if name == TREE:
+        home = tree.home()
+        return Kernel(home.name, tree.release(), tree.OBJECTS / tree.IMAGE, home / "build", home)
     try:
         if name in _SUITES:
             release = Path(f"/var/lib/arbel-lab-kernel-{name}").read_text()
@@ -96,6 +107,8 @@ def find(name: str) -> Kernel:
                           Path(f"/usr/src/linux-headers-{release}"), Path("/"))
         home = _home(name)
         release = next((home / "lib/modules").iterdir()).name
+        if name in _ARM64:
+            return Kernel(name, release, home / "Image", home / "build", home, arm64.root())
         return Kernel(name, release, home / "bzImage", home / "build", home)
     except FileNotFoundError:
-        raise LabError(f"the {name} kernel is not set up; run: lab run --kernel {name} -- true")
+        raise LabError(f"the {name} kernel is not set up; run: make check-all, or lab run with it")

@@ -11,7 +11,8 @@ CHIPS = ("arbel", "sinai", "compat", "tavor")
 class Options:
     driver: str = "arbel"               # arbel, mthca or none
     provider: str = "arbel"
-    kernel: str = "stable"
+    kernel: str = "stable"              # for the nodes whose architecture has it
+    arch: str = "amd64"
     chip: str = "arbel"
     nodes: int = 1
     cpus: int = 2
@@ -21,6 +22,7 @@ class Options:
     memory: int = 2048                  # MiB
     peer_driver: str = ""               # node 2's, where it differs; "absent" boots no node 2
     peer_provider: str = ""
+    peer_arch: str = ""
     peer_chip: str = ""
     second_chip: str = ""               # another card in a lone guest, at the cable's far end
     switches: tuple[str, ...] = ()      # NAME=VALUE, for every card of the model
@@ -44,3 +46,15 @@ class Options:
 
     def provider_of(self, node: int) -> str:
         return node == 2 and self.peer_provider or self.provider
+
+    def arch_of(self, node: int) -> str:
+        return node == 2 and self.peer_arch or self.arch
+
+    def kernel_of(self, node: int) -> str:
+        """A name for kernels.find()."""
+        if self.arch_of(node) == "arm64":
+            return "arm64-16k" if self.kernel == "16k" else "arm64"
+        return "stable" if self.kernel == "16k" else self.kernel
+
+    def kernels(self) -> list[str]:
+        return sorted({self.kernel_of(node + 1) for node in range(self.nodes)})

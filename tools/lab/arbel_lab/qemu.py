@@ -10,15 +10,16 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from . import build, tree
 from .common import BUILD, LAB
-from .kernels import Kernel
+from .kernels import TREE, Kernel
 from .model import Model
 from .options import Options
 
 _BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
 
 # Most of these spare an emulated CPU work, or keep a busy host from looking like a fault.
-_KERNEL_ARGS = ("console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off nokaslr "
+_KERNEL_ARGS = ("loglevel=5 panic=-1 oops=panic mitigations=off nokaslr "
                 "cryptomgr.notests no_timer_check tsc=reliable nosoftlockup "
                 "rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1 "
                 "rodata=off lsm=capability audit=0 pci=lastbus=8 i8042.noaux i8042.nokbd "
@@ -31,15 +32,23 @@ def _kvm_works() -> bool:
             bool(re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text())))
 
 
-def machine(options: Options, model: Model, node: int) -> list[str]:
-    """A PC with the node's cards, each in a hot-plug slot, and nothing to boot."""
+def _computer(options: Options, node: int) -> list[str]:
+    if options.arch_of(node) == "arm64":
+        # This CPU has pages of 16 KiB, and no pointer authentication, which is slow to emulate.
+        return ["qemu-system-aarch64", "-accel", "tcg", "-cpu", "neoverse-n1",
+                "-machine", "virt,gic-version=3"]
     kvm = _kvm_works() and "-icount" not in options.qemu_args
-    argv = ["qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot",
-            "-display", "none", "-smp", str(options.cpus),
-            "-accel", "kvm,kernel-irqchip=split" if kvm else "tcg",
+    return ["qemu-system-x86_64", "-accel", "kvm,kernel-irqchip=split" if kvm else "tcg",
             "-cpu", "host" if kvm else "Nehalem,+rdrand",
+            "-machine", "q35,sata=off,smbus=off,i8042=off,smm=off"]
+
+
+def machine(options: Options, model: Model, node: int) -> list[str]:
+    """A computer with the node's cards, each in a hot-plug slot, and nothing to boot."""
+    argv = [*_computer(options, node), "-nodefaults", "-no-user-config", "-no-reboot",
+            "-display", "none", "-smp", str(options.cpus), "-m", f"{options.memory}M",
             "-object", f"memory-backend-memfd,id=ram,size={options.memory}M,share=on",
-            "-machine", "q35,memory-backend=ram,sata=off,smbus=off,i8042=off,smm=off"]
+            "-machine", "memory-backend=ram"]
     if options.iommu:
         argv += ["-device", "intel-iommu,caching-mode=on"]
     for card in options.cards_of(node):
@@ -66,8 +75,15 @@ def linux(options: Options, kernel: Kernel, node: int) -> list[str]:
     args = [_KERNEL_ARGS, f"lab_name=node{node}", *options.kernel_args]
     # ib_mthca hands ib_core a region from kmalloc(), and crashes unless that memory is zeroed.
     args.insert(1, f"init_on_alloc={int(options.driver_of(node) != 'arbel')}")
-    folders = {"sysroot": "/cache/sysroot,readonly=on", "cache": "/cache,readonly=on",
+    folders = {"sysroot": f"{kernel.root},readonly=on", "cache": "/cache,readonly=on",
                "checkout": "/src"}
+    if options.arch_of(node) == "arm64":
+        args += ["console=ttyAMA0", f"lab_build={build.ARM64}"]
+    else:
+        args.append("console=ttyS0")
+    if options.kernel_of(node) == TREE:
+        folders["tree"] = f"{tree.MOUNT},readonly=on"
+        args.append(f"lab_tree={tree.MOUNT}")
     if options.share:
         folders["share"] = options.share
         args.append("lab_share=1")
@@ -96,7 +112,7 @@ def _initramfs(kernel: Kernel) -> Path:
     with tempfile.TemporaryDirectory(dir=BUILD) as work:
         root = Path(work, "root")
         (root / "modules").mkdir(parents=True)
-        shutil.copy("/usr/bin/busybox", root)
+        shutil.copy(kernel.root / "usr/bin/busybox", root)
         shutil.copy(init, root)
         for order, module in enumerate(dict.fromkeys(re.findall(r"^insmod (\S+)", plan, re.M))):
             (root / f"modules/{order:02}.ko").write_bytes(

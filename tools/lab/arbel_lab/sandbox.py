@@ -25,7 +25,8 @@ _PASSED_ON = ("TERM", "CI", "http_proxy", "https_proxy", "no_proxy")
 
 
 def command(argv: Sequence[str], *, admin: bool = False, share: Path | None = None,
-            outputs: Mapping[str, Path] | None = None) -> list[str]:
+            outputs: Mapping[str, Path] | None = None,
+            readable: Mapping[Path, Path] | None = None) -> list[str]:
     """The command line that runs argv in the sysroot. Only `admin` may change it or go online.
 
     All processes in there die with the first one, or with the caller.
@@ -42,6 +43,8 @@ def command(argv: Sequence[str], *, admin: bool = False, share: Path | None = No
         line += ["--bind", str(share), "/share"]
     for name, path in (outputs or {}).items():
         line += ["--bind", str(path), str(OUTPUTS / name)]
+    for mount, path in (readable or {}).items():
+        line += ["--ro-bind", str(path), str(mount)]
 
     env = {**ENVIRONMENT, "ARBEL_LAB_CACHE": "/cache", "PYTHONDONTWRITEBYTECODE": "1"}
     env.update({name: os.environ[name] for name in _PASSED_ON if name in os.environ})

@@ -80,7 +80,8 @@ def boot(options: Options, *, timeout: float = 600, terminal: bool = False,
         sockets = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         lab = Lab(options, Model(options, sockets, logs))
         stack.callback(lab.model.stop)
-        progress(f"booting the {options.kernel} kernel; logs are in {logs.relative_to('/src')}")
+        progress(f"booting the {' and the '.join(options.kernels())} kernel; "
+                 f"logs are in {logs.relative_to('/src')}")
         for node in range(1, options.nodes + 1):
             if options.driver_of(node) != "absent":
                 lab.nodes.append(Guest(options, node, lab.model, sockets, logs,

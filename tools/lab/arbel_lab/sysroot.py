@@ -90,6 +90,18 @@ def _admin(what: str, argv: Sequence[str]) -> None:
     step(what, sandbox.command(["fakeroot", *argv] if os.getuid() else argv, admin=True))
 
 
+def online(what: str, argv: Sequence[str]) -> None:
+    """Run a command in the sysroot whose apt reaches the mirror as the host's now does."""
+    _APT_OPTIONS.touch(0o600)   # a proxy's address may hold a password
+    _APT_OPTIONS.write_text(_apt_options())
+    _admin(what, argv)
+
+
+def package_sets(*names: str) -> list[str]:
+    text = "".join((LAB / "packages" / name).read_text() for name in names)
+    return re.sub("#.*", "", text).split()
+
+
 def is_whole() -> bool:
     return _CONTENTS.exists()
 
@@ -124,9 +136,7 @@ class Sysroot:
         (SYSROOT / "etc/apt/sources.list.d/lab.list").write_text(
             f"deb {mirror} {BACKPORTS} main\ndeb-src {mirror} {SUITE} main\n" +
             (f"deb {mirror} {OLD_SUITE} main\n" if suite == OLD_SUITE else ""))
-        _APT_OPTIONS.touch(0o600)   # a proxy's address may hold a password
-        _APT_OPTIONS.write_text(_apt_options())
-        _admin("fetching the package lists", ["apt-get", "update", "--error-on=any"])
+        online("fetching the package lists", ["apt-get", "update", "--error-on=any"])
         self._updated = True
 
     def install(self, packages: Sequence[str], suite: str | None = None) -> None:
@@ -144,8 +154,7 @@ class Sysroot:
             _admin(f"installing {names}", ["sh", "-c", '"$@" && apt-get clean', "-", *apt])
 
     def install_sets(self, *names: str) -> None:
-        text = "".join((LAB / "packages" / name).read_text() for name in names)
-        self.install(re.sub("#.*", "", text).split())
+        self.install(package_sets(*names))
 
     def unpack_source(self, package: str) -> None:
         """Put a Debian source package in /usr/src/PACKAGE."""
