@@ -11,6 +11,7 @@ from arbel_lab.options import Options
 from schedule import LongestFirst, group_of
 
 pytest.register_assert_rewrite("kernel_cases", "perftests", "scenarios", "verbs_cases")
+pytest_plugins = ["installation"]
 
 
 def pytest_addoption(parser):

@@ -1,17 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Installing as an owner would, and going back.
-
-Compiling happens in a writable copy of the sysroot. Guests install the results under udev and
-systemd.
-"""
+"""Installing as an owner would, and going back."""
 import json
 import os
 import re
-import shutil
-import signal
-import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -19,91 +10,9 @@ from arbel_lab import kernels, qemu
 from arbel_lab.common import TOP
 from arbel_lab.model import Model
 from arbel_lab.options import Options
-from arbel_lab.sandbox import SYSTEM_PATH
+from installation import CARD, KEEP_OUT, PACKAGES, SHARE, STOCK_GUEST, Host, System, shell
 
-SHARE = Path("/tmp/install")    # /share in the copy of the sysroot, and in guests
-CARD = "/sys/bus/pci/devices/0000:01:00.0"
-PACKAGES = "arbel-dkms arbel-provider arbelctl arbel-model libarbel-dispatch1 libarbel-dispatch-dev"
-KEEP_OUT = re.search(r"add\s+`(\S+)`\s+to the kernel's", (TOP / "README.md").read_text())[1]
-STOCK_GUEST = pytest.mark.lab(driver="none", share=str(SHARE))
-
-
-def shell(command, **options):
-    result = subprocess.run(command, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                            stdin=subprocess.DEVNULL, shell=isinstance(command, str), **options)
-    assert result.returncode == 0, result.stdout[-6000:]
-    return result.stdout
-
-
-class System:
-    """The sysroot under an overlay, with an empty /sys: nothing in it can reach a device."""
-
-    def __init__(self):
-        self.home = Path(tempfile.mkdtemp())
-        for name in "changes", "work", "root":
-            (self.home / name).mkdir()
-        self.add_program("uname", f'[ "$*" != -r ] || exec echo {kernels.find("stable").release}\n'
-                         'exec /usr/bin/uname "$@"')
-
-    def add_program(self, name, script):
-        path = self.home / "changes/usr/local/bin" / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f"#!/bin/sh\n{script}\n")
-        path.chmod(0o755)
-
-    def run(self, command):
-        enter = f"""set -e; cd {self.home}
-            mount -t overlay overlay root \\
-                -o userxattr,lowerdir=/cache/sysroot,upperdir=changes,workdir=work
-            for folder in dev proc cache; do mount --rbind /$folder root/$folder; done
-            mount --bind {SHARE} root/share
-            exec chroot root sh -ec "cd /share; $0" """
-        return shell(["unshare", "--map-root-user", "--mount", "sh", "-c", enter, command], env={
-            "PATH": f"/usr/lib/ccache:{SYSTEM_PATH}", "HOME": "/tmp", "LANG": "C.UTF-8",
-            "CCACHE_DIR": os.environ["CCACHE_DIR"]})
-
-
-@pytest.fixture(scope="session")
-def origin():
-    """A repository of the checkout as it stands, at /share/origin."""
-    shutil.copytree(TOP, SHARE / "origin", symlinks=True,
-                    ignore=lambda folder, _: ["build", ".git"] if Path(folder) == TOP else [])
-    shell("git init -q && git add . && git -c user.name=test -c user.email= commit -qm all",
-          cwd=SHARE / "origin")
-    return "file:///share/origin"
-
-
-@pytest.fixture(scope="session")
-def debs(origin):
-    System().run(f"git clone -q {origin} packaged; make -C packaged deb")
-    assert shell("git status --porcelain", cwd=SHARE / "packaged") == ""
-    return "/share/packaged/build/deb"
-
-
-@pytest.fixture(scope="session")
-def rpms(origin):
-    System().run(f"git clone -q {origin} for-rpm; make -C for-rpm rpm")
-    assert shell("git status --porcelain", cwd=SHARE / "for-rpm") == ""
-    return "/share/for-rpm/build/rpm"
-
-
-@pytest.fixture(scope="session")
-def installed(debs):
-    """A system with the packages. It leaves the stable kernel's module in /share, for DKMS."""
-    system = System()
-    system.add_program("update-initramfs", 'echo "update-initramfs $*"')
-    output = system.run(f"""echo autoinstall_all_kernels=yes >/etc/dkms/framework.conf.d/all.conf
-        dpkg -i {debs}/*.deb || {{ tail -n 30 /var/lib/dkms/arbel/*/build/make.log; false; }}
-        version=$(dpkg-query -W -f '${{Version}}' arbel-dkms)
-        dkms mktarball arbel/$version -k $(uname -r) --archive /share/arbel-$version.dkms.tar.gz""")
-    assert "update-initramfs -u -k all" in output and KEEP_OUT in output
-    return system
-
-
-@pytest.fixture(scope="session")
-def built(origin):
-    System().run(f"git clone -q {origin} clone; cd clone; MAKEFLAGS=-j2 make")
-    return "/share/clone"
+pytestmark = pytest.mark.long
 
 
 @pytest.fixture(scope="session")
@@ -113,18 +22,15 @@ def installed_by_make(built):
     return system
 
 
-@pytest.mark.long
 def test_lintian(debs):
     System().run(f"lintian --allow-root --fail-on error {debs}/*.changes")
 
 
-@pytest.mark.long
 def test_rpmlint(rpms):
     assert " 0 errors" in System().run(
         f"rpmlint --rpmlintrc for-rpm/packaging/arbel.rpmlintrc {rpms}/*.rpm")
 
 
-@pytest.mark.long
 def test_both_kinds_of_package_hold_the_same_files(debs, rpms):
     def files(unpack):
         listing = System().run(f"mkdir /tmp/x; cd /tmp/x; {unpack}; find . ! -type d").split()
@@ -149,7 +55,6 @@ def red_hat_like():
     return system
 
 
-@pytest.mark.long
 def test_rpms_install_upgrade_and_remove(rpms):
     system = red_hat_like()
     held = "lsinitrd /boot/initramfs-*.img | grep -o '[^/]*arbel[^/]*$' | grep '[.]' || true"
@@ -167,27 +72,26 @@ def test_rpms_install_upgrade_and_remove(rpms):
                       "-o -name '*arbel*' ! -type d -print") == ""
 
 
-@pytest.mark.long
 def test_dkms_skips_a_kernel_that_is_too_old(debs):
     system = System()
-    system.add_program("update-initramfs", 'echo "update-initramfs $*"')
-    output = system.run(f"""sed -i s/rdma_stat_desc/other/ /usr/src/*-common/include/rdma/*.h
-        rm -f /var/lib/man-db/auto-update; dpkg -i {debs}/*.deb; dkms status arbel""")
+    system.run("sed -i s/rdma_stat_desc/other/ /usr/src/*-common/include/rdma/*.h")
+    output = system.install(debs) + system.run("dkms status arbel")
     assert "too old for ib_arbel: it lacks struct rdma_stat_desc" in output
     assert "update-initramfs -u -k all" in output and output.endswith(": added\n"), output
     assert "update-initramfs -u -k all" in system.run(f"dpkg --remove {PACKAGES}")
 
 
-@pytest.mark.long
-def test_dkms_builds_for_every_kernel(installed):
-    status = installed.run("dkms status arbel")
+def test_dkms_builds_for_every_kernel(debs):
+    system = System()
+    system.run("echo autoinstall_all_kernels=yes >/etc/dkms/framework.conf.d/all.conf")
+    system.install(debs)
+    status = system.run("dkms status arbel")
     for name in "oldest", "stable", "newest":
         release = kernels.find(name).release
         assert re.search(rf", {re.escape(release)}, \S+: installed", status), status
-        assert installed.run(f"modinfo -k {release} -F vermagic ib_arbel").startswith(release)
+        assert system.run(f"modinfo -k {release} -F vermagic ib_arbel").startswith(release)
 
 
-@pytest.mark.long
 def test_every_card_of_stock_is_claimed(installed):
     for device in "6282", "6274", "5E8C", "6278", "5A44":
         claims = installed.run("modprobe -S $(uname -r) --resolve-alias "
@@ -197,7 +101,6 @@ def test_every_card_of_stock_is_claimed(installed):
     assert plan.index("/ib_arbel.ko") < plan.index("/ib_mthca.ko")
 
 
-@pytest.mark.long
 def test_a_program_builds_against_the_dispatcher(installed):
     installed.run("cc -o /tmp/example /usr/share/doc/libarbel-dispatch-dev/examples/example.c "
                   "$(pkg-config --cflags --libs libarbel-dispatch librdmacm); ldd -r /tmp/example")
@@ -227,7 +130,6 @@ def boot_initramfs(folder, word):
         model.stop()
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("how", ["installed", "installed_by_make"])
 def test_we_are_in_an_initramfs_only_beside_stock(request, how, tmp_path):
     system = request.getfixturevalue(how)
@@ -241,7 +143,6 @@ def test_we_are_in_an_initramfs_only_beside_stock(request, how, tmp_path):
         assert "/sys/module/ib_mthca" in console and "No such file" not in console, console
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("options, expected", [
     ("", set()),
     ("--add-drivers ib_mthca", {"ib_arbel.ko"}),
@@ -259,7 +160,6 @@ def test_we_are_in_a_dracut_image_only_where_a_card_is_wanted(installed_by_make,
     assert "modprobe.d/arbel.conf" in files
 
 
-@pytest.mark.long
 def test_a_kernel_without_our_module_still_gets_its_initramfs(debs):
     files = System().run(f"""dpkg-deb -x {debs}/arbel-dkms_*.deb /
         printf 'MODULES=list\\nCOMPRESS=gzip\\n' >/etc/initramfs-tools/conf.d/small
@@ -268,88 +168,14 @@ def test_a_kernel_without_our_module_still_gets_its_initramfs(debs):
     assert "/ib_mthca.ko" in files and "/ib_arbel.ko" not in files
 
 
-class Host:
-    """A guest as its owner's machine: none of the lab's settings, and udev under systemd."""
-
-    def __init__(self, lab):
-        self.lab, self.node, self.init = lab, lab.nodes[0], None
-        del self.node.env["RDMAV_DRIVERS"], self.node.env["RDMA_CORE_SRC"]
-        self.node.env.update(PATH=f"{SYSTEM_PATH}:{self.node.env['PATH']}",
-                             SYSTEMD_IGNORE_CHROOT="1")
-        lab.model.ask("exceptions 0 stock")
-        # An emulated depmod would take minutes over all of the modules, and all of the kernels.
-        self.run("""cd /lib/modules; for other in *; do
-                [ $other = $(uname -r) ] || mount -t tmpfs none $other; done
-            cd $(uname -r)/kernel; mkdir /tmp/few
-            cp -R --parents fs/configfs drivers/infiniband/core drivers/infiniband/hw/mthca \\
-                drivers/infiniband/ulp/ipoib /tmp/few
-            mount --bind /tmp/few .; cd /; depmod""")
-        # systemd gets only udev's and rdma-core's units, and is spared its first-boot work.
-        self.run("mkdir /tmp/units; cd /usr/lib/systemd/system; cp -R systemd-udevd* rdma-* "
-                 "/tmp/units; tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id")
-
-    def run(self, command):
-        return self.lab.run(f"set -e; cd /; {command}", 900)
-
-    def until(self, condition):
-        self.run(f"for i in $(seq 300); do {condition} && exit; sleep 0.5; done; false")
-
-    def boot(self):
-        """Start udev afresh, with no RDMA module loaded, and let it find the card."""
-        if self.init:
-            self.init.signal(signal.SIGKILL)
-            self.until("! pidof systemd systemd-udevd rdma-ndd")
-        self.run("rm -rf /run/systemd /run/udev; for name in ib_ipoib rdma_ucm ib_umad ib_mthca "
-                 "ib_arbel; do [ ! -d /sys/module/$name ] || rmmod $name; done")
-        self.init = self.node.start(
-            "container=lab SYSTEMD_UNIT_PATH=/tmp/units SYSTEMD_GENERATOR_PATH=/nowhere exec "
-            "unshare --pid --kill-child --mount-proc /usr/lib/systemd/systemd "
-            "--unit=systemd-udevd.service net.ifnames=0")
-        self.until("udevadm control --ping 2>/dev/null")
-        self.run(f"udevadm trigger --action=add {CARD}")
-        self.until("[ -e /sys/class/net/ib0 -a -e /dev/infiniband/umad0 -a "
-                   "-e /dev/infiniband/uverbs0 -a -d /sys/module/rdma_ucm ]")
-
-    def stack(self):
-        self.run("udevadm settle")
-        return re.sub("-rdmav.*", "", self.run("lab-stack")).split()
-
-    def use_ours(self, arbelctl):
-        assert self.stack() == ["mthca0", "ib_arbel", "libarbel"]
-        assert self.run("command -v arbelctl").strip() == arbelctl
-        self.run("lab-connect")
-        card = json.loads(self.run("arbelctl status --json"))["cards"][0]
-        assert (card["driver"], card["provider"], card["troubles"]) == ("ib_arbel", "libarbel", [])
-        self.pass_traffic()
-
-    def pass_traffic(self):
-        # lab-perftest wants the kernel's name, which udev changes on the stock driver.
-        self.run("rdma dev set $(ls /sys/class/infiniband) name mthca0")
-        self.run("lab-connect")
-        assert "BW average" in self.run("lab-perftest ib_write_bw -n 100")
-        self.run("pkill -9 opensm; ip link set ib0 down")
-        self.until("! pidof opensm")
-
-    def use_stock(self):
-        assert self.stack()[1] == "ib_mthca"
-        self.pass_traffic()
-
-    def expect_stock(self):
-        assert self.stack() == ["ibp1s0", "ib_mthca", "libmthca"]
-        assert self.node.run("ibv_devinfo").stderr == ""
-
-
-@pytest.mark.long
 @pytest.mark.fresh
 @STOCK_GUEST
-def test_packages_in_a_guest(debs, installed, lab):
+def test_packages_in_a_guest(packages, lab):
     host = Host(lab)
     host.boot()
     host.expect_stock()
 
-    # DKMS takes a module from this tarball rather than compile it. man-db is spared its index.
-    host.run("install -D -t /usr/share/arbel-dkms /share/arbel-*.dkms.tar.gz; "
-             f"rm -f /var/lib/man-db/auto-update; dpkg -i {debs}/*.deb")
+    host.install(packages)
     assert host.stack()[:2] == ["ibp1s0", "ib_mthca"]
     host.boot()
     host.use_ours("/usr/bin/arbelctl")
@@ -365,7 +191,6 @@ def test_packages_in_a_guest(debs, installed, lab):
     host.expect_stock()
 
 
-@pytest.mark.long
 @pytest.mark.fresh
 @STOCK_GUEST
 def test_make_install_in_a_guest(built, lab):
@@ -388,7 +213,6 @@ def test_make_install_in_a_guest(built, lab):
     host.expect_stock()
 
 
-@pytest.mark.long
 @pytest.mark.fresh
 @pytest.mark.lab(driver="none", share=str(SHARE), kernel_args=(KEEP_OUT,))
 def test_one_word_at_boot_keeps_us_out(built, lab):
@@ -400,7 +224,6 @@ def test_one_word_at_boot_keeps_us_out(built, lab):
     assert card["troubles"][0]["id"] == "module_blacklisted"
 
 
-@pytest.mark.long
 @pytest.mark.fresh
 @STOCK_GUEST
 def test_a_card_that_we_cannot_start_goes_to_stock(built, lab):
@@ -428,7 +251,6 @@ def test_a_card_that_we_cannot_start_goes_to_stock(built, lab):
     assert host.run("dmesg | grep -c 'ib_arbel.*failed with error'") == f"{1 + len(ways)}\n"
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("prefix", ["/usr", "/opt/arbel"])
 def test_destdir_and_prefix(built, prefix):
     system = System()
@@ -444,7 +266,6 @@ def test_destdir_and_prefix(built, prefix):
     assert sorted(os.listdir(system.home / "changes")) == ["tmp", "usr"]
 
 
-@pytest.mark.long
 def test_in_a_kernel_tree(origin):
     """By the manual's own commands; built in, in a separate folder, under W=1 and sparse."""
     steps = re.search(r"### In a kernel tree\n\n```sh\n(.*?)```",

@@ -89,7 +89,7 @@ def test_what_a_kernel_tree_lacks_is_named(tmp_path):
             tree.mounts(str(tmp_path), needed)
 
     refuses("nor a folder with a .config")
-    config = (kernels.find("debug").kdir / ".config").read_text()
+    config = (kernels.find("stable").kdir / ".config").read_text()
     (tmp_path / ".config").write_text(re.sub("CONFIG_9P_FS=.", "# CONFIG_9P_FS is not set", config))
     refuses("lacks CONFIG_9P_FS, CONFIG_OTHER;", "OTHER")
     (tmp_path / ".config").write_text(config + "CONFIG_MODULE_SIG_FORCE=y\n")
