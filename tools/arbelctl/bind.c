@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* arbelctl bind and unbind: moves cards between the two drivers. */
+/* arbelctl bind and unbind: moves cards between the two drivers, and starts one that is down. */
 #include <fcntl.h>
-#include <net/if.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <sys/stat.h>
@@ -72,22 +71,18 @@ static void find_processes(const struct card *card, struct users *users)
 	globfree(&nodes);
 }
 
-static void find_interfaces(const struct card *card, struct users *users)
+static void find_networks(const struct card *card, struct users *users)
 {
-	char flags[WORD];
-	glob_t found;
+	struct interface *interfaces;
+	size_t count = find_interfaces(card, &interfaces);
 
-	sysfs_glob(&found, CARD_DIR "/net/*", card->address);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		const char *name = basename(found.gl_pathv[i]);
-
-		sysfs_read(flags, CARD_DIR "/net/%s/flags", card->address, name);
-		if (strtoul(flags, NULL, 16) & IFF_UP) {
-			add_user(users, "%s (up)", name);
+	for (size_t i = 0; i < count; i++) {
+		if (interfaces[i].up) {
+			add_user(users, "%s (up)", interfaces[i].name);
 			users->interface = true;
 		}
 	}
-	globfree(&found);
+	free(interfaces);
 }
 
 /* Mounts, targets, and IPoIB in another namespace. An interface that is down has a QP in reset. */
@@ -109,9 +104,13 @@ static bool may_release(const struct card *card, bool force)
 
 	if (!card_driver_is(card, OUR_DRIVER) && !card_driver_is(card, STOCK_DRIVER))
 		add_user(&users, "the driver %s", card->driver);
+	if (card->elsewhere)
+		add_user(&users, "another network namespace");
+	if (card_state_is(card, "stopping"))
+		add_user(&users, "whatever holds up its removal (dmesg names it)");
 	find_processes(card, &users);
-	find_interfaces(card, &users);
-	if (*card->device)
+	find_networks(card, &users);
+	if (card_is_ready(card))
 		error = list_resources(card->device, RESOURCE_QP, visit_qp, &users);
 	if (error)
 		add_user(&users, "whoever has its QPs, which cannot be listed (%s)", error);
@@ -139,6 +138,14 @@ static bool load_module(const char *driver)
 	return false;
 }
 
+static void repeat_logged_error(const struct card *card)
+{
+	char error[LINE];
+
+	if (last_logged(card, error) == LOGGED_ERROR)
+		warnx(OUR_DRIVER " logged: %s", error);
+}
+
 /* If the new driver refuses the card, the old one gets it again, or else ib_mthca does. */
 static bool hand_over(struct card *card, const char *driver)
 {
@@ -160,25 +167,46 @@ static bool hand_over(struct card *card, const char *driver)
 	if (error)
 		warnx("%s did not take %s (%s; dmesg says more); it now has %s", driver,
 		      card->address, strerror(error), *card->driver ? card->driver : "no driver");
+	if (error && !strcmp(driver, OUR_DRIVER))
+		repeat_logged_error(card);
+	return !error;
+}
+
+/* Unlike a new probe, this keeps the card's name and its record of resets. */
+static bool revive(const struct card *card)
+{
+	int error = sysfs_write("running", CARD_DIR "/state", card->address);
+
+	if (error) {
+		warnx("%s does not start (%s); see: arbelctl status", card->address,
+		      strerror(error));
+		repeat_logged_error(card);
+	} else {
+		printf("%s was down, and now runs again\n", card->address);
+	}
 	return !error;
 }
 
 static bool move(struct card *card, const char *driver, bool force)
 {
-	char override[WORD];
+	bool held = card_driver_is(card, driver);
+	char owner[WORD];
 
-	if (card_driver_is(card, driver)) {
-		printf("%s already has %s\n", card->address, driver);
+	if (held && !card_state_is(card, "down")) {
+		printf("%s already has %s%s\n", card->address, driver,
+		       card->elsewhere ? ", and is in another network namespace" :
+		       card_is_restarting(card) ? ", which is restarting it" : "");
 		return true;
 	}
 	if (geteuid()) {
-		warnx("only root can switch a card's driver");
+		warnx("only root can %s", held ? "start a card" : "switch a card's driver");
 		return false;
 	}
-	sysfs_read(override, CARD_DIR "/driver_override", card->address);
-	if (*override && strcmp(override, "(null)") && strcmp(override, driver)) {
-		warnx("%s is reserved for %s; free it: echo >/sys/" CARD_DIR "/driver_override",
-		      card->address, override, card->address);
+	if (held)
+		return revive(card);
+	if (card_is_reserved(card, driver, owner)) {
+		warnx("%s is reserved for %s; free it: " FREE_CARD, card->address, owner,
+		      card->address);
 		return false;
 	}
 	if ((*card->driver && !may_release(card, force)) || !load_module(driver))

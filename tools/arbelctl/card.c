@@ -9,6 +9,8 @@
 #define VENDOR_MELLANOX	0x15b3
 #define VENDOR_TOPSPIN	0x1867
 
+#define NO_FIRMWARE	"%s is an %s, which no driver can run; see: arbelctl status"
+
 static const struct chip chips[] = {
 	{ 0x6282, MEM_FREE, "MT25208 (Arbel)", "5.3.0" },
 	{ 0x6274, MEM_FREE, "MT25204 (Sinai)", "1.2.0" },
@@ -35,8 +37,17 @@ static void find_name(char name[WORD], const struct card *card, const char *patt
 
 void card_refresh(struct card *card)
 {
+	char before[WORD];
+
+	/* Reading the state on both sides of the name tells a restart from a move. */
+	sysfs_read(before, CARD_DIR "/state", card->address);
 	find_name(card->driver, card, "driver");
 	find_name(card->device, card, "infiniband/*");
+	sysfs_read(card->state, CARD_DIR "/state", card->address);
+	if (!card_driver_is(card, OUR_DRIVER))
+		card->state[0] = '\0';
+	card->elsewhere = !*card->device && card_state_is(card, "running") &&
+			  card_state_is(card, before);
 }
 
 static bool identify(struct card *card)
@@ -93,12 +104,23 @@ static bool has_address(const struct card *card, const char *name)
 	return false;
 }
 
+static bool has_name(const struct card *card, const char *name)
+{
+	bool found = *name && !strcasecmp(card->device, name);
+	struct interface *interfaces;
+
+	for (size_t i = find_interfaces(card, &interfaces); i--; )
+		found |= !strcasecmp(interfaces[i].name, name);
+	free(interfaces);
+	return found;
+}
+
 struct card *pick_card(struct card *cards, size_t count, const char *name)
 {
 	struct card *picked = NULL;
 
 	for (struct card *card = cards; card < cards + count; card++) {
-		if (!has_address(card, name) && (!*name || strcasecmp(card->device, name)))
+		if (!has_address(card, name) && !has_name(card, name))
 			continue;
 		if (picked)
 			errx(EXIT_FAILURE, "'%s' could be %s or %s; give the whole address", name,
@@ -107,7 +129,7 @@ struct card *pick_card(struct card *cards, size_t count, const char *name)
 	}
 	if (!picked)
 		errx(EXIT_FAILURE,
-		     "no InfiniHost card has the PCI address or name '%s'; see: arbelctl status",
+		     "no InfiniHost card has the PCI address, name or interface '%s'; see: arbelctl status",
 		     name);
 	return picked;
 }
@@ -121,22 +143,53 @@ bool card_is_declined(const struct card *card)
 	       *sysfs_read(value, TAKE_TAVOR) == 'N';
 }
 
+/* Whether driver_override keeps the card for a driver other than @driver. */
+bool card_is_reserved(const struct card *card, const char *driver, char owner[WORD])
+{
+	sysfs_read(owner, CARD_DIR "/driver_override", card->address);
+	return *owner && strcmp(owner, "(null)") && strcmp(owner, driver);
+}
+
 void card_require_firmware(const struct card *card)
 {
 	if (card->chip->mode == RECOVERY)
-		errx(EXIT_FAILURE, "%s is an %s, which no driver can run; see: arbelctl status",
-		     card->address, card->chip->name);
+		errx(EXIT_FAILURE, NO_FIRMWARE, card->address, card->chip->name);
 }
 
-void card_require_our_driver(const struct card *card)
+/* Why no program here can use the card through ib_arbel, or NULL. */
+const char *card_obstacle(const struct card *card, char text[LINE])
 {
-	card_require_firmware(card);
-	if (!card_driver_is(card, OUR_DRIVER))
-		errx(EXIT_FAILURE,
-		     "this needs " OUR_DRIVER ", but %s has %s; run: arbelctl bind %s",
-		     card->address, *card->driver ? card->driver : "no driver", card->address);
-	if (!*card->device)
-		errx(EXIT_FAILURE, "%s has no RDMA device now; dmesg says why", card->address);
+	const char *address = card->address;
+
+	if (card->chip->mode == RECOVERY)
+		snprintf(text, LINE, NO_FIRMWARE, address, card->chip->name);
+	else if (!card_driver_is(card, OUR_DRIVER))
+		snprintf(text, LINE,
+			 "this needs " OUR_DRIVER ", but %s has %s; run: arbelctl bind %s",
+			 address, *card->driver ? card->driver : "no driver", address);
+	else if (card->elsewhere)
+		snprintf(text, LINE, "%s is in another network namespace; run this command there",
+			 address);
+	else if (card_state_is(card, "down"))
+		snprintf(text, LINE, "%s is down; run: arbelctl bind %s", address, address);
+	else if (!card_is_ready(card))
+		snprintf(text, LINE, "%s has no RDMA device now; see: arbelctl status", address);
+	else
+		return NULL;
+	return text;
+}
+
+/* If there is none, it says what is wrong with each. */
+void require_a_usable_card(const struct request *request)
+{
+	char text[LINE];
+
+	for (size_t i = 0; i < request->count; i++)
+		if (!card_obstacle(&request->cards[i], text))
+			return;
+	for (size_t i = 0; i < request->count; i++)
+		warnx("%s", card_obstacle(&request->cards[i], text));
+	exit(EXIT_FAILURE);
 }
 
 /* Red Hat's kernels have no ib_mthca. */

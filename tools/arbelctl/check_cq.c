@@ -225,7 +225,7 @@ static void diagnostics(struct rig *rig)
 
 	if (*sysfs_read(asked, "module/" OUR_DRIVER "/parameters/firmware_stats") == 'N')
 		conclude(NOTE, "not asked; load " OUR_DRIVER " with firmware_stats=1");
-	conclude(NOTE, sysfs_count("class/infiniband/%s/ports/1/hw_counters/num_cqovf",
+	conclude(NOTE, sysfs_count(DEVICE_DIR "/ports/1/hw_counters/num_cqovf",
 				   rig->card->device) ? "yes" : "no");
 }
 

@@ -17,11 +17,11 @@ _arbelctl() {
 	done
 	case $command,$cur in
 	,*) choices="status bind unbind top selftest --help --version" ;;
-	status,-*) choices="--json" ;;
+	status,-*) choices="--check --json" ;;
 	bind,-* | unbind,-*) choices="--all --force" ;;
 	top,-*) choices="--once --interval --json" ;;
-	selftest,-*) choices="--report" ;;
-	*) choices=$(arbelctl status 2>/dev/null | grep '^[0-9a-f]') ;;
+	selftest,-*) choices="--all --json --report" ;;
+	*) choices=$(arbelctl status 2>/dev/null | awk '/^[0-9a-f]/; $1 == "ipoib" { print $2 }') ;;
 	esac
 	mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$cur")
 	__ltrim_colon_completions "$cur"

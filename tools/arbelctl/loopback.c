@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "bring_up.h"
+#include "facts.h"
 #include "loopback.h"
 #include "resources.h"
-#include "status.h"
 
 #define PATIENT_MS	8000
 #define BRIEF_MS	100

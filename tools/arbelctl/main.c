@@ -13,8 +13,9 @@ static const char usage[] =
 	"Inspects, switches and tests Mellanox InfiniHost cards.\n"
 	"\n"
 	"  status     each card, what holds it, and any trouble with its remedy (the default)\n"
+	"    -c, --check             exit with status 3 if there is trouble\n"
 	"    -j, --json              as JSON\n"
-	"  bind       give a card to ib_arbel\n"
+	"  bind       give a card to ib_arbel, or start one that is down\n"
 	"  unbind     give a card back to ib_mthca, if this kernel has it\n"
 	"    -a, --all               every card\n"
 	"    -f, --force             even if it is in use\n"
@@ -23,16 +24,20 @@ static const char usage[] =
 	"    -i, --interval SECONDS  the length of a sample (1)\n"
 	"    -j, --json              a line of JSON for each sample\n"
 	"  selftest   test a card in loopback, and write a report\n"
+	"    -a, --all               every card\n"
+	"    -j, --json              print the results as JSON\n"
 	"    -o, --report FILE       where (arbel-selftest-TIME.txt)\n"
 	"\n"
 	"  -h, --help                show this text\n"
 	"  -V, --version             show the version\n"
 	"\n"
-	"CARD is a PCI address, such as 03:00.0 or 0000:03:00.0, or a device name, such as\n"
-	"mthca0. It may be left out if there is only one; status and top then show all.\n";
+	"CARD is a PCI address, such as 03:00.0 or 0000:03:00.0, a device name, such as mthca0,\n"
+	"or an IPoIB interface, such as ib0. It may be left out if there is only one card;\n"
+	"status and top then show all.\n";
 
 static const struct option options[] = {
 	{ "all", no_argument, NULL, 'a' },
+	{ "check", no_argument, NULL, 'c' },
 	{ "force", no_argument, NULL, 'f' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "interval", required_argument, NULL, 'i' },
@@ -49,11 +54,11 @@ static const struct command {
 	bool one_card;
 	int (*run)(const struct request *request);
 } commands[] = {
-	{ "status", "j", false, run_status },
+	{ "status", "cj", false, run_status },
 	{ "bind", "af", true, run_bind },
 	{ "unbind", "af", true, run_unbind },
 	{ "top", "1ij", false, run_top },
-	{ "selftest", "o", true, run_selftest },
+	{ "selftest", "ajo", true, run_selftest },
 };
 
 static int finish(int status)
@@ -90,7 +95,7 @@ static const struct command *parse(int argc, char **argv, struct request *reques
 	bool given[128] = {};
 	int letter;
 
-	while ((letter = getopt_long(argc, argv, "1afhi:jo:V", options, NULL)) != -1) {
+	while ((letter = getopt_long(argc, argv, "1acfhi:jo:V", options, NULL)) != -1) {
 		given[letter] = true;
 		if (letter == 'i')
 			request->interval = parse_interval(optarg);
@@ -104,6 +109,7 @@ static const struct command *parse(int argc, char **argv, struct request *reques
 			errx(EXIT_USAGE, "see: arbelctl --help");
 	}
 	request->all = given['a'];
+	request->check = given['c'];
 	request->force = given['f'];
 	request->json = given['j'];
 	request->once = given['1'];
@@ -147,7 +153,8 @@ int main(int argc, char **argv)
 		request.cards = pick_card(cards, request.count, argv[optind]);
 		request.count = 1;
 	} else if (!request.count) {
-		if (!request.all && !(command->run == run_status && request.json))
+		if (!(request.all && command->run != run_selftest) &&
+		    !(request.json && command->run == run_status))
 			errx(EXIT_FAILURE, "this machine has no InfiniHost card");
 	} else if (command->one_card && !request.all) {
 		request.cards = only_card(&request);

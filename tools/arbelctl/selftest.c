@@ -1,35 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* arbelctl selftest: runs the checks, and writes a report that names no host and no GUID. */
-#include <stdarg.h>
-#include <sys/utsname.h>
+/* arbelctl selftest: decides whether a card can be tested, and runs the checks. */
+#include <sys/mman.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "loopback.h"
-#include "status.h"
+#include "facts.h"
+#include "report.h"
+#include "trouble.h"
 
 /* A failure can cost a whole wait, and the test is to end within a minute. */
-#define MAX_FAILURES 5
+#define MAX_FAILURES	5
 
-static const char *const verdicts[] = {
-	[PASS] = "pass", [FAIL] = "FAIL", [SKIP] = "skip", [NOTE] = "note",
-};
-
-static __printf(2, 3) void say(FILE *report, const char *format, ...)
-{
-	FILE *files[] = { report, stdout };
-	va_list arguments;
-
-	/* Flushed, so that a card that takes the machine down leaves its last check behind. */
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		va_start(arguments, format);
-		vfprintf(files[i], format, arguments);
-		va_end(arguments);
-		fflush(files[i]);
-	}
-	fdatasync(fileno(report));
-}
+/* The most that a check pins: its buffers and large rings, and a page for each small ring. */
+#define PINNED_BYTES	((1 << 20) + 64 * (size_t)getpagesize())
 
 static enum verdict run_check(const struct card *card, const struct check *check, char *detail,
 			      size_t size)
@@ -61,108 +44,120 @@ static enum verdict run_check(const struct card *card, const struct check *check
 	return FAIL;
 }
 
-static void describe_proofs(FILE *report, struct json_object *proofs)
-{
-	if (!proofs)
-		return;
-	json_object_object_foreach(proofs, name, state)
-		say(report, "proof %-13s %s\n", name, json_object_get_string(state));
-}
-
-static void describe(FILE *report, struct json_object *facts)
-{
-	static const char *const keys[] = {
-		"chip", "pci_id", "board", "firmware", "ddr", "driver", "provider",
-		"interrupts", "completion_vectors",
-	};
-	struct utsname system;
-	struct json_object *port;
-
-	uname(&system);
-	say(report, "arbelctl " VERSION " selftest\n%-19s %s on %s\n", "kernel", system.release,
-	    system.machine);
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		if (*get_text(facts, keys[i]))
-			say(report, "%-19s %s\n", keys[i], get_text(facts, keys[i]));
-	describe_proofs(report, json_object_object_get(facts, "proofs"));
-	for (size_t i = 0; (port = get_item(facts, "ports", i)); i++)
-		say(report, "port %-14zu %s\n", i + 1, get_text(port, "state"));
-}
-
-static void describe_limits(FILE *report, const struct card *card)
-{
-	struct ibv_context *context = card_open(card);
-	struct ibv_device_attr attr;
-
-	if (!context || ibv_query_device(context, &attr))
-		errx(EXIT_FAILURE, "cannot query %s; see: arbelctl status", card->device);
-	say(report, "%-19s rev %#x, flags %#x, %d WRs, %d SGEs, %d CQEs, %d SRQs, %d reads\n\n",
-	    "limits", attr.hw_ver, attr.device_cap_flags, attr.max_qp_wr, attr.max_sge,
-	    attr.max_cqe, attr.max_srq, attr.max_qp_init_rd_atom);
-	ibv_close_device(context);
-}
-
-/* Returns whether all is well. */
-static bool run_checks(FILE *report, const struct card *card)
+/* Runs none if there is a reason @why_not. Returns why some were not run, or NULL. */
+static const char *run_checks(struct report *report, const struct card *card, const char *why_not)
 {
 	const struct check *const lists[] = { transport_checks, cq_checks, memory_checks };
-	unsigned int counts[ARRAY_SIZE(verdicts)] = {};
-	const char *why_not = NULL;
+	unsigned int *counts = report->counts;
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
 		for (const struct check *check = lists[i]; check->name; check++) {
-			enum verdict verdict;
 			char detail[256];
 
 			if (why_not) {
 				counts[SKIP]++;
 				continue;
 			}
-			verdict = run_check(card, check, detail, sizeof(detail));
-			say(report, "%s  %-15s %s%s%s\n", verdicts[verdict], check->name,
-			    check->assumption, !*detail ? "" : verdict == NOTE ? " " : ": ",
-			    detail);
-			counts[verdict]++;
+			report_check(report, check, run_check(card, check, detail, sizeof(detail)),
+				     detail);
 			if (counts[FAIL] && !counts[PASS])
-				why_not = "if no port is active, cable one and start opensm";
+				why_not = "every check needs what the first one does";
 			else if (counts[FAIL] == MAX_FAILURES)
 				why_not = "too much has failed";
 		}
 	}
-	if (why_not)
-		say(report, "The rest is skipped; %s.\n", why_not);
-	say(report, "\n%u passed, %u failed, %u skipped\n", counts[PASS], counts[FAIL],
-	    counts[SKIP]);
-	return !counts[FAIL];
+	return why_not;
+}
+
+/* mlock() is held to the same limit as a registration, and the same privilege lifts it. */
+static bool may_pin(size_t bytes)
+{
+	void *memory = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	bool allowed;
+
+	if (memory == MAP_FAILED)
+		err(EXIT_FAILURE, "cannot allocate memory");
+	allowed = !mlock(memory, bytes);
+	munmap(memory, bytes);
+	return allowed;
+}
+
+/* What the test needs and lacks through no fault of the card or the driver, or NULL. */
+static const char *find_lack(struct json_object *facts, char text[LINE])
+{
+	struct json_object *port;
+
+	if (!may_pin(PINNED_BYTES)) {
+		snprintf(text, LINE, "it needs a memlock limit of %zu KiB; run it as root, or %s",
+			 PINNED_BYTES >> 10, RAISE_MEMLOCK);
+		return text;
+	}
+	for (size_t i = 0; (port = get_item(facts, "ports", i)); i++)
+		if (text_is(port, "state", "active"))
+			return NULL;
+	return "no port is active; do what arbelctl status says of the ports, and test again";
+}
+
+/* Returns what went wrong, or NULL. */
+static const char *query_limits(struct report *report, const struct card *card,
+				struct json_object *facts)
+{
+	struct ibv_device_attr limits;
+	struct ibv_context *context;
+	bool failed;
+
+	if (!text_is(facts, "provider", OUR_PROVIDER))
+		return "this needs " OUR_PROVIDER "; see: arbelctl status";
+	context = card_open(card);
+	failed = !context || ibv_query_device(context, &limits);
+	if (context)
+		ibv_close_device(context);
+	if (failed)
+		return "the device cannot be queried; see: arbelctl status";
+	report_limits(report, &limits);
+	return NULL;
+}
+
+static enum verdict test_card(struct report *report, const struct card *card, bool among_all)
+{
+	struct json_object *facts = card_facts(card);
+	enum verdict result = SKIP;
+	const char *why_not;
+	char text[LINE];
+
+	report_card(report, facts, among_all);
+	why_not = card_obstacle(card, text);
+	if (why_not && card_driver_is(card, OUR_DRIVER) && !card->elsewhere)
+		result = FAIL;
+	why_not = why_not ?: find_lack(facts, text);
+	if (!why_not) {
+		why_not = query_limits(report, card, facts);
+		result = why_not ? FAIL : PASS;
+	}
+	why_not = run_checks(report, card, why_not);
+	if (report->counts[FAIL])
+		result = FAIL;
+	report_result(report, result, why_not);
+
+	/* A remedy may hold a GUID, so these stay out of the report. */
+	if (why_not && !report->as_json)
+		show_troubles(facts);
+	json_object_put(facts);
+	return result;
 }
 
 int run_selftest(const struct request *request)
 {
-	const struct card *card = request->cards;
-	const char *path = request->report;
-	time_t start = time(NULL);
-	struct json_object *facts;
-	char name[WORD];
-	FILE *report;
-	bool passed;
+	int status = EXIT_SUCCESS;
+	struct report report;
 
-	card_require_our_driver(card);
-	facts = card_facts(card);
-	if (strcmp(get_text(facts, "provider"), OUR_PROVIDER))
-		errx(EXIT_FAILURE, "this needs " OUR_PROVIDER "; see: arbelctl status");
-
-	strftime(name, sizeof(name), "arbel-selftest-%Y%m%d-%H%M%S.txt", localtime(&start));
-	report = fopen(path ?: name, path ? "we" : "wxe");
-	path = path ?: name;
-	if (!report)
-		err(EXIT_FAILURE, "cannot write %s (--report chooses another file)", path);
-
-	describe(report, facts);
-	describe_limits(report, card);
-	json_object_put(facts);
-	passed = run_checks(report, card);
-	if (ferror(report) | fclose(report))
-		errx(EXIT_FAILURE, "could not write all of the report to %s", path);
-	printf("The report is in %s. It holds no GUID or host name.\n", path);
-	return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+	require_a_usable_card(request);
+	report_open(&report, request);
+	for (struct card *card = request->cards; card < request->cards + request->count; card++) {
+		card_refresh(card);
+		if (test_card(&report, card, request->all) == FAIL)
+			status = EXIT_FAILURE;
+	}
+	report_close(&report);
+	return status;
 }

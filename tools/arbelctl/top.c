@@ -9,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "facts.h"
 #include "resources.h"
-#include "status.h"
 
 #define BAR_WIDTH	10
 #define HEADING_LINES	2
@@ -18,7 +18,8 @@
 struct cq {
 	const struct card *card;
 	uint32_t id;		/* the RDMA core's number, which it is slow to use again */
-	uint32_t cqn, pid, size, vector, produced;
+	uint32_t cqn;		/* the card's */
+	uint32_t pid, size, vector, produced;
 	long fill;		/* -1 if it ignores overrun, and so has no consumer counter */
 	double seen, rate;
 	bool reduced;		/* its counters are modulo size + 1, so whole laps go unseen */
@@ -156,7 +157,7 @@ static void take_sample(const struct request *request, struct sample *sample)
 
 		/* It may have been reset, renamed or switched since the last time. */
 		card_refresh(card);
-		if (!card_driver_is(card, OUR_DRIVER) || !*card->device)
+		if (!card_driver_is(card, OUR_DRIVER) || !card_is_ready(card))
 			continue;
 		sample->card = card;
 		why = why_unused(card, "query_cq");
@@ -197,7 +198,8 @@ static void show_json(const struct sample *sample)
 		struct json_object *item = append_object(cqs);
 
 		set_text(item, "device", cq->card->device);
-		set_number(item, "cqn", cq->cqn);
+		set_number(item, "cqn", cq->id);
+		set_number(item, "drv_cqn", cq->cqn);
 		set_text(item, "owner", cq->owner);
 		set_number(item, "pid", cq->pid);
 		set_number(item, "size", cq->size);
@@ -205,7 +207,7 @@ static void show_json(const struct sample *sample)
 				       cq->fill < 0 ? NULL : json_object_new_int64(cq->fill));
 		set_number(item, "completions", cq->produced);
 		set_number(item, "per_second", cq->rate + 0.5);
-		json_object_object_add(item, "lower_bound", json_object_new_boolean(cq->reduced));
+		set_flag(item, "lower_bound", cq->reduced);
 		set_number(item, "vector", cq->vector);
 		set_text(item, "state", cq->state);
 	}
@@ -222,7 +224,7 @@ static void show_table(const struct sample *sample, size_t rows)
 		char cqn[WORD], pid[WORD] = "-", bar[WORD] = "-", used[WORD], rate[WORD];
 		const struct cq *cq = &sample->cqs[i];
 
-		snprintf(cqn, sizeof(cqn), "%u", cq->cqn);
+		snprintf(cqn, sizeof(cqn), "%u", cq->id);
 		if (cq->pid)
 			snprintf(pid, sizeof(pid), "%u", cq->pid);
 		snprintf(used, sizeof(used), "-/%u", cq->size);
@@ -289,13 +291,13 @@ int run_top(const struct request *request)
 {
 	bool screen = !request->once && !request->json && isatty(STDOUT_FILENO);
 	struct sample samples[2] = {}, *old = samples, *new = samples + 1;
-	const struct card *ours = request->cards;
+	char text[LINE];
 	bool keys;
 
-	for (size_t i = 0; i < request->count; i++)
-		if (card_driver_is(&request->cards[i], OUR_DRIVER))
-			ours = &request->cards[i];
-	card_require_our_driver(ours);
+	require_a_usable_card(request);
+	for (struct card *card = request->cards; card < request->cards + request->count; card++)
+		if (card_driver_is(card, OUR_DRIVER) && card_obstacle(card, text))
+			warnx("%s", text);
 
 	keys = screen && take_terminal();
 	take_sample(request, old);

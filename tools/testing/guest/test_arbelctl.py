@@ -19,20 +19,38 @@ def status(lab, before="", card=CARD):
 
 
 def selftest(lab, card=CARD):
-    job = lab.nodes[0].run(f"arbelctl selftest --report /tmp/report {card}", 600, check=False)
-    return job.status, lab.run("cat /tmp/report")
+    """With no privilege to pin memory, and the least that the test asks for."""
+    job = lab.nodes[0].run("ulimit -l 1280; setpriv --bounding-set=-ipc_lock "
+                           f"arbelctl selftest --json --report /tmp/report {card}", 600,
+                           check=False)
+    report = lab.run("cat /tmp/report")
+    said, = json.loads(job.stdout)["cards"]
+    assert [(check["result"], check["name"]) for check in said["checks"]] == re.findall(
+        r"^(pass|fail|skip|note)  (\S+)", report.lower(), re.M)
+    assert said["result"] == ("fail" if job.status else "pass"), report
+    return job.status, report
 
 
 def test_status(lab):
-    card = status(lab)
-    assert [port["state"] for port in card.pop("ports")] == ["active", "active"]
+    card = status(lab, card="ib0")
+    shown = re.findall(r"(?:Node GUID|State|Base lid|SM lid|Port GUID): (\w+)", lab.run("ibstat"))
+    ports = card.pop("ports")
+    assert [word.lower() for word in shown] == [card.pop("node_guid"), *(
+        str(port[key]) for port in ports for key in ("state", "lid", "sm_lid", "guid"))]
+    assert [(port["state"], port["is_sm"]) for port in ports] == [("active", True),
+                                                                  ("active", False)]
+    assert [tuple(each.values()) for each in card.pop("interfaces")] == [("ib0", 1, "up"),
+                                                                         ("ib1", 2, "down")]
+    del card["state"], card["resets"]
     assert card.pop("board") == lab.run("cat /sys/class/infiniband/mthca0/board_id").strip()
     proofs = card.pop("proofs")
     assert proofs["vectors"] == proofs["large_pages"] == "proved"
     assert card == {"address": CARD, "pci_id": "15b3:6282", "chip": "MT25208 (Arbel)",
                     "device": "mthca0", "firmware": "5.3.0", "ddr": None, "driver": "ib_arbel",
                     "provider": "libarbel", "interrupts": "MSI-X", "completion_vectors": 2,
-                    "troubles": []}
+                    "other_namespace": False, "troubles": []}
+    assert lab.run("arbelctl --check >/dev/null; echo $?; "
+                   "ulimit -l 8192; arbelctl --check >/dev/null; echo $?") == "0\n3\n"
     assert list(troubles(status(lab, "ulimit -l 8192;"))) == ["low_memlock"]
 
 
@@ -72,6 +90,7 @@ def test_top(lab):
         shown = lab.run(f"rdma -dd res show cq pid {ours[0]['pid']}")
         produced, consumed = (int(re.search(rf"{key} (\d+)", shown)[1])
                               for key in ("producer_counter", "ci_db_counter"))
+        assert re.search(rf" cqn {ours[0]['cqn']} .* drv_cqn {ours[0]['drv_cqn']} ", shown, re.S)
         bar = "#" * (produced != consumed)
         assert re.search(rf"mthca0 +{ours[0]['cqn']} +{ours[0]['pid']} ibv_rc_pingpong "
                          rf"\[{bar} +\] +{produced - consumed}/127 +0 disarmed\n", table), table
@@ -137,13 +156,6 @@ def test_selftest_after_a_fallback(lab, state):
     assert re.search(r"^pass  vectors ", report, re.M), report
     top = lab.nodes[0].run("arbelctl top --once", check=False)
     assert top.status == 1 and "QUERY_CQ is not in use" in top.stderr
-
-
-@pytest.mark.long
-@pytest.mark.lab(connect=False)
-def test_selftest_with_no_active_port(lab):
-    code, report = selftest(lab)
-    assert code == 1 and report.count("FAIL") == 1 and "start opensm" in report, report
 
 
 @pytest.mark.fresh

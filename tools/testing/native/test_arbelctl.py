@@ -1,49 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""arbelctl on a made-up /sys, for what the model cannot be."""
+"""arbelctl's commands on a made-up /sys, for what the model cannot be."""
 import json
-import os
 import re
-import subprocess
 
 import pytest
 
 from arbel_lab.common import TOP
+from made_up import CARD, FOLDER, Machine
 from reports import troubles
-
-CARD = "0000:01:00.0"
-
-
-class Machine:
-    """A /sys with no live device behind it, and a modinfo that answers as told."""
-
-    def __init__(self, root):
-        self.root = root
-        self.modinfo("echo")
-
-    def write(self, path, text):
-        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / path).write_text(text)
-
-    def modinfo(self, script):
-        self.write("bin/modinfo", f"#!/bin/sh\n{script}\n")
-        (self.root / "bin/modinfo").chmod(0o755)
-
-    def add(self, address, device, driver=None, name=None, firmware="5.3.0", vendor=0x15b3):
-        card = f"bus/pci/devices/{address}"
-        self.write(f"{card}/modalias", f"pci:v{vendor:08X}d{device:08X}sv0\n")
-        if driver:
-            self.write(f"bus/pci/drivers/{driver}/bind", "")
-            (self.root / card / "driver").symlink_to(f"../../drivers/{driver}")
-        if name:
-            (self.root / card / "infiniband" / name).mkdir(parents=True)
-            self.write(f"class/infiniband/{name}/fw_ver", f"{firmware}\n")
-
-    def run(self, *arguments):
-        return subprocess.run(["arbelctl", *arguments], capture_output=True, text=True, env={
-            "SYSFS_PATH": str(self.root), "PATH": f"{self.root}/bin:{os.environ['PATH']}"})
-
-    def cards(self, *arguments):
-        return json.loads(self.run("status", "--json", *arguments).stdout)["cards"]
 
 
 @pytest.fixture
@@ -64,6 +28,8 @@ def test_help_manual_completion_and_changelog_agree(machine):
 @pytest.mark.parametrize("line, status, cause", [
     ("frob", 2, "'frob' is not a command"),
     ("status --force", 2, "status has no option --force"),
+    ("top --check", 2, "top has no option --check"),
+    ("selftest --all", 1, "run: arbelctl bind 0000:0a:00.0"),
     ("--frob", 2, "--frob"),
     ("top -i 0", 2, "--interval takes seconds"),
     ("top -i nan", 2, "--interval takes seconds"),
@@ -93,53 +59,20 @@ def test_no_card(machine):
     result = machine.run()
     assert result.returncode == 1 and "no InfiniHost card" in result.stderr
     assert machine.cards() == []
+    assert [machine.run(*line.split()).returncode
+            for line in ("--check", "--check --json", "selftest --all")] == [1, 1, 1]
     assert machine.run("unbind", "--all").returncode == 0
 
 
-@pytest.mark.parametrize("name", ["0000:0a:00.0", "0A:00.0", "0000:0A:00.0", "a:0.0", "MTHCA1"])
+@pytest.mark.parametrize("name", ["0000:0a:00.0", "0A:00.0", "0000:0A:00.0", "a:0.0", "MTHCA1",
+                                  "ib1", "ib1.8001"])
 def test_ways_to_name_a_card(machine, name):
     machine.add("0000:03:00.0", 0x6274, "ib_mthca", "mthca0")
     machine.add("0000:0a:00.0", 0x6282, "ib_mthca", "mthca1", vendor=0x1867)
+    machine.interface("ib0", 2, card="0000:03:00.0")
+    machine.interface("ib1", 3, card="0000:0a:00.0")
+    machine.interface("ib1.8001", 4, link=3)
     assert [card["address"] for card in machine.cards(name)] == ["0000:0a:00.0"]
-
-
-@pytest.mark.parametrize("device, firmware, expected", [
-    (0x6282, "5.3.0", set()), (0x6282, "5.1.400", {"old_firmware"}),
-    (0x6274, "1.2.936", set()), (0x6274, "1.0.800", {"old_firmware"}),
-    (0x6278, "4.8.200", set()), (0x6278, "4.8.930", set()), (0x6278, "4.6.2", {"old_firmware"}),
-    (0x5a44, "3.5.0", set()), (0x5a44, "3.0.2", {"old_firmware"}),
-    *((device, "", {"flash_recovery"}) for device in (0x6279, 0x5e8d, 0x5a45)),
-])
-def test_firmware_troubles(machine, device, firmware, expected):
-    machine.add(CARD, device, "ib_mthca", "mthca0", firmware)
-    found = troubles(machine.cards()[0])
-    assert {name for name in found if "mstflint" in found[name]["remedy"]} == expected
-    assert ("not_bound" in found) == bool(firmware)
-
-
-@pytest.mark.parametrize("modinfo, secure_boot, expected", [
-    ("exit 1", 0, "module_missing"), ("echo", 0, "not_bound"),
-    ("echo", 1, "module_unsigned"), ("echo DKMS key", 1, "module_key"),
-])
-def test_why_our_driver_has_no_card(machine, modinfo, secure_boot, expected):
-    machine.add(CARD, 0x6282)
-    machine.modinfo(modinfo)
-    machine.write("firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c",
-                  f"\6\0\0\0{secure_boot:c}")
-    found = troubles(machine.cards()[0])
-    assert list(found) == [expected]
-    assert f"remedy    {found[expected]['remedy']}\n" in machine.run().stdout
-
-
-@pytest.mark.parametrize("has_stock", [True, False])
-def test_going_back_is_offered_only_where_there_is_a_stock_driver(machine, has_stock):
-    machine.add(CARD, 0x6282, "ib_arbel")
-    machine.modinfo("echo" if has_stock else "exit 1")
-    assert ("unbind" in troubles(machine.cards()[0])["card_stopped"]["remedy"]) == has_stock
-    if not has_stock:
-        result = machine.run("unbind", "--force")
-        assert (result.returncode, result.stderr) == (
-            1, "arbelctl: this kernel has no ib_mthca to give a card to\n")
 
 
 def test_status_shows_the_proofs(machine):
@@ -190,3 +123,85 @@ def test_all_leaves_other_cards_alone(machine):
     machine.add("0000:05:00.0", 0x6282, "ib_arbel")
     result = machine.run("bind", "--all", "--force")
     assert (result.returncode, result.stdout) == (0, "0000:05:00.0 already has ib_arbel\n")
+
+
+def test_status_shows_addresses_interfaces_and_resets(machine):
+    machine.add(CARD, 0x6282, "ib_arbel", "mthca0", state="running",
+                resets="9 86400 failure it reports an internal error\nnonsense\n"
+                       "10 86461 request a PCI reset")
+    machine.port("mthca0", 1, "4: ACTIVE", lid=26)
+    machine.port("mthca0", 2, "1: DOWN", is_sm=True)
+    machine.interface("ib0", 2, card=CARD)
+    machine.interface("ib1", 3, card=CARD, port=2, up=False, carrier=0)
+    machine.interface("ib1.8001", 4, link=3, carrier=0)
+    machine.interface("veth0", 5, link=2, kind=1)
+    assert re.findall(r"^  ((?:node|port|ipoib|reset) .*)", machine.run().stdout, re.M) == [
+        "node      GUID 0x0002c90200abcde0",
+        "port 1    active, 10 Gb/sec (4X SDR), LID 26, GUID 0x0002c90200abcde1, managed from LID 1",
+        "port 2    down, GUID 0x0002c90200abcde2, runs a subnet manager",
+        "ipoib     ib0 on port 1: up", "ipoib     ib1 on port 2: down",
+        "ipoib     ib1.8001 on port 2: no carrier",
+        "reset 9   1970-01-02 00:00:00, failure: it reports an internal error",
+        "reset 10  1970-01-02 00:01:01, request: a PCI reset"]
+    card, = machine.cards()
+    assert [(port["lid"], port["sm_lid"], port["is_sm"]) for port in card["ports"]] == [
+        (26, 1, False), (None, None, True)]
+    assert card["interfaces"][0] == {"name": "ib0", "port": 1, "state": "up"}
+    assert card["resets"][1] == {"number": 10, "time": 86461, "kind": "request",
+                                 "cause": "a PCI reset"}
+    manual = (TOP / "Documentation/man/arbelctl.8").read_text()
+    keys = [*card, *card["ports"][0], *card["interfaces"][0], *card["resets"][0]]
+    assert [key for key in keys if not re.search(rf"^\.BR? {key}\b", manual, re.M)] == []
+
+
+@pytest.mark.parametrize("state, after, said", [
+    ("down", "running", "was down, and now runs again"),
+    ("stopping", "stopping\n", "already has ib_arbel, which is restarting it")])
+def test_bind_starts_a_card_that_is_down(machine, state, after, said):
+    machine.add(CARD, 0x6282, "ib_arbel", state=state)
+    result = machine.run("bind")
+    assert (result.returncode, result.stdout) == (0, f"{CARD} {said}\n")
+    assert (machine.root / FOLDER / "state").read_text() == after
+
+
+def test_a_card_in_another_namespace_is_said_to_be_there(machine):
+    machine.add(CARD, 0x6282, "ib_arbel", state="running")
+    card, = machine.cards()
+    assert (card["other_namespace"], card["troubles"]) == (True, [])
+    for command, status in ("status", 0), ("bind", 0), ("unbind", 1), ("top", 1), ("selftest", 1):
+        result = machine.run(command)
+        assert result.returncode == status
+        assert "another network namespace" in result.stdout + result.stderr
+
+
+# In a user namespace not even root may exceed the limit.
+LITTLE_MEMLOCK = ("unshare", "--user", "prlimit", "--memlock=65536")
+
+
+@pytest.mark.parametrize("state, under, reason, remedy", [
+    ("1: DOWN", (), "no port is active", "check the cable"),
+    ("2: INIT", (), "no port is active", "opensm --daemon --guid 0x0002c90200abcde1"),
+    ("4: ACTIVE", LITTLE_MEMLOCK, "it needs a memlock limit", "memlock unlimited")])
+def test_selftest_skips(machine, state, under, reason, remedy):
+    machine.add(CARD, 0x6282, "ib_arbel", "mthca0", state="running")
+    machine.port("mthca0", 1, state)
+    result = machine.run("selftest", "--report", "report", under=under)
+    report = (machine.root / "report").read_text()
+    assert result.returncode == 0 and result.stdout.startswith(report) and remedy in result.stdout
+    assert re.search(rf"Nothing was tested: {reason}.*\n\n0 passed, 0 failed, \d\d skip", report)
+    as_json = machine.run("selftest", "--json", under=under).stdout
+    assert json.loads(as_json)["cards"][0]["result"] == "skip"
+    assert "cde" not in report + as_json
+
+
+@pytest.mark.parametrize("state, result, status", [("running", "skip", 0), ("down", "fail", 1)])
+def test_selftest_of_all_cards(machine, state, result, status):
+    machine.add(CARD, 0x6282, "ib_arbel", "mthca0", state="running")
+    machine.add("0000:02:00.0", 0x6282, "ib_arbel", state=state)
+    machine.add("0000:03:00.0", 0x6274, "ib_mthca", "mthca1")
+    done = machine.run("selftest", "--all", "--json")
+    said = json.loads(done.stdout)
+    assert done.returncode == status
+    assert [card["result"] for card in said["cards"]] == ["skip", result, "skip"]
+    assert re.findall(r"^card +(.*)", (machine.root / said["report"]).read_text(), re.M) == [
+        CARD, "0000:02:00.0", "0000:03:00.0"]
