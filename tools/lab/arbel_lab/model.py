@@ -17,7 +17,7 @@ class Model:
         self._sockets = sockets
         cards = [card for node in range(options.nodes) for card in options.cards_of(node + 1)]
         argv = [str(BUILD / "bin/arbel-model"), "--control", str(self.control),
-                "--cable", "0.1=1.1" if len(cards) == 2 else "0.1=0.2"]
+                "--cable", "0.1=1.1" if len(cards) > 1 else "0.1=0.2"]
         for card in cards:
             argv += ["--card", ",".join([f"chip={options.chip_of(card)}",
                                          f"socket={self.socket(card)}", *options.switches])]

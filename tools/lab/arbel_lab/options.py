@@ -25,6 +25,7 @@ class Options:
     peer_arch: str = ""
     peer_chip: str = ""
     second_chip: str = ""               # another card in a lone guest, at the cable's far end
+    spare_cards: int = 0                # up to 6 more beside those two, with no cable
     switches: tuple[str, ...] = ()      # NAME=VALUE, for every card of the model
     pcap: str = ""                      # these two are files in the sysroot
     trace: str = ""
@@ -35,8 +36,8 @@ class Options:
 
     def cards_of(self, node: int) -> list[int]:
         """A lone Sinai has no second port to cable to, so it gets a twin."""
-        two = self.nodes == 1 and (self.second_chip or self.chip == "sinai")
-        return [0, 1] if two else [node - 1]
+        two = self.nodes == 1 and (self.second_chip or self.spare_cards or self.chip == "sinai")
+        return list(range(2 + self.spare_cards)) if two else [node - 1]
 
     def chip_of(self, card: int) -> str:
         return card == 1 and (self.peer_chip or self.second_chip) or self.chip
