@@ -205,3 +205,21 @@ def test_selftest_of_all_cards(machine, state, result, status):
     assert [card["result"] for card in said["cards"]] == ["skip", result, "skip"]
     assert re.findall(r"^card +(.*)", (machine.root / said["report"]).read_text(), re.M) == [
         CARD, "0000:02:00.0", "0000:03:00.0"]
+
+
+@pytest.mark.parametrize("line, offered", [
+    ("top ", [CARD, "mthca0", "ib0"]), ("status --c", ["--check"]),
+    ("selftest -", ["--all", "--json", "--report"])])
+def test_completion(machine, line, offered):
+    machine.add(CARD, 0x6282, "ib_arbel", "mthca0")
+    machine.interface("ib0", 2, card=CARD)
+    # With stand-ins for two functions of bash-completion.
+    script = f"""
+        _init_completion() {{
+            words=("${{line[@]}}") cword=$((${{#line[@]}} - 1)) cur=${{line[-1]}} prev=${{line[-2]}}
+        }}
+        __ltrim_colon_completions() {{ :; }}
+        . {TOP}/tools/arbelctl/completion.bash
+        line=("$0" "$@"); _arbelctl; echo "${{COMPREPLY[@]}}"
+    """
+    assert machine.run(*line.split(" "), under=("bash", "-c", script)).stdout.split() == offered
