@@ -21,7 +21,8 @@
 #define EXIT_TROUBLE	2
 #define CONTROL_CLIENTS	16
 #define MAX_SETTINGS	64
-#define MAX_TRACE_MIB	(1 << 20)
+#define DEFAULT_MIB	1024
+#define MAX_MIB		(1 << 20)
 
 static const char help[] =
 	"Usage: arbel-model --card SETTINGS... [--cable CARD.PORT=CARD.PORT]... [OPTION]...\n"
@@ -33,6 +34,7 @@ static const char help[] =
 	"  --cable A.P=B.Q   join port P of card A to port Q of card B\n"
 	"  --control PATH    take commands and faults on this socket\n"
 	"  --pcap FILE       write every packet to FILE\n"
+	"  --pcap-mib N      end the capture at N MiB (default: 1024)\n"
 	"  --trace FILE      write all that crosses the cards' boundary to FILE, by field name\n"
 	"  --trace-mib N     end the trace at N MiB (default: 1024)\n"
 	"  --help            show this text\n"
@@ -122,17 +124,17 @@ struct options {
 	const char *control;
 	const char *pcap;
 	const char *trace;
+	u64 pcap_mib;
 	u64 trace_mib;
 };
 
-static u64 parse_trace_mib(const char *text)
+static u64 parse_mib(const char *option, const char *text)
 {
 	char *end;
 	u64 mib = strtoull(text, &end, 10);
 
-	if (!isdigit((u8)*text) || *end || !mib || mib > MAX_TRACE_MIB)
-		errx(EXIT_TROUBLE, "--trace-mib %s: not a number from 1 to %d", text,
-		     MAX_TRACE_MIB);
+	if (!isdigit((u8)*text) || *end || !mib || mib > MAX_MIB)
+		errx(EXIT_TROUBLE, "%s %s: not a number from 1 to %d", option, text, MAX_MIB);
 	return mib;
 }
 
@@ -143,13 +145,14 @@ static struct options build_model(int argc, char **argv)
 		{ "cable", required_argument, NULL, 'l' },
 		{ "control", required_argument, NULL, 's' },
 		{ "pcap", required_argument, NULL, 'p' },
+		{ "pcap-mib", required_argument, NULL, 'P' },
 		{ "trace", required_argument, NULL, 't' },
 		{ "trace-mib", required_argument, NULL, 'm' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
 	char *cables[MAX_CARDS * CARD_MAX_PORTS / 2];
-	struct options options = { .trace_mib = TRACE_DEFAULT_MIB };
+	struct options options = { .pcap_mib = DEFAULT_MIB, .trace_mib = DEFAULT_MIB };
 	unsigned int cable_count = 0;
 	int option;
 
@@ -171,11 +174,14 @@ static struct options build_model(int argc, char **argv)
 		case 'p':
 			options.pcap = optarg;
 			break;
+		case 'P':
+			options.pcap_mib = parse_mib("--pcap-mib", optarg);
+			break;
 		case 't':
 			options.trace = optarg;
 			break;
 		case 'm':
-			options.trace_mib = parse_trace_mib(optarg);
+			options.trace_mib = parse_mib("--trace-mib", optarg);
 			break;
 		case 'h':
 			fputs(help, stdout);
@@ -258,7 +264,7 @@ int main(int argc, char **argv)
 		listen_on(options.control, CONTROL_CLIENTS, control_serve, &model);
 	/* Last, so that a second model with the same arguments spares the first one's files. */
 	if (options.pcap) {
-		capture = capture_open(options.pcap);
+		capture = capture_open(options.pcap, options.pcap_mib << 20);
 		if (!capture)
 			err(EXIT_TROUBLE, "cannot write %s", options.pcap);
 		engine_call(model.engine, attach_capture, capture);
@@ -279,6 +285,10 @@ int main(int argc, char **argv)
 	while (model.cards)
 		bus_destroy(model.slots[--model.cards]);
 	engine_destroy(model.engine);
+	if (capture && capture_is_cut(capture))
+		warnx("the capture was cut at %llu MiB; --pcap-mib sets that", options.pcap_mib);
+	if (trace && trace_is_cut(trace))
+		warnx("the trace was cut at %llu MiB; --trace-mib sets that", options.trace_mib);
 	errno = capture ? capture_close(capture) : 0;
 	if (errno)
 		err(EXIT_TROUBLE, "%s is cut short", options.pcap);

@@ -20,17 +20,24 @@
 
 struct capture {
 	FILE *file;
+	u64 room;
 	int error;
+	bool cut;
 };
 
 /* Flushed each time, so that the file can be read while the model runs. */
 static void append(struct capture *capture, const void *data, size_t len)
 {
+	if (len > capture->room) {
+		capture->cut = true;
+		return;
+	}
+	capture->room -= len;
 	if (!capture->error && (fwrite(data, len, 1, capture->file) != 1 || fflush(capture->file)))
 		capture->error = errno;
 }
 
-struct capture *capture_open(const char *path)
+struct capture *capture_open(const char *path, u64 limit)
 {
 	const struct {
 		u32 magic;
@@ -43,6 +50,7 @@ struct capture *capture_open(const char *path)
 
 	if (!capture)
 		return NULL;
+	capture->room = limit;
 	capture->file = fopen(path, "we");
 	if (!capture->file) {
 		free(capture);
@@ -71,9 +79,13 @@ void capture_packet(struct capture *capture, const struct packet *packet)
 		u16 erf_wire_length;
 		u8 wire[PACKET_MAX + PACKET_VCRC_SIZE];
 	} record = { .erf_type = ERF_INFINIBAND, .erf_flags = ERF_VARYING_LENGTH };
-	size_t len = packet_seal(packet, record.wire);
 	struct timespec now;
+	size_t len;
 
+	/* A shorter packet might still fit, but the gap before it would look like a loss. */
+	if (capture->cut)
+		return;
+	len = packet_seal(packet, record.wire);
 	clock_gettime(CLOCK_REALTIME, &now);
 	record.seconds = now.tv_sec;
 	record.nanoseconds = now.tv_nsec;
@@ -83,6 +95,11 @@ void capture_packet(struct capture *capture, const struct packet *packet)
 	record.erf_length = htobe16(record.length);
 	record.erf_wire_length = htobe16(len);
 	append(capture, &record, offsetof(struct record, wire) + len);
+}
+
+bool capture_is_cut(const struct capture *capture)
+{
+	return capture->cut;
 }
 
 int capture_close(struct capture *capture)

@@ -74,6 +74,11 @@ bool trace_attach(struct trace *trace, struct card *card)
 	return true;
 }
 
+bool trace_is_cut(const struct trace *trace)
+{
+	return trace->ended && !trace->error;
+}
+
 int trace_close(struct trace *trace)
 {
 	int error = trace->error;

@@ -5,8 +5,6 @@
 
 #include "util/base.h"
 
-#define TRACE_DEFAULT_MIB	1024
-
 struct card;
 struct trace;
 
@@ -14,6 +12,8 @@ struct trace;
 struct trace *trace_open(const char *path, u64 limit);
 /* On the worker. False without memory. */
 bool trace_attach(struct trace *trace, struct card *card);
+/* Whether a line has been left out because of the limit. */
+bool trace_is_cut(const struct trace *trace);
 /* Once its cards are gone. Returns 0, or the errno of the first write that failed. */
 int trace_close(struct trace *trace);
 

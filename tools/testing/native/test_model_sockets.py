@@ -113,6 +113,7 @@ def memory():
     ("--card socket=a --pcap no/file", "cannot write no/file"),
     ("--card socket=a --trace no/file", "cannot write no/file"),
     ("--card socket=a --trace-mib 0", "not a number from 1"),
+    ("--card socket=a --pcap-mib 1M", "--pcap-mib 1M: not a number from 1"),
     ("--card socket=a extra", "not an option"),
 ], ids=lambda text: text[:50])
 def test_bad_arguments_name_the_cause(tmp_path, arguments, cause):

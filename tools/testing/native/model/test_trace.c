@@ -232,10 +232,12 @@ static void test_the_trace_ends_at_its_limit_and_says_so(void **state)
 	static const char last[] = " 0 # limit     the trace is full and ends here\n";
 
 	start_trace(1000);
+	assert_false(trace_is_cut(trace));
 	for (int i = 0; i < 100; i++)
 		assert_int_equal(host_command(host, CMD_NOP, 0, 0), STATUS_OK);
 	assert_in_range(strlen(news()), 900, 1000 + 10 + strlen(last));
 	assert_string_equal(text + strlen(text) - strlen(last), last);
+	assert_true(trace_is_cut(trace));
 }
 
 #define TRACED(name)	cmocka_unit_test_setup_teardown(name, open_rig, end_trace)
