@@ -8,6 +8,7 @@ import pytest
 from arbel_lab import build, session
 from arbel_lab.common import LabError
 from arbel_lab.options import Options
+from progress import Progress
 from schedule import LongestFirst, group_of
 
 pytest.register_assert_rewrite("kernel_cases", "perftests", "scenarios", "verbs_cases")
@@ -18,6 +19,11 @@ def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="run the long tests too")
     parser.addoption("--native", action="store_true", help="run only the tests of native/")
     parser.addoption("--soak-minutes", type=int, default=20, help="how long the soak runs")
+
+
+def pytest_configure(config):
+    if config.getoption("--all") and not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Progress(config))
 
 
 def pytest_ignore_collect(collection_path, config):

@@ -28,22 +28,32 @@ class LongestFirst(LoadGroupScheduling):
         super().__init__(config, log)
         self.file = BUILD / ("seconds-all.json" if config.getoption("--all") else "seconds.json")
         try:
-            self.before = json.loads(self.file.read_text())
+            self.known = json.loads(self.file.read_text())
         except (FileNotFoundError, ValueError):
-            self.before = {}
+            self.known = {}
         self.seconds = collections.Counter()
         config.pluginmanager.register(self)
 
     def _assign_work_unit(self, node):
-        longest = max(self.workqueue, key=lambda group: self.before.get(group, math.inf))
+        longest = max(self.workqueue, key=lambda group: self.known.get(group, math.inf))
         self.workqueue.move_to_end(longest, last=False)
         super()._assign_work_unit(node)
 
     def pytest_runtest_logreport(self, report):
         self.seconds[self._split_scope(report.nodeid)] += report.duration
 
+    def mark_test_complete(self, node, item_index, duration=0):
+        """Saves the seconds now, because a long run is often interrupted."""
+        group = self._split_scope(self.registered_collections[node][item_index])
+        super().mark_test_complete(node, item_index, duration)
+        # A part of a group shows only that the whole takes at least as long.
+        whole = all(self.assigned_work[node][group].values())
+        self.known[group] = max(self.seconds[group], 0 if whole else self.known.get(group, 0))
+        pending = self.file.with_suffix(".new")
+        pending.write_text(json.dumps(self.known, indent=0))
+        pending.rename(self.file)
+
     def pytest_terminal_summary(self, terminalreporter):
-        self.file.write_text(json.dumps(self.before | self.seconds, indent=0))
         terminalreporter.section("slowest 15 groups")
         for group, seconds in self.seconds.most_common(15):
             terminalreporter.line(f"{seconds:.0f}s {group}")
