@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 
+include $(TOP)/packaging/version.mk
+
 DISPATCH_FLAGS := $(RUNTIME_FLAGS) -Idispatch
 DISPATCH_SOURCES := $(filter-out dispatch/example.c,$(wildcard dispatch/*.c))
 DISPATCH_OBJS := $(call objects,dispatch,$(DISPATCH_SOURCES),$(DISPATCH_FLAGS)) $(RUNTIME_OBJS)
@@ -13,3 +15,12 @@ $(call link,dispatch,lib/$(DISPATCH_SONAME),$(DISPATCH_OBJS) dispatch/libarbel-d
 dispatch all: $O/lib/libarbel-dispatch.so
 $O/lib/libarbel-dispatch.so: $O/lib/$(DISPATCH_SONAME)
 	$Qln -sf $(<F) $@
+
+# For programs that use the library from the build tree. They find it there when they run, too.
+dispatch all: $O/include/arbel-dispatch.h $O/lib/pkgconfig/libarbel-dispatch.pc
+$O/include/arbel-dispatch.h: dispatch/arbel-dispatch.h
+	$Qinstall -D -m 644 $< $@
+$O/lib/pkgconfig/libarbel-dispatch.pc: dispatch/libarbel-dispatch.pc.in $(CHANGELOG)
+	@mkdir -p $(@D)
+	$Qsed -e 's|@LIBDIR@|$O/lib|; s|@INCLUDEDIR@|$O/include|; s|@VERSION@|$(VERSION)|' \
+		-e '/^Libs:/s|$$| -Wl,-rpath,$${libdir}|' $< >$@

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
-from . import cli, kernels, sandbox, sysroot, tree
+from . import arm64, cli, kernels, sandbox, sysroot, tree
 from .common import BUILD, LabError, say
 
 
@@ -19,8 +19,18 @@ def _prepare(args: argparse.Namespace) -> None:
         root.unpack_source("rdma-core")
     for name in cli.machines(args).kernels():
         kernels.provide(name)
+        _add_packages(name, getattr(args, "package", []))
     if args.verb == "check":
         _prepare_tests(args.all, args.native)
+
+
+def _add_packages(kernel: str, packages: list[str]) -> None:
+    """To the files that guests of this kernel see."""
+    if kernels.is_arm64(kernel):
+        arm64.provide_root(packages)
+    else:
+        with sysroot.held() as root:
+            root.install(packages)
 
 
 def _prepare_tests(long: bool, native: bool) -> None:
@@ -61,6 +71,7 @@ def _enter(args: argparse.Namespace) -> int:
         raise LabError(f"--share: {args.share} is not a folder; create it first")
     if BUILD.exists() and not os.access(BUILD, os.W_OK):
         raise LabError(f"{BUILD} is another user's; as that user, run: make clean")
+    variables = cli.variables(args, os.environ)
     outputs = {option: sandbox.host_file(option, getattr(args, option), share)
                for option in ("pcap", "trace") if getattr(args, option, "")}
     if len(set(outputs.values())) < len(outputs):
@@ -69,7 +80,7 @@ def _enter(args: argparse.Namespace) -> int:
     sandbox.require_namespaces()
     _prepare(args)
     line = sandbox.command(["python3", "-m", "arbel_lab.inside", *sys.argv[1:]], share=share,
-                           outputs=outputs, readable=readable)
+                           outputs=outputs, readable=readable, variables=variables)
     os.execvp(line[0], line)
 
 

@@ -96,6 +96,9 @@ class Channel:
             job.ended.set()
         return job
 
+    def unfinished(self) -> list[Job]:
+        return list(self._jobs.values())
+
     def quit(self) -> None:
         self.send(0, _Kind.QUIT)
 
@@ -114,5 +117,5 @@ class Channel:
                         del self._jobs[number]
         self.closed = True
         self.greeted.set()
-        for job in list(self._jobs.values()):
+        for job in self.unfinished():
             job.ended.set()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 import sys
-from typing import Callable, NoReturn
+from typing import Callable, Mapping, NoReturn
 
 from . import kernels
 from .common import LabError, say
@@ -28,6 +28,19 @@ def _bounded(low: int, high: int) -> Callable[[str], int]:
 def _setting(text: str) -> str:
     if not re.fullmatch(r"[\w.-]+=\S+", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return text
+
+
+def _variable(text: str) -> str:
+    if not re.match(r"[A-Za-z_][A-Za-z0-9_]*(=|\Z)", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a variable's NAME, or NAME=VALUE")
+    return text
+
+
+def _package(text: str) -> str:
+    """apt would take a dash at the start for an option, and one at the end for a removal."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+]", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not the name of one Debian package")
     return text
 
 
@@ -63,6 +76,9 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
     run.add_argument("--pcap", metavar="FILE", default="", help="capture the cable")
     run.add_argument("--trace", metavar="FILE", default="",
                      help="write all that crosses the card's boundary, by field name")
+    for name, size in ("pcap", Options.pcap_mib), ("trace", Options.trace_mib):
+        run.add_argument(f"--{name}-mib", type=_bounded(1, 1 << 20), default=size, metavar="MIB",
+                         help=f"the size at which --{name} stops (default: {size})")
     run.add_argument("--timeout", type=_bounded(1, 1 << 20), metavar="SECONDS",
                      help="for the boot and CMD together (default: 1800; none for a shell)")
 
@@ -88,6 +104,10 @@ def parse() -> argparse.Namespace:
     _add_run_options(run)
     for verb in execute, run:
         verb.add_argument("--share", metavar="DIR", help="show DIR, writable, at /share")
+        verb.add_argument("--env", type=_variable, action="append", default=[],
+                          metavar="NAME[=VALUE]", help="set a variable, or pass one of yours on")
+        verb.add_argument("--package", type=_package, action="append", default=[], metavar="NAME",
+                          help="add a Debian package")
         verb.add_argument("--no-build", action="store_true", help="use the build as it is")
         verb.add_argument("command", nargs=argparse.REMAINDER, metavar="-- CMD...",
                           help="default: a shell")
@@ -117,6 +137,17 @@ def machines(args: argparse.Namespace) -> Options:
     if args.verb != "run":
         return Options()
     return Options(kernel=args.kernel, arch=args.arch, peer_arch=args.peer_arch, nodes=args.nodes)
+
+
+def variables(args: argparse.Namespace, host: Mapping[str, str]) -> dict[str, str]:
+    """What --env asks for. A name without a value has the one in `host`."""
+    found = {}
+    for text in getattr(args, "env", ()):
+        name, equals, value = text.partition("=")
+        if not equals and name not in host:
+            raise LabError(f"--env {name}: that variable is not set; export it, or give a value")
+        found[name] = value if equals else host[name]
+    return found
 
 
 def main(body: Callable[[argparse.Namespace], int]) -> NoReturn:

@@ -37,6 +37,11 @@ def tail(path: Path, count: int = 25) -> str:
     return "\n".join(path.read_text(errors="replace").splitlines()[-count:])
 
 
+def ending(status: int) -> str:
+    """What a return code of subprocess means, as the rest of a sentence."""
+    return f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+
+
 @contextlib.contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Exclude other lab processes. The lock lasts as long as we do, or a step() that we start."""

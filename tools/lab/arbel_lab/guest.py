@@ -2,6 +2,7 @@
 """One running guest: its commands, its console and QEMU's monitor."""
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 import shlex
@@ -11,9 +12,9 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from . import kernels, qemu, sandbox
+from . import arm64, kernels, qemu, sandbox
 from .channel import Channel, Job, Sink
-from .common import BUILD, LabError, tail
+from .common import BUILD, LabError, ending, tail
 from .model import Model
 from .options import Options
 
@@ -31,6 +32,8 @@ class Guest:
                  terminal: bool) -> None:
         """Start booting. With `terminal`, the guest's /dev/hvc0 is our own terminal."""
         kernel = kernels.find(options.kernel_of(node))
+        if options.arch_of(node) == "arm64":
+            kernel.root = arm64.root(options.packages)
         self.node = node
         self.driver = options.driver_of(node)
         self.provider = options.provider_of(node)
@@ -38,6 +41,7 @@ class Guest:
         self.console = logs / f"node{node}.log"
         self._monitor = sockets / f"qmp{node}"
         self._console_checked = 0
+        self._booting = True
         self.env = {
             **sandbox.ENVIRONMENT,
             "PYTHONDONTWRITEBYTECODE": "1",
@@ -73,19 +77,40 @@ class Guest:
                 stdout=None if terminal else log, stderr=log, pass_fds=[theirs.fileno()],
                 start_new_session=not terminal)
         self._channel = Channel(ours)
+        self.greeted = self._channel.greeted
 
-    def _trouble(self, what: str) -> str:
-        return f"node {self.node} {what}; its console ends:\n{tail(self.console)}"
+    def trouble(self, what: str) -> str:
+        """With the end of the console, from the start of the kernel's report if it has made one."""
+        lines = tail(self.console, 100).splitlines()
+        report = next((at for at, line in enumerate(lines) if _REPORT.search(line)), len(lines))
+        text = "\n".join(lines[max(min(report, len(lines) - 25), 0):])
+        return f"node {self.node} {what}; its console ends:\n{text or '(it is empty)'}"
+
+    def trouble_in(self, job: Job) -> str:
+        """For a job that has failed, or has not ended in time."""
+        what = f"failed with status {job.status}" if job.status else "timed out"
+        return f"{self.trouble(f'{what} in: {job.command}')}\n{job.stdout}{job.stderr}".rstrip()
+
+    def require_alive(self) -> None:
+        if not self._channel.closed:
+            return
+        commands = " and in: ".join(job.command for job in self._channel.unfinished())
+        what = "died" + (" while booting" if self._booting else commands and f" in: {commands}")
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            if status := self.process.wait(5):
+                what += f"; QEMU {ending(status)}"
+        raise LabError(self.trouble(what))
 
     def await_boot(self, timeout: float) -> None:
-        if not self._channel.greeted.wait(timeout):
-            raise GuestTimeout(self._trouble("timed out while booting"))
-        if self._channel.closed:
-            raise LabError(self._trouble("died while booting"))
+        if not self.greeted.wait(timeout):
+            raise GuestTimeout(self.trouble("timed out while booting"))
+        self.require_alive()
+        self._booting = False
 
     def reboot(self, command: str, timeout: float = 600) -> None:
         """Run a command that starts another kernel in this machine, and wait for that one."""
-        self._channel.greeted.clear()
+        self.greeted.clear()
+        self._booting = True
         self.start(command)
         self.await_boot(timeout)
 
@@ -101,11 +126,11 @@ class Guest:
 
     def wait(self, job: Job, timeout: float | None = 180, check: bool = True) -> Job:
         if not job.ended.wait(timeout):
+            message = self.trouble_in(job)
             job.signal(signal.SIGKILL)
-            raise GuestTimeout(self._trouble(f"timed out in: {job.command}")
-                               + f"\n{job.stdout}{job.stderr}".rstrip())
+            raise GuestTimeout(message)
         if job.status is None:
-            raise LabError(self._trouble(f"died in: {job.command}"))
+            self.require_alive()
         if check and job.status:
             raise LabError(f"node {self.node}: status {job.status} from: {job.command}\n"
                            f"{job.stdout}{job.stderr}".rstrip())
@@ -152,7 +177,7 @@ class Guest:
         try:
             self.process.wait(timeout)
         except subprocess.TimeoutExpired:
-            raise GuestTimeout(self._trouble("timed out while powering off")) from None
+            raise GuestTimeout(self.trouble("timed out while powering off")) from None
 
     def kill(self) -> None:
         self.process.terminate()    # lets QEMU restore the terminal

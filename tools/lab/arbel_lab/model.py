@@ -2,11 +2,12 @@
 """Runs arbel-model for a lab's guests and speaks to its control socket."""
 from __future__ import annotations
 
+import re
 import socket
 import subprocess
 from pathlib import Path
 
-from .common import BUILD, LabError, tail
+from .common import BUILD, LabError, ending, tail
 from .options import Options
 
 
@@ -22,9 +23,9 @@ class Model:
             argv += ["--card", ",".join([f"chip={options.chip_of(card)}",
                                          f"socket={self.socket(card)}", *options.switches])]
         if options.pcap:
-            argv += ["--pcap", options.pcap]
+            argv += ["--pcap", options.pcap, "--pcap-mib", str(options.pcap_mib)]
         if options.trace:
-            argv += ["--trace", options.trace]
+            argv += ["--trace", options.trace, "--trace-mib", str(options.trace_mib)]
         with open(self.log, "w") as log:
             self.process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stderr=log,
                                             stdout=subprocess.PIPE, start_new_session=True)
@@ -55,6 +56,19 @@ class Model:
         return [line for line in self.log.read_text(errors="replace").splitlines()
                 if line.startswith("violation:")]
 
+    def cuts(self) -> list[str]:
+        """Once it has stopped: its words on each file that reached its size."""
+        return re.findall(r"^arbel-model: (the \w+ was cut at .*)",
+                          self.log.read_text(errors="replace"), re.M)
+
+    def _ended(self) -> LabError:
+        log = tail(self.log)
+        return LabError(f"the model {ending(self.process.returncode)}" + (log and f":\n{log}"))
+
+    def require_alive(self) -> None:
+        if self.process.poll() is not None:
+            raise self._ended()
+
     def stop(self) -> None:
         self.process.terminate()
         try:
@@ -62,5 +76,4 @@ class Model:
         except subprocess.TimeoutExpired:
             self.process.kill()
         if self.process.wait():
-            raise LabError(f"the model ended with status {self.process.returncode}:\n"
-                           + tail(self.log))
+            raise self._ended()

@@ -29,6 +29,9 @@ class Options:
     switches: tuple[str, ...] = ()      # NAME=VALUE, for every card of the model
     pcap: str = ""                      # these two are files in the sysroot
     trace: str = ""
+    pcap_mib: int = 1024                # the sizes at which they stop
+    trace_mib: int = 1024
+    packages: tuple[str, ...] = ()      # added to arm64 guests; the others see the sysroot's
     share: str = ""                     # a folder in the sysroot, shown at /share
     connect: bool = True                # start opensm and IPoIB
     kernel_args: tuple[str, ...] = ()

@@ -2,6 +2,7 @@
 """Enters the sysroot with bubblewrap. The checkout is /src in there, and the cache /cache."""
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -18,15 +19,18 @@ ENVIRONMENT = {
     "HOME": "/tmp",
     "LANG": "C.UTF-8",
     "PATH": f"/src/build/lab/bin:/src/tools/lab/guest:{SYSTEM_PATH}",
+    "PKG_CONFIG_PATH": "/src/build/lab/lib/pkgconfig",
     "PYTHONPATH": "/src/tools/lab",
     "RDMA_CORE_SRC": "/usr/src/rdma-core",
 }
 _PASSED_ON = ("TERM", "CI", "http_proxy", "https_proxy", "no_proxy")
+_CARRIER = "ARBEL_LAB_VARIABLES"    # holds the user's, which must not reach the lab's own build
 
 
 def command(argv: Sequence[str], *, admin: bool = False, share: Path | None = None,
             outputs: Mapping[str, Path] | None = None,
-            readable: Mapping[Path, Path] | None = None) -> list[str]:
+            readable: Mapping[Path, Path] | None = None,
+            variables: Mapping[str, str] | None = None) -> list[str]:
     """The command line that runs argv in the sysroot. Only `admin` may change it or go online.
 
     All processes in there die with the first one, or with the caller.
@@ -48,6 +52,8 @@ def command(argv: Sequence[str], *, admin: bool = False, share: Path | None = No
 
     env = {**ENVIRONMENT, "ARBEL_LAB_CACHE": "/cache", "PYTHONDONTWRITEBYTECODE": "1"}
     env.update({name: os.environ[name] for name in _PASSED_ON if name in os.environ})
+    if variables:
+        env[_CARRIER] = json.dumps(variables)
     if admin:
         for file in "/etc/resolv.conf", "/etc/hosts":
             line += ["--ro-bind-try", file, file]
@@ -57,6 +63,11 @@ def command(argv: Sequence[str], *, admin: bool = False, share: Path | None = No
         env.update(PATH=f"/usr/lib/ccache:{env['PATH']}", CCACHE_DIR="/cache/ccache",
                    CCACHE_MAXSIZE="2G")
     return [*line, "env", "-i", *(f"{name}={value}" for name, value in env.items()), *argv]
+
+
+def take_variables() -> dict[str, str]:
+    """Inside the sysroot: the `variables` that command() was given."""
+    return dict(json.loads(os.environ.pop(_CARRIER, "{}")))
 
 
 def host_file(option: str, name: str, share: Path | None) -> Path:

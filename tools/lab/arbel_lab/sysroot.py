@@ -12,15 +12,17 @@ import subprocess
 from typing import Iterator, Sequence
 
 from . import sandbox
-from .common import CACHE, LAB, SYSROOT, LabError, locked, staged, step
+from .common import CACHE, LAB, SYSROOT, LabError, locked, say, staged, step
 
 SUITE = "trixie"
 OLD_SUITE = "bookworm"
 BACKPORTS = f"{SUITE}-backports"
 
-# Names what the sysroot holds. It is absent while the sysroot changes, so one that an
-# interrupted run left behind is made again.
+# Names what the sysroot holds. It is set aside while the sysroot changes, so a change that an
+# interrupted run left behind is noticed.
 _CONTENTS = SYSROOT / "var/lib/arbel-lab"
+_SET_ASIDE = SYSROOT / "var/lib/arbel-lab.before"
+_DPKG_BEFORE = "var/lib/arbel-lab.dpkg"     # dpkg's status file, from before the last change
 _APT_OPTIONS = CACHE / "apt.conf"
 
 _PINS = f"""\
@@ -110,14 +112,31 @@ def _contents() -> set[str]:
     return set(_CONTENTS.read_text().split())
 
 
+def _undo_change() -> None:
+    """Makes the sysroot whole again, if dpkg can. If not, the next command makes a new one."""
+    try:
+        _admin("undoing the install", ["/src/tools/lab/undo-install", f"/{_DPKG_BEFORE}"])
+    except LabError as error:
+        say(str(error))
+        _SET_ASIDE.unlink()
+    else:
+        _SET_ASIDE.rename(_CONTENTS)
+
+
 @contextlib.contextmanager
 def _changing(added: set[str]) -> Iterator[None]:
     held = _contents()
-    _CONTENTS.unlink()
-    yield
+    shutil.copy(SYSROOT / "var/lib/dpkg/status", SYSROOT / _DPKG_BEFORE)
+    _CONTENTS.rename(_SET_ASIDE)
+    try:
+        yield
+    except LabError:
+        _undo_change()
+        raise
     pending = _CONTENTS.with_suffix(".new")
     pending.write_text("\n".join(sorted(held | added)))
     pending.rename(_CONTENTS)
+    _SET_ASIDE.unlink()
 
 
 class Sysroot:
@@ -125,6 +144,8 @@ class Sysroot:
 
     def __init__(self) -> None:
         self._updated = False
+        if not is_whole() and _SET_ASIDE.exists():
+            _undo_change()
         if not is_whole():
             _bootstrap()
 
@@ -144,11 +165,13 @@ class Sysroot:
         if not wanted:
             return
         self._update()
-        # A kernel from backports must not take linux-source and linux-libc-dev along.
+        # A kernel from backports must not take linux-source and linux-libc-dev along, and a
+        # misspelt name must not be tried as a regular expression.
         apt = ["apt-get", "-y", "--no-remove", "-o", "APT::Get::Upgrade-By-Source-Package=false",
-               *(["-t", suite] if suite else []), "install", *sorted(wanted)]
+               "-o", "APT::Cmd::Pattern-Only=true", *(["-t", suite] if suite else []),
+               "install", *sorted(wanted)]
         names = ", ".join(sorted(wanted)) if len(wanted) < 4 else f"{len(wanted)} packages"
-        # Downloading first keeps a network failure from costing the whole sysroot.
+        # Downloading first leaves nothing to undo after a wrong name or a network failure.
         _admin(f"downloading {names}", [*apt, "--download-only"])
         with _changing(wanted):
             _admin(f"installing {names}", ["sh", "-c", '"$@" && apt-get clean', "-", *apt])
