@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The mem-free half of path_rig.c, which includes it: a card that reads doorbell records. */
+/* The mem-free half of rig_card.h, which includes it: a card that reads doorbell records. */
 #include <arbel/path/memfree/poll.h>
 #include <arbel/path/memfree/recv.h>
 #include <arbel/path/memfree/send.h>

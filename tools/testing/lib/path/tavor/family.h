@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * The Tavor half of path_rig.c, which includes it: a card that fetches WQEs the moment that a
+ * The Tavor half of rig_card.h, which includes it: a card that fetches WQEs the moment that a
  * doorbell rings, so whatever is written after it comes too late.
  */
 #include <arbel/path/tavor/poll.h>
