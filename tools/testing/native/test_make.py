@@ -88,3 +88,20 @@ def test_a_kernel_that_is_too_old_gets_one_line(tmp_path):
         mount --bind {tmp_path}/rdma {common}/include/rdma
         make -s module O={tmp_path} KDIR={kernel.kdir}""", tmp_path, ALMALINUX)
     assert_stops_with("too old for ib_arbel: it lacks struct rdma_stat_desc", result)
+
+
+@pytest.mark.parametrize("first, status, last", [
+    (0, 0, "after-install"), (77, 0, "after-install"), (10, 1, "refresh-initramfs")])
+def test_the_rpm_builds_for_each_kernel_whatever_befell_the_first(tmp_path, first, status, last):
+    """The scriptlet alone, with stand-ins for what it calls."""
+    script = re.search(r"%posttrans dkms\n(.*?)\n\n", (TOP / "packaging/arbel.spec.in").read_text(),
+                       re.S)[1]
+    for kernel in "a", "b":
+        (tmp_path / kernel / "build").mkdir(parents=True)
+        (tmp_path / kernel / "build/Makefile").touch()
+    add_program(tmp_path, "dkms", f'[ $1 = add ] || echo $7; [ "$7" != a ] || exit {first}')
+    for name in "after-install", "refresh-initramfs":
+        add_program(tmp_path, name, f"echo {name}")
+    result = shell(script.replace("/lib/modules", str(tmp_path))
+                   .replace("%{_libexecdir}/arbel/", ""), tmp_path)
+    assert (result.returncode, result.stdout.split()) == (status, ["a", "b", last])
