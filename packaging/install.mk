@@ -35,6 +35,7 @@ USER_FILES := \
 	644:packaging/udev.rules.in:$(UDEV_RULES) \
 	755:packaging/restore-name:$(LIBEXECDIR)/restore-name \
 	755:packaging/fall-back:$(LIBEXECDIR)/fall-back \
+	755:packaging/keep-opensm:$(LIBEXECDIR)/keep-opensm \
 	755:packaging/refresh-initramfs:$(LIBEXECDIR)/refresh-initramfs \
 	755:packaging/after-install.in:$(LIBEXECDIR)/after-install \
 	755:packaging/hand-back.in:$(LIBEXECDIR)/hand-back \
@@ -81,9 +82,7 @@ uninstall: may-install
 	@$(if $(DESTDIR),,test ! -x $(LIBEXECDIR)/hand-back || $(LIBEXECDIR)/hand-back)
 	@rm -f $(foreach file,$(USER_FILES),"$(DESTDIR)$(call field,$(file),3)") \
 		"$(DESTDIR)$(LIBDIR)/libarbel-dispatch.so" "$(DESTDIR)$(LIBDIR)"/libibverbs/libarbel-rdmav*.so
-	@for folder in "$(DESTDIR)$(LIBEXECDIR)" "$(DESTDIR)$(DRACUT_MODULE)"; do \
-		test ! -d "$$folder" || rmdir "$$folder" || exit; \
-	done
+	@rm -rf "$(DESTDIR)$(LIBEXECDIR)" "$(DESTDIR)$(DRACUT_MODULE)"
 	@for module in "$(DESTDIR)"/lib/modules/*/updates/ib_arbel.ko; do \
 		test -e "$$module" || continue; \
 		rm "$$module" $(if $(DESTDIR),,&& /sbin/depmod $$(echo $$module | cut -d/ -f4)) || exit; \

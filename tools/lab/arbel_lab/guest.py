@@ -64,7 +64,7 @@ class Guest:
         ours, theirs = socket.socketpair()
         argv = [*qemu.machine(options, model, node), *qemu.linux(options, kernel, node),
                 "-chardev", f"file,id=console,path={self.console},append=on",
-                "-serial", "chardev:console", "-device", "virtio-serial-pci,max_ports=4",
+                "-serial", "chardev:console",
                 "-qmp", f"unix:{self._monitor},server=on,wait=off"]
         for name, backend in ("agent", f"fd={theirs.fileno()}"), ("model", f"path={model.control}"):
             argv += ["-chardev", f"socket,id={name},{backend}",

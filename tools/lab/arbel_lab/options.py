@@ -34,6 +34,7 @@ class Options:
     packages: tuple[str, ...] = ()      # added to arm64 guests; the others see the sysroot's
     share: str = ""                     # a folder in the sysroot, shown at /share
     connect: bool = True                # start opensm and IPoIB
+    suspends: bool = False              # the guest keeps its files and its agent through a suspend
     kernel_args: tuple[str, ...] = ()
     qemu_args: tuple[str, ...] = ()
 

@@ -70,6 +70,12 @@ def card_device(model: Model, card: int) -> dict[str, object]:
             "socket": {"type": "unix", "path": str(model.socket(card))}}
 
 
+def _place(options: Options, function: int) -> str:
+    """Linux resets a virtio device at a suspend, unless it is behind a port and says not to."""
+    return (f",bus=virtio,addr=0.{function},multifunction=on,x-pcie-pm-no-soft-reset=on"
+            if options.suspends else "")
+
+
 def linux(options: Options, kernel: Kernel, node: int) -> list[str]:
     """What boots the sysroot on a machine()."""
     args = [_KERNEL_ARGS, f"lab_name=node{node}", *options.kernel_args]
@@ -95,9 +101,12 @@ def linux(options: Options, kernel: Kernel, node: int) -> list[str]:
         args.append("intel_iommu=on iommu.strict=1")
     argv = ["-kernel", str(kernel.image), "-initrd", str(_initramfs(kernel)),
             "-append", " ".join(args)]
-    for tag, path in folders.items():
-        argv += ["-virtfs", f"local,mount_tag={tag},security_model=none,multidevs=remap,"
-                 f"path={path}"]
+    if options.suspends:
+        argv += ["-device", "pcie-root-port,id=virtio,chassis=16"]
+    for function, (tag, path) in enumerate(folders.items(), 1):
+        argv += ["-fsdev", f"local,id={tag},security_model=none,multidevs=remap,path={path}",
+                 "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}{_place(options, function)}"]
+    argv += ["-device", f"virtio-serial-pci,max_ports=4{_place(options, 0)}"]
     return [*argv, *options.qemu_args]
 
 

@@ -111,6 +111,8 @@ static bool run_port(const struct call *call, struct port *port)
 	fprintf(call->reply, " state=%s lid=%u sent=%llu received=%llu lost=%llu",
 		states[port->state], port->lid, port->counters[COUNTER_XMIT_PACKETS],
 		port->counters[COUNTER_RCV_PACKETS], port->cable.lost);
+	fprintf(call->reply, " words=%llu words_ever=%llu", port->counters[COUNTER_XMIT_WORDS],
+		port->words_ever_sent);
 	return true;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The control commands that make a card misbehave. */
 #include "control/request.h"
+#include "fabric/port.h"
 #include "firmware/hcr.h"
 #include "firmware/lifecycle.h"
 #include "queues/cq.h"
@@ -209,6 +210,21 @@ static bool fault_advance_cq(struct request *request)
 	return true;
 }
 
+static bool fault_advance_port(struct request *request)
+{
+	struct port *port;
+	u64 number, words;
+
+	if (!take_number(request, UINT8_MAX, &number) || !take_number(request, UINT32_MAX, &words))
+		return false;
+	port = card_port(request->card, number);
+	if (!port)
+		return refuse(request, "there is no port %llu", number);
+	port->counters[COUNTER_XMIT_WORDS] += words;
+	port->words_ever_sent += words;
+	return true;
+}
+
 /* A catastrophic error and a failed queue stay: only software can mend those. */
 static bool fault_clear(struct request *request)
 {
@@ -249,6 +265,7 @@ bool run_fault(struct request *request)
 		  fault_corrupt_cqe },
 		{ "cq-error", 2, 2, "CQN overrun|access", fault_cq_error },
 		{ "advance-cq", 2, 2, "CQN DELTA", fault_advance_cq },
+		{ "advance-port", 2, 2, "PORT WORDS", fault_advance_port },
 		{ "clear", 0, 0, "nothing", fault_clear },
 		{}
 	};

@@ -54,6 +54,7 @@ static void report_commands(const struct commands *commands, FILE *reply)
 		{ "commands_faulted", commands->faulted },
 		{ "commands_by_doorbell", commands->by_doorbell },
 		{ "commands_in_flight", in_flight },
+		{ "counter_reads", commands->counter_reads },
 		{}
 	});
 	for (unsigned int kind = 0; cmd_name(kind); kind++)

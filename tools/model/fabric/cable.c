@@ -108,6 +108,7 @@ static bool transmit(struct port *port, const struct packet *packet, bool loopba
 	if (!loopback) {
 		port->counters[COUNTER_XMIT_PACKETS]++;
 		port->counters[COUNTER_XMIT_WORDS] += packet->length / 4;
+		port->words_ever_sent += packet->length / 4;
 	}
 	if (cable->capture)
 		capture_packet(cable->capture, packet);

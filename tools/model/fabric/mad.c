@@ -1,11 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* MAD_IFC: hands a management datagram to the agent of its class. */
 #include "core/cmd.h"
+#include "core/dma.h"
 #include "fabric/mad.h"
 #include "fabric/port.h"
 #include "fabric/port_cmd.h"
 
 #define MAD_IFC_SKIP_MKEY	BIT(0)
+#define MAD_IFC_RECEIVED	BIT(2)
+
+bool mad_cmd_is_counter_read(struct card *card, const struct cmd *cmd)
+{
+	u8 header[MAD_DATA];
+
+	return cmd->opcode == CMD_MAD_IFC && !(cmd->op & MAD_IFC_RECEIVED) &&
+	       dma_copy(card, dma_try, cmd->in, header, sizeof(header), false) &&
+	       get(header, MAD_CLASS) == CLASS_PERFORMANCE &&
+	       get(header, MAD_ATTRIBUTE) == ATTRIBUTE_COUNTERS;
+}
 
 static enum mad_status answer(struct port *port, u8 *mad, bool subnet, bool trusted)
 {

@@ -15,6 +15,7 @@ struct port;
 #define MAD_STATUS		FIELD(0x04, 30, 16)	/* below a directed route's direction bit */
 #define MAD_TRANSACTION		0x08
 #define MAD_ATTRIBUTE		FIELD(0x10, 31, 16)
+#define ATTRIBUTE_COUNTERS	0x12	/* of the performance class */
 #define MAD_MODIFIER		0x14
 #define MAD_DATA		0x40		/* in both classes that firmware serves */
 #define SMP_MKEY		0x18

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The performance-management agent: a port's counters, which stop at their largest value. */
+#include "core/card.h"
 #include "fabric/mad.h"
 #include "fabric/port.h"
 
 #define ATTRIBUTE_CLASS_INFO	0x01
-#define ATTRIBUTE_COUNTERS	0x12
 
 #define CLASS_INFO_BASE_VERSION	FIELD(0x00, 31, 24)
 #define CLASS_INFO_VERSION	FIELD(0x00, 23, 16)
 #define CLASS_INFO_RESPONSE_TIME FIELD(0x04, 4, 0)
 #define RESPONSE_TIME		18	/* 4.096 us << 18, a second */
+
+enum { SET_CLEARS, SET_BLANK, SET_IGNORED };
 
 #define COUNTERS_PORT		FIELD(0x00, 23, 16)
 #define COUNTERS_SELECT		FIELD(0x00, 15, 0)
@@ -39,10 +41,12 @@ static enum mad_status port_counters(struct card *card, u8 *data, u32 number, u3
 	for (size_t i = 0; i < COUNTER_COUNT; i++) {
 		u64 largest = BIT(fields[i].high - fields[i].low + 1) - 1;
 
-		if (set && select & BIT(fields[i].select_bit))
+		if (set && select & BIT(fields[i].select_bit) &&
+		    card->sw.counter_set != SET_IGNORED)
 			port->counters[i] = 0;
-		put(data, fields[i].offset, fields[i].high, fields[i].low,
-		    MIN(port->counters[i], largest));
+		if (!set || card->sw.counter_set != SET_BLANK)
+			put(data, fields[i].offset, fields[i].high, fields[i].low,
+			    MIN(port->counters[i], largest));
 	}
 	return MAD_OK;
 }

@@ -49,6 +49,7 @@ struct port {
 	u64 node_guid;
 	u64 system_guid;
 	u64 counters[COUNTER_COUNT];
+	u64 words_ever_sent;		/* for tests; nothing clears it */
 	struct sma sma;
 	struct cable_end cable;
 };

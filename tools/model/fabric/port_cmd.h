@@ -19,5 +19,7 @@ u8 port_cmd_init(struct card *card, struct cmd *cmd);
 u8 port_cmd_close(struct card *card, struct cmd *cmd);
 u8 port_cmd_set(struct card *card, struct cmd *cmd);
 u8 mad_cmd_ifc(struct card *card, struct cmd *cmd);
+/* Whether the host itself reads or clears a port's counters with this command. */
+bool mad_cmd_is_counter_read(struct card *card, const struct cmd *cmd);
 
 #endif

@@ -285,7 +285,7 @@ static void start(struct card *card, const u32 *words)
 	};
 	struct cmd_slot *slot = find_free_slot(card, &cmd);
 	u64 delay = card->sw.cmd_us * NSEC_PER_USEC;
-	struct cmd_fault fault;
+	struct cmd_fault fault = {};
 
 	TRACE(card, command, &cmd, words);
 	card->commands->total++;
@@ -296,7 +296,11 @@ static void start(struct card *card, const u32 *words)
 		.card = card, .cmd = cmd, .phase = CMD_SLOT_WAITING, .timer.fn = proceed
 	};
 
-	fault = take_fault(card->commands, &cmd);
+	/* These come at any time, and would take the fault that a test means for a verb. */
+	if (mad_cmd_is_counter_read(card, &cmd))
+		card->commands->counter_reads++;
+	else
+		fault = take_fault(card->commands, &cmd);
 	switch (fault.how) {
 	case CMD_FAULT_HANG:
 		return;

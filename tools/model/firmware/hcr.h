@@ -48,7 +48,7 @@ struct commands {
 	struct cmd_slot slots[1 << LOG_MAX_COMMANDS];
 	struct cmd_slot *resize;	/* the one with cqes_to_wait */
 	struct cmd_fault faults[CMD_FAULTS];
-	u64 total, failed, faulted, by_doorbell;
+	u64 total, failed, faulted, by_doorbell, counter_reads;
 	u64 by_kind[CMD_KINDS];
 };
 

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Seeing inside the driver: the counters of `rdma stat`, and the tracepoints."""
+"""Seeing inside the driver: the counters of `rdma stat`, `rdma resource`, and the tracepoints."""
 import json
 import re
 
 import pytest
 
+from arbel_lab.common import TOP
 from kernel_cases import Cases
+from stacks import on
 from waiting import eventually
 
 TRACING = "/sys/kernel/tracing"
@@ -103,8 +105,36 @@ def test_tracepoints_show_commands_events_arming_and_errors(lab):
     Cases(lab).run("drain", context="softirq")
     trace = lab.run(f"echo 0 >{TRACING}/events/arbel/enable; cat {TRACING}/trace")
 
-    cqn = re.search(r"arbel_cmd: \S+ op=0x016 op_mod=0 in_mod=(\w+) status=0x00 err=0", trace)[1]
+    cqn = re.search(r"arbel_cmd: \S+ op=SW2HW_CQ op_mod=0 in_mod=(\w+) status=OK err=0", trace)[1]
     cqn = f"0x{int(cqn, 16):06x}"
     assert re.search(rf"arbel_cq_arm: \S+ cqn={cqn} solicited=0 counter=0", trace)
-    assert re.search(rf"arbel_event: \S+ eqn=\d+ type=0x00 subtype=0 number={cqn}", trace)
-    assert re.search(rf"arbel_cqe_error: \S+ cqn={cqn} qpn=\w+ syndrome=0x05", trace)
+    assert re.search(rf"arbel_event: \S+ eqn=\d+ type=COMPLETION subtype=0 number={cqn}", trace)
+    assert re.search(rf"arbel_cqe_error: \S+ cqn={cqn} qpn=\w+ syndrome=FLUSHED", trace)
+
+
+def test_tracepoints_have_a_name_for_each_constant():
+    headers = "".join((TOP / f"include/arbel/hw/{name}.h").read_text()
+                      for name in ("cmd", "eq", "cqe"))
+    constants = re.findall(r"^\tARBEL_(CMD|STATUS|EVENT|SYNDROME)_(\w+)\s*=", headers, re.M)
+    named = re.findall(r"NAMED\((\w+), (\w+)\)",
+                       (TOP / "drivers/infiniband/hw/arbel/hca/names.c").read_text())
+    assert set(constants) - set(named) == {("CMD", "DISABLE_LAM")}      # which is SYS_DIS
+
+
+@on("ours", long=["compat"])
+def test_the_manual_has_each_field_that_rdma_resource_shows(lab):
+    server = lab.nodes[0].start("exec ibv_srq_pingpong -d mthca0 -q 1 -r 20 -p 18600")
+    eventually(lambda: ":48A8 " in lab.run("cat /proc/net/tcp /proc/net/tcp6"))
+    shown = {kind: json.loads(lab.run(f"rdma -j -dd resource show {kind}"))
+             for kind in ("cq", "qp", "srq", "mr")}
+    server.signal(9)
+    srq, = (entry for entry in shown["srq"] if "pid" in entry)
+    assert [srq[f"drv_{key}"] for key in ("wqes", "wqe_bytes", "max_sge", "lwm")] == [32, 64, 1, 0]
+    qp, = (entry for entry in shown["qp"] if "pid" in entry)
+    assert all(qp[key] == srq[key] for key in ("drv_srqn", "drv_pd", "drv_usr_page"))
+
+    manual = (TOP / "Documentation/resources.md").read_text()
+    for kind, objects in shown.items():
+        section = re.search(rf"^## {kind.upper()}s$(.*?)(^## |\Z)", manual, re.M | re.S)[1]
+        fields = {key for entry in objects for key in entry if key.startswith("drv_")}
+        assert fields and fields - set(re.findall(r"`(drv_\w+)`", section)) == set()

@@ -33,6 +33,16 @@ def test_a_stuck_recovery_does_not_hold_up_a_reboot(lab):
 
 
 @pytest.mark.long
+def test_the_log_names_who_holds_up_a_recovery(lab):
+    jam_a_recovery(lab)
+    await_console(lab.nodes[0], " s for ib_stuck_test; unmount or disconnect")
+    assert lab.run("cat /sys/bus/pci/devices/0000:01:00.0/state") == "stopping\n"
+    assert "it reports an internal error" in lab.run(
+        "devlink health diagnose pci/0000:01:00.0 reporter fw_fatal")
+    lab.nodes[0].qmp("quit")
+
+
+@pytest.mark.long
 @pytest.mark.parametrize("prepare", [start_traffic, jam_a_recovery])
 def test_kexec_into_stock(lab, prepare):
     """ib_mthca turns bus mastering on before it resets the card."""

@@ -134,12 +134,12 @@ def packages(request, debs):
 class Host:
     """A guest as its owner's machine: none of the lab's settings, and udev under systemd."""
 
-    def __init__(self, lab):
-        self.lab, self.node, self.init = lab, lab.nodes[0], None
+    def __init__(self, lab, node=0):
+        self.lab, self.node, self.init = lab, lab.nodes[node], None
         del self.node.env["RDMAV_DRIVERS"], self.node.env["RDMA_CORE_SRC"]
         self.node.env.update(PATH=f"{SYSTEM_PATH}:{self.node.env['PATH']}",
                              SYSTEMD_IGNORE_CHROOT="1")
-        lab.model.ask("exceptions 0 stock")
+        lab.model.ask(f"exceptions {self.node.cards[0]} stock")
         # An emulated depmod would take minutes over all of the modules, and all of the kernels.
         self.run("""cd /lib/modules; for other in *; do
                 [ $other = $(uname -r) ] || mount -t tmpfs none $other; done
@@ -152,7 +152,7 @@ class Host:
                  "/tmp/units; tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id")
 
     def run(self, command):
-        return self.lab.run(f"set -e; cd /; {command}", 900)
+        return self.node.run(f"set -e; cd /; {command}", 900).stdout
 
     def until(self, condition):
         self.run(f"for i in $(seq 300); do {condition} && exit; sleep 0.5; done; false")
@@ -172,11 +172,12 @@ class Host:
         self.init = self.node.start(
             "container=lab SYSTEMD_UNIT_PATH=/tmp/units SYSTEMD_GENERATOR_PATH=/nowhere exec "
             "unshare --pid --kill-child --mount-proc /usr/lib/systemd/systemd "
-            "--unit=systemd-udevd.service net.ifnames=0")
+            "--unit=systemd-udevd.service $(grep -o 'net.ifnames=.' /proc/cmdline | tail -n 1)")
         self.until("udevadm control --ping 2>/dev/null")
-        self.run(f"udevadm trigger --action=add {CARD}")
-        self.until("[ -e /sys/class/net/ib0 -a -e /dev/infiniband/umad0 -a "
-                   "-e /dev/infiniband/uverbs0 -a -d /sys/module/rdma_ucm ]")
+        self.run("udevadm trigger --action=add --subsystem-match=pci --attr-match=vendor=0x15b3")
+        self.until("[ -e /sys/module/ib_ipoib -a -e /dev/infiniband/umad0 -a "
+                   "-e /dev/infiniband/uverbs0 -a -d /sys/module/rdma_ucm ] && "
+                   "ls /sys/class/net | grep -q ^ib")
 
     def stack(self):
         self.run("udevadm settle")

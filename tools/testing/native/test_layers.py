@@ -42,7 +42,7 @@ MODEL = Part(TOP / "tools/model",
               "memory", "core", "util"],
              [".", ".."])
 DRIVER = Part(TOP / "drivers/infiniband/hw/arbel",
-              ["tests", "main.c", "fastreg", "memfree tavor", "verbs", "hca",
+              ["tests", "main.c", "service", "fastreg", "memfree tavor", "verbs", "hca",
                "compat.h compat env"],
               [".", "env", TOP / "include"], ("tests", "main.c", "fastreg"))
 SHARED = Part(TOP / "include/arbel", ["path", "hw"], [".."])

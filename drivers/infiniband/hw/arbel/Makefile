@@ -5,18 +5,20 @@ obj-$(CONFIG_INFINIBAND_ARBEL_KUNIT_TEST) += tests/
 
 # A folder is a layer, and calls run down this list only. The two families are one layer.
 ib_arbel-y := main.o
+ib_arbel-y += $(addprefix service/, history.o notice.o service.o sysfs.o)
+ib_arbel-$(CONFIG_NET_DEVLINK) += service/devlink.o
 ib_arbel-$(CONFIG_INFINIBAND_ARBEL_FAST_REG) += $(addprefix fastreg/, device.o mr.o qp.o sync.o)
 ib_arbel-y += $(addprefix memfree/, dbrec.o family.o icm.o interrupt.o profile.o proof.o \
 		queue_dbrec.o queues.o res.o summary.o)
 ib_arbel-y += $(addprefix tavor/, ah.o bridge.o ddr.o family.o interrupt.o profile.o proof.o \
 		queues.o)
 ib_arbel-y += $(addprefix verbs/, ah.o consumers.o cq.o device.o events.o flush.o flush_poll.o \
-		kernel_queues.o link.o mad.o mcast.o mr.o mw.o notify.o pd.o port.o qp.o \
-		qp_context.o qp_state.o query.o res.o sqp.o srq.o stats.o trap.o ucontext.o \
-		user_queues.o)
+		kernel_queues.o link.o mad.o mad_ifc.o mcast.o mr.o mw.o notify.o pd.o pma.o port.o \
+		qp.o qp_context.o qp_state.o query.o removal.o res.o sqp.o srq.o stats.o trap.o \
+		ucontext.o user_queues.o)
 ib_arbel-y += $(addprefix hca/, affinity.o buf.o cmd.o contexts.o eq.o fail.o fw.o hca.o health.o \
-		ids.o interrupts.o leak.o mpt.o mtt.o numbers.o proof.o proof_qp.o reset.o tables.o \
-		trial.o uar.o)
+		ids.o interrupts.o leak.o mpt.o mtt.o names.o numbers.o proof.o proof_qp.o reset.o \
+		tables.o trial.o uar.o)
 
 ccflags-y := -I$(src) -I$(src)/env -I$(obj)
 

@@ -112,6 +112,25 @@ static inline struct ib_udata *arbel_create_cq_udata(struct ib_udata *udata)
 #define ARBEL_VECTOR_AFFINITY_OP(fn)	ARBEL_ABSENT_OP(fn)
 #endif
 
+#ifdef ARBEL_HAVE_FILL_RES_SRQ
+#define ARBEL_FILL_RES_SRQ_OP(fn)	.fill_res_srq_entry = (fn)
+#else
+#define ARBEL_FILL_RES_SRQ_OP(fn)	ARBEL_ABSENT_OP(fn)
+#endif
+
+#ifdef ARBEL_HAVE_DEVLINK_DRIVER_NAME
+#define arbel_devlink_put_driver_name(req)	devlink_info_driver_name_put(req, KBUILD_MODNAME)
+#else
+#define arbel_devlink_put_driver_name(req)	((void)(req), 0)
+#endif
+
+#ifdef ARBEL_HAVE_REPORTER_GRACE_PERIOD
+#define arbel_health_reporter_create(devlink, ops, priv) \
+	devlink_health_reporter_create(devlink, ops, 0, priv)
+#else
+#define arbel_health_reporter_create		devlink_health_reporter_create
+#endif
+
 /* An NFS client that watches for a device's removal itself ignores rdma_cm's word of it. */
 #ifdef ARBEL_HAVE_RPCRDMA_NOTIFICATION
 #define ARBEL_NFS_AWAITS_DISCONNECT	true

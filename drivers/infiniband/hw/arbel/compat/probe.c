@@ -27,6 +27,20 @@ EXISTS(OPS->pre_destroy_cq);
 EXISTS(OPS->get_vector_affinity);
 #endif
 
+#ifdef PROBE_FILL_RES_SRQ
+EXISTS(OPS->fill_res_srq_entry);
+#endif
+
+#ifdef PROBE_DEVLINK_DRIVER_NAME
+#include <net/devlink.h>
+EXISTS(devlink_info_driver_name_put);
+#endif
+
+#ifdef PROBE_REPORTER_GRACE_PERIOD
+#include <net/devlink.h>
+static_assert(sizeof(devlink_health_reporter_create(NULL, NULL, 0, NULL)));
+#endif
+
 #ifdef PROBE_DMA_HANDLE
 EXISTS(OPS->alloc_dmah);
 #endif

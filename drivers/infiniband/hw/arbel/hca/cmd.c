@@ -66,10 +66,11 @@ static void __iomem *hcr_word(struct arbel_hca *hca, u32 word)
 #define HCR_OUT_WORD		3
 #define HCR_CONTROL_WORD	6
 
-static int time_out(struct arbel_hca *hca)
+/* Where an option is to blame, the line that turns it off says enough. */
+static int time_out(struct arbel_hca *hca, const char *why)
 {
-	/* Where an option is to blame, the line that turns it off says enough. */
-	arbel_hca_fail(hca, hca->card->trial.suspects ? NULL : "a firmware command timed out");
+	why = why ?: "a firmware command timed out";
+	arbel_hca_fail(hca, hca->card->trial.suspects ? NULL : why);
 	return -ETIMEDOUT;
 }
 
@@ -88,9 +89,11 @@ static int await_register(struct arbel_hca *hca, unsigned int timeout_ms, u32 *c
 	if (!wait_is_over(hca, control) &&
 	    read_poll_timeout(wait_is_over, over, over, POLL_INTERVAL_US,
 			      (u64)timeout_ms * USEC_PER_MSEC, false, hca, control))
-		return time_out(hca);
-	if (*control == U32_MAX)
-		arbel_hca_fail(hca, "it no longer answers on the bus");
+		return time_out(hca, NULL);
+	if (*control == U32_MAX) {
+		WRITE_ONCE(hca->remedy, ARBEL_RESEAT);
+		arbel_hca_fail(hca, ARBEL_OFF_THE_BUS);
+	}
 	return arbel_hca_dead(hca) ? -EIO : 0;
 }
 
@@ -167,7 +170,7 @@ static int run_by_event(struct arbel_hca *hca, struct arbel_cmd *cmd, u16 token)
 
 	if (err || answered)
 		return err;
-	return arbel_hca_dead(hca) ? -EIO : time_out(hca);
+	return arbel_hca_dead(hca) ? -EIO : time_out(hca, cmd->if_no_event);
 }
 
 /* Returns false if no command waits for this token. */

@@ -28,6 +28,7 @@ struct arbel_cmd {
 	void *out;
 	size_t out_size;
 	unsigned int timeout_ms;	/* 0: the module's cmd_timeout */
+	const char *if_no_event;	/* the cause to log, where it is not the firmware */
 	u64 out_imm;
 	u8 status;			/* enum arbel_status, once the firmware has answered */
 };

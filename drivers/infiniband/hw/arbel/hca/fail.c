@@ -29,6 +29,7 @@ void arbel_hca_fail(struct arbel_hca *hca, const char *why)
 	first = !health->dead;
 	if (first) {
 		silence(hca->pdev);
+		health->cause = why;
 		/* Pairs with arbel_hca_dead(), whose callers go on to free the card's memory. */
 		smp_store_release(&health->dead, true);
 	}

@@ -53,7 +53,8 @@ int arbel_fw_query(struct arbel_hca *hca, struct arbel_fw *out)
 	subminor = arbel_get(out, ARBEL_FW_SUBMINOR);
 	hca->caps.fw_ver = FW_VERSION(major, minor, subminor);
 	if (hca->caps.fw_ver < FW_VERSION(last[0], last[1], last[2]))
-		pci_warn(hca->pdev, "firmware %u.%u.%u is old; %u.%u.%u is the last release\n",
+		pci_warn(hca->pdev,
+			 "firmware %u.%u.%u is old; %u.%u.%u is the last release, which mstflint 4.1.0 can burn\n",
 			 major, minor, subminor, last[0], last[1], last[2]);
 
 	arbel_cmd_set_depth(hca, 1U << min(arbel_get(out, ARBEL_FW_LOG_MAX_COMMANDS), 16U));

@@ -20,6 +20,10 @@ enum arbel_kind { ARBEL_QP, ARBEL_CQ, ARBEL_SRQ, ARBEL_MPT, ARBEL_PD, ARBEL_UAR,
 /* The BAR that holds the UARs, which are pages of doorbells. */
 #define ARBEL_UAR_BAR		2
 
+/* A cause, and the remedy for it. */
+#define ARBEL_OFF_THE_BUS	"it no longer answers on the bus"
+#define ARBEL_RESEAT		"power the machine off, and reseat the card or try another slot"
+
 /* QP0 of each port, then QP1 of each. */
 #define ARBEL_SPECIAL_QPS	(2 * ARBEL_MAX_PORTS)
 
@@ -78,6 +82,7 @@ struct arbel_stats {
 struct arbel_health {
 	spinlock_t lock;		/* the change to @dead; innermost */
 	bool dead;
+	const char *cause;		/* set before @dead; may be NULL */
 	bool told;			/* @fatal has run */
 	bool quiet;			/* the DMA that was under way has ended */
 	struct delayed_work watch;
@@ -131,6 +136,7 @@ struct arbel_hca {
 	void *handlers_data;
 
 	u32 stages_done;
+	const char *remedy;		/* from a stage that failed and knows what to try */
 };
 
 struct arbel_hca *arbel_hca_alloc(struct arbel_card *card);
@@ -149,6 +155,7 @@ int arbel_query_adapter(struct arbel_hca *hca);
 void arbel_health_init(struct arbel_hca *hca);
 int arbel_health_watch(struct arbel_hca *hca);
 void arbel_health_unwatch(struct arbel_hca *hca);
+void arbel_read_error_buf(struct arbel_hca *hca, u32 words[ARBEL_ERROR_WORDS]);
 bool arbel_health_check(struct arbel_hca *hca);
 void arbel_set_handlers(struct arbel_hca *hca, const struct arbel_handlers *handlers, void *data);
 
@@ -165,6 +172,11 @@ static inline bool arbel_hca_dead(const struct arbel_hca *hca)
 {
 	/* Pairs with arbel_hca_fail(): who sees the flag knows that DMA is off. */
 	return smp_load_acquire(&hca->health.dead);
+}
+
+static inline bool arbel_card_answers(struct pci_dev *pdev)
+{
+	return !pci_channel_offline(pdev) && pci_device_is_present(pdev);
 }
 
 /* Registers are big-endian. These order themselves against DMA, as readl() and writel() do. */

@@ -56,16 +56,21 @@ static const char *describe_error(u32 first_word)
 	}
 }
 
+/* Leaves alone the words that this card's buffer lacks. */
+void arbel_read_error_buf(struct arbel_hca *hca, u32 words[ARBEL_ERROR_WORDS])
+{
+	for (u32 i = 0; i < hca->fw.error_words; i++)
+		words[i] = arbel_read(hca->fw.error_buf + i * sizeof(u32));
+}
+
 /* Stops a card whose error buffer says that it has failed. Returns whether the card is alive. */
 bool arbel_health_check(struct arbel_hca *hca)
 {
 	u32 words[ARBEL_ERROR_WORDS] = {};
 
-	for (u32 i = 0; i < hca->fw.error_words; i++)
-		words[i] = arbel_read(hca->fw.error_buf + i * sizeof(u32));
-
+	arbel_read_error_buf(hca, words);
 	if (words[0] == U32_MAX) {
-		arbel_hca_fail(hca, "it no longer answers on the bus");
+		arbel_hca_fail(hca, ARBEL_OFF_THE_BUS);
 	} else if (memchr_inv(words, 0, sizeof(words))) {
 		arbel_hca_fail(hca, describe_error(words[0]));
 		print_hex_dump(KERN_ERR, KBUILD_MODNAME ": error buffer ", DUMP_PREFIX_OFFSET, 32,

@@ -16,6 +16,9 @@
 #define NOP_IN_MOD		0x1f
 #define NOP_TIMEOUT_MS		2000
 
+#define MEND_ROUTING \
+	"the host's interrupt routing is at fault, so try another slot, a newer BIOS, or booting with intremap=off or pci=noacpi"
+
 #define COMMAND_EVENTS		BIT_ULL(ARBEL_EVENT_COMMAND)
 
 /* The types that mthca asks for. Completions go where their CQ says. */
@@ -71,6 +74,8 @@ static int alloc_vectors(struct arbel_hca *hca)
 			return count;
 	}
 	count = pci_alloc_irq_vectors(hca->pdev, 1, 1, PCI_IRQ_INTX);
+	if (count < 0 && count != -ENOMEM)
+		hca->remedy = MEND_ROUTING;
 	return count < 0 ? count : ARBEL_MIN_EQS;
 }
 
@@ -158,7 +163,8 @@ static void unroute(struct arbel_hca *hca, u64 events, u32 i)
 static int start_events(struct arbel_hca *hca)
 {
 	struct arbel_cmd nop = { .op = ARBEL_CMD_NOP, .in_mod = NOP_IN_MOD,
-				 .timeout_ms = NOP_TIMEOUT_MS };
+				 .timeout_ms = NOP_TIMEOUT_MS,
+				 .if_no_event = "its interrupts do not reach the host" };
 	int err = route(hca, async_events(hca), ARBEL_EQ_ASYNC) ?:
 		  route(hca, COMMAND_EVENTS, ARBEL_EQ_COMMANDS);
 	struct arbel_trial *trial = &hca->card->trial;
@@ -172,6 +178,8 @@ static int start_events(struct arbel_hca *hca)
 		arbel_suspect(trial, ARBEL_MSI_X);
 	hca->commands.use_events = true;
 	err = arbel_cmd(hca, &nop);
+	if (err == -ETIMEDOUT)
+		hca->remedy = MEND_ROUTING;
 	if (!err && !uses_intx(hca))
 		arbel_acquit(trial, ARBEL_MSI_X);
 	return err;

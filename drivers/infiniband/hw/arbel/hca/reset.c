@@ -49,7 +49,7 @@ int arbel_reset_card(struct arbel_card *card)
 	int err;
 
 	lockdep_assert_held(&card->reset_lock);
-	if (pci_channel_offline(pdev) || !pci_device_is_present(pdev))
+	if (!arbel_card_answers(pdev))
 		return -ENODEV;
 
 	/* The PCI core holds this lock itself around a reset that user space asks for. */

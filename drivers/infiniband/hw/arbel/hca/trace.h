@@ -10,6 +10,7 @@
 #include <linux/tracepoint.h>
 
 #include "hca/hca.h"
+#include "hca/names.h"
 
 #define ARBEL_TRACE_NAME_LEN	16
 
@@ -21,15 +22,20 @@ TRACE_EVENT(arbel_cmd,
 			     __field(u8, op_mod)
 			     __field(u8, status)
 			     __field(u32, in_mod)
-			     __field(int, err)),
+			     __field(int, err)
+			     __array(char, op_name, ARBEL_NAME_LEN)
+			     __array(char, status_name, ARBEL_NAME_LEN)),
 	    TP_fast_assign(strscpy(__entry->card, pci_name(hca->pdev), ARBEL_TRACE_NAME_LEN);
 			   __entry->op = cmd->op;
 			   __entry->op_mod = cmd->op_mod;
 			   __entry->status = cmd->status;
 			   __entry->in_mod = cmd->in_mod;
-			   __entry->err = err;),
-	    TP_printk("%s op=0x%03x op_mod=%u in_mod=0x%x status=0x%02x err=%d", __entry->card,
-		      __entry->op, __entry->op_mod, __entry->in_mod, __entry->status, __entry->err)
+			   __entry->err = err;
+			   arbel_name(__entry->op_name, arbel_command_names, cmd->op);
+			   arbel_name(__entry->status_name, arbel_status_names, cmd->status);),
+	    TP_printk("%s op=%s op_mod=%u in_mod=0x%x status=%s err=%d", __entry->card,
+		      __entry->op_name, __entry->op_mod, __entry->in_mod, __entry->status_name,
+		      __entry->err)
 );
 
 TRACE_EVENT(arbel_event,
@@ -39,16 +45,18 @@ TRACE_EVENT(arbel_event,
 			     __field(u8, eqn)
 			     __field(u8, type)
 			     __field(u8, subtype)
-			     __field(u32, number)),
+			     __field(u32, number)
+			     __array(char, type_name, ARBEL_NAME_LEN)),
 	    TP_fast_assign(strscpy(__entry->card, pci_name(eq->hca->pdev), ARBEL_TRACE_NAME_LEN);
 			   __entry->eqn = eq->eqn;
 			   __entry->type = arbel_get(eqe, ARBEL_EQE_TYPE);
 			   /* In other events these bits are noise. */
 			   __entry->subtype = __entry->type == ARBEL_EVENT_PORT_CHANGE ?
 					      arbel_get(eqe, ARBEL_EQE_SUBTYPE) : 0;
-			   __entry->number = arbel_get(eqe, ARBEL_EQE_CQN);),
-	    TP_printk("%s eqn=%u type=0x%02x subtype=%u number=0x%06x", __entry->card,
-		      __entry->eqn, __entry->type, __entry->subtype, __entry->number)
+			   __entry->number = arbel_get(eqe, ARBEL_EQE_CQN);
+			   arbel_name(__entry->type_name, arbel_event_names, __entry->type);),
+	    TP_printk("%s eqn=%u type=%s subtype=%u number=0x%06x", __entry->card, __entry->eqn,
+		      __entry->type_name, __entry->subtype, __entry->number)
 );
 
 TRACE_EVENT(arbel_cq_arm,
@@ -73,14 +81,16 @@ TRACE_EVENT(arbel_cqe_error,
 			     __field(u32, cqn)
 			     __field(u32, qpn)
 			     __field(u8, syndrome)
-			     __field(u8, vendor_code)),
+			     __field(u8, vendor_code)
+			     __array(char, name, ARBEL_NAME_LEN)),
 	    TP_fast_assign(strscpy(__entry->card, pci_name(hca->pdev), ARBEL_TRACE_NAME_LEN);
 			   __entry->cqn = cqn;
 			   __entry->qpn = arbel_get(cqe, ARBEL_CQE_QPN);
 			   __entry->syndrome = arbel_get(cqe, ARBEL_CQE_SYNDROME);
-			   __entry->vendor_code = arbel_get(cqe, ARBEL_CQE_VENDOR_CODE);),
-	    TP_printk("%s cqn=0x%06x qpn=0x%06x syndrome=0x%02x vendor_code=0x%02x", __entry->card,
-		      __entry->cqn, __entry->qpn, __entry->syndrome, __entry->vendor_code)
+			   __entry->vendor_code = arbel_get(cqe, ARBEL_CQE_VENDOR_CODE);
+			   arbel_name(__entry->name, arbel_syndrome_names, __entry->syndrome);),
+	    TP_printk("%s cqn=0x%06x qpn=0x%06x syndrome=%s vendor_code=0x%02x", __entry->card,
+		      __entry->cqn, __entry->qpn, __entry->name, __entry->vendor_code)
 );
 
 #endif

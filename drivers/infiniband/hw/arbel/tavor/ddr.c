@@ -13,10 +13,12 @@ int arbel_ddr_enable(struct arbel_hca *hca)
 	struct arbel_cmd cmd = { .op = ARBEL_CMD_SYS_EN };
 	int err = arbel_cmd(hca, &cmd);
 
-	if (cmd.status == ARBEL_STATUS_DDR_FAULT)
+	if (cmd.status == ARBEL_STATUS_DDR_FAULT) {
+		hca->remedy = "reseat or replace the card's memory module, or else the card";
 		pci_err(hca->pdev, "the card's memory is faulty: socket %u, syndrome %#x\n",
 			arbel_extract(ARBEL_DDR_FAULT_SOCKET, cmd.out_imm),
 			arbel_extract(ARBEL_DDR_FAULT_SYNDROME, cmd.out_imm));
+	}
 	return err;
 }
 

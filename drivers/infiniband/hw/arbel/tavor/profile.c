@@ -89,6 +89,7 @@ int arbel_ddr_plan(struct arbel_hca *hca, u64 ram_bytes, u64 uar_bytes)
 			pci_err(hca->pdev,
 				"the card has %llu KiB of memory for its tables, which need %llu KiB\n",
 				room / SZ_1K, DIV_ROUND_UP_ULL(bytes, SZ_1K));
+			hca->remedy = "lower rdb_per_qp, or check the card's memory module";
 			return -ENOSPC;
 		}
 	}

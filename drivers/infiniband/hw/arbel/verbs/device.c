@@ -70,8 +70,32 @@ static int read_identity(struct arbel_dev *dev)
 	if (err)
 		return err;
 	dev->ib.node_guid = dev->node.node_guid;
+	if (*dev->lasting->name) {
+		memcpy(dev->ib.node_desc, dev->lasting->node_desc, IB_DEVICE_NODE_DESC_MAX);
+		return 0;
+	}
 	return arbel_smp_get(dev, 1, IB_SMP_ATTR_NODE_DESC, 0, dev->ib.node_desc,
 			     IB_DEVICE_NODE_DESC_MAX);
+}
+
+/* Once it is unregistered, and nobody can change these. */
+static void keep_identity(struct arbel_dev *dev)
+{
+	strscpy(dev->lasting->name, dev_name(&dev->ib.dev), sizeof(dev->lasting->name));
+	memcpy(dev->lasting->node_desc, dev->ib.node_desc, IB_DEVICE_NODE_DESC_MAX);
+}
+
+/* Under the last device's name, unless another has taken it or it would read as a pattern. */
+static int register_device(struct arbel_dev *dev)
+{
+	const char *name = dev->lasting->name;
+	struct device *dma = &dev->hca->pdev->dev;
+	int err = -ENFILE;
+
+	if (*name && !strchr(name, '%'))
+		err = ib_register_device(&dev->ib, name, dma);
+	/* UCX works around a fault of these cards only under this name. */
+	return err == -ENFILE ? ib_register_device(&dev->ib, "mthca%d", dma) : err;
 }
 
 static void release(struct arbel_dev *dev)
@@ -87,7 +111,7 @@ static void release(struct arbel_dev *dev)
 
 /* Registers a verbs device on @hca, and sets *@result. @extension may be NULL. */
 int arbel_verbs_add(struct arbel_hca *hca, struct arbel_extension *extension,
-		    struct arbel_dev **result)
+		    struct arbel_lasting *lasting, struct arbel_dev **result)
 {
 	struct arbel_dev *dev = ib_alloc_device(arbel_dev, ib);
 	int err;
@@ -97,6 +121,7 @@ int arbel_verbs_add(struct arbel_hca *hca, struct arbel_extension *extension,
 
 	dev->hca = hca;
 	dev->extension = extension;
+	dev->lasting = lasting;
 	dev->kernel = (struct arbel_owner){ &arbel_kernel_ops, hca, .uar = hca->uar_index };
 	dev->ib.dev.parent = &hca->pdev->dev;
 	dev->ib.node_type = RDMA_NODE_IB_CA;
@@ -105,23 +130,22 @@ int arbel_verbs_add(struct arbel_hca *hca, struct arbel_extension *extension,
 	INIT_WORK(&dev->link_work, arbel_report_links);
 	mutex_init(&dev->desc_lock);
 	mutex_init(&dev->ports.lock);
+	init_waitqueue_head(&dev->ports.sm_left);
 	mutex_init(&dev->agents.lock);
+	arbel_pma_init(dev);
 	arbel_objects_init(&dev->objects);
 	arbel_mcast_init(&dev->mcast);
 	set_ops(dev);
 	arbel_set_handlers(hca, &handlers, dev);
 
-	err = read_identity(dev) ?: arbel_counters_init(dev);
-	if (err)
-		goto err_release;
-	/* UCX works around a fault of these cards only under this name. */
-	err = ib_register_device(&dev->ib, "mthca%d", &hca->pdev->dev);
+	err = read_identity(dev) ?: arbel_counters_init(dev) ?: register_device(dev);
 	if (err)
 		goto err_release;
 	/* The core ignores a client's failure, but a device without the MAD layer is useless. */
 	err = dev->agents.err;
 	if (err)
 		goto err_unregister;
+	arbel_pma_start(dev);
 	*result = dev;
 	return 0;
 
@@ -134,6 +158,8 @@ err_release:
 
 void arbel_verbs_remove(struct arbel_dev *dev)
 {
-	ib_unregister_device(&dev->ib);
+	arbel_pma_stop(dev);
+	arbel_unregister(dev);
+	keep_identity(dev);
 	release(dev);
 }

@@ -8,6 +8,7 @@
 #include "compat.h"
 #include "verbs/objects.h"
 #include "verbs/owner.h"
+#include "verbs/pma.h"
 #include "verbs/port.h"
 
 /* A counter that is an atomic64_t in some structure. A list of them ends with an empty one. */
@@ -45,14 +46,23 @@ struct arbel_extension {
 	const struct arbel_counter *counters;
 };
 
+/* What a device hands on to the one that follows it after a reset. It is zeroed for the first. */
+struct arbel_lasting {
+	char name[IB_DEVICE_NAME_MAX];
+	char node_desc[IB_DEVICE_NODE_DESC_MAX];
+	struct arbel_port_sum sums[ARBEL_MAX_PORTS][ARBEL_PORT_SUMS];
+};
+
 struct arbel_dev {
 	struct ib_device ib;
 	struct arbel_hca *hca;
+	struct arbel_lasting *lasting;
 	struct arbel_extension *extension;
 	struct arbel_owner kernel;
 	struct arbel_objects objects;
 	struct arbel_ports ports;
 	struct arbel_agents agents;
+	struct arbel_pma pma;
 	struct arbel_mcast mcast;
 	struct arbel_counters counters;
 	struct ib_node_info node;
@@ -70,7 +80,7 @@ static inline struct arbel_dev *to_arbel_dev(struct ib_device *ib)
 }
 
 int arbel_verbs_add(struct arbel_hca *hca, struct arbel_extension *extension,
-		    struct arbel_dev **result);
+		    struct arbel_lasting *lasting, struct arbel_dev **result);
 void arbel_verbs_remove(struct arbel_dev *dev);
 int arbel_query_device(struct ib_device *ib, struct ib_device_attr *attr, struct ib_udata *udata);
 
@@ -80,6 +90,9 @@ void arbel_mcast_cleanup(struct arbel_mcast *mcast);
 
 /* stats.c. The caller frees the descriptions. */
 int arbel_counters_init(struct arbel_dev *dev);
+
+/* removal.c */
+void arbel_unregister(struct arbel_dev *dev);
 
 /* link.c */
 bool arbel_link_changed(struct arbel_dev *dev, u32 port, bool active);

@@ -50,6 +50,7 @@ bool arbel_put_fields(struct sk_buff *msg, const void *context,
  * @cleanup_srq: undoes that
  * @enable_srq: hands it to the card
  * @srq_limit: where its context has the limit
+ * @srq_fields: the fields of that context for "rdma resource"
  * @start_cq: prepares the ring of a kernel CQ
  * @start_wq: prepares a ring of a kernel QP, adding the doorbell state to @setup
  * @start_srq: prepares the ring of a kernel SRQ
@@ -91,6 +92,7 @@ struct arbel_queue_ops {
 	void (*cleanup_srq)(struct arbel_srq *srq, enum arbel_end end);
 	int (*enable_srq)(struct arbel_srq *srq);
 	struct arbel_bits srq_limit;
+	const struct arbel_shown_field *srq_fields;
 
 	void (*start_cq)(struct arbel_cq *cq, const struct arbel_cq_buf *buf);
 	void (*start_wq)(struct arbel_qp *qp, struct arbel_kernel_wq *queue,
@@ -111,6 +113,12 @@ struct arbel_queue_ops {
 	.qp_layout = arbel_qp_layout, \
 	.srq_layout = arbel_srq_layout, \
 	.srq_limit = ARBEL_BITS(ARBEL_SRQC_LWM), \
+	.srq_fields = (const struct arbel_shown_field[]){ \
+		{ "pd", ARBEL_BITS(ARBEL_SRQC_PD) }, \
+		{ "usr_page", ARBEL_BITS(ARBEL_SRQC_USR_PAGE) }, \
+		{ "lwm", ARBEL_BITS(ARBEL_SRQC_LWM) }, \
+		{} \
+	}, \
 	.end_resize = arbel_cq_resize_end, \
 	.clean_cq = arbel_clean_cq
 

@@ -3,8 +3,6 @@
  * Management datagrams. The card answers none unaided: they arrive on QP0 and QP1, we pass them to
  * the agents in firmware, and the MAD layer sends the replies.
  */
-#include <arbel/hw/port.h>
-
 #include "verbs/device.h"
 
 /* Mellanox's own classes, which firmware serves. */
@@ -12,60 +10,6 @@
 #define ARBEL_MGMT_CLASS_VENDOR2	0x0a
 
 #define PORT_INFO_CLIENT_REREGISTER	0x80
-
-/* A MAD, and what the MAD layer knows of its arrival. */
-struct arbel_arrival {
-	const struct ib_mad *mad;
-	const struct ib_wc *wc;		/* NULL for a MAD made on this host */
-	const struct ib_grh *grh;
-	u32 port;
-	int flags;
-};
-
-static void describe_arrival(struct arbel_mad_ifc *box, const struct arbel_arrival *in)
-{
-	const struct ib_wc *wc = in->wc;
-
-	arbel_set(box, ARBEL_MAD_IFC_MY_QPN, wc->qp->qp_num);
-	arbel_set(box, ARBEL_MAD_IFC_SENDER_QPN, wc->src_qp);
-	arbel_set(box, ARBEL_MAD_IFC_SENDER_SL, wc->sl);
-	arbel_set(box, ARBEL_MAD_IFC_SENDER_LID, ib_lid_cpu16(wc->slid));
-	arbel_set(box, ARBEL_MAD_IFC_PATH_BITS, wc->dlid_path_bits);
-	arbel_set(box, ARBEL_MAD_IFC_PKEY_INDEX, wc->pkey_index);
-	if (in->grh && wc->wc_flags & IB_WC_GRH) {
-		arbel_set(box, ARBEL_MAD_IFC_HAS_GRH, 1);
-		memcpy(&box->word[ARBEL_MAD_IFC_GRH_WORD], in->grh, sizeof(*in->grh));
-	}
-}
-
-/* Returns IB_MAD_RESULT_ flags. Not inlined, to keep the mailbox off its callers' stack frames. */
-static noinline int ask_firmware(struct arbel_dev *dev, const struct arbel_arrival *in,
-				 struct ib_mad *out)
-{
-	struct arbel_mad_ifc box = {};
-	struct arbel_cmd cmd = {
-		.op = ARBEL_CMD_MAD_IFC, .in_mod = in->port, ARBEL_IN(&box), ARBEL_OUT(out),
-	};
-
-	memcpy(&box, in->mad, sizeof(*in->mad));
-	/* A failed check raises a trap that names the sender, so it needs one. */
-	if (!in->wc || in->flags & IB_MAD_IGNORE_MKEY)
-		cmd.op_mod |= ARBEL_MAD_IFC_NO_MKEY_CHECK;
-	if (!in->wc || in->flags & IB_MAD_IGNORE_BKEY)
-		cmd.op_mod |= ARBEL_MAD_IFC_NO_BKEY_CHECK;
-	if (in->wc) {
-		describe_arrival(&box, in);
-		cmd.op_mod |= ARBEL_MAD_IFC_RECEIVED;
-		cmd.in_mod |= (u32)ib_lid_cpu16(in->wc->slid) << ARBEL_MAD_IFC_LID_SHIFT;
-	}
-
-	if (!arbel_cmd(dev->hca, &cmd))
-		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
-	/* What firmware declines may be for an agent in software. */
-	if (cmd.status == ARBEL_STATUS_MAD_DROPPED)
-		return IB_MAD_RESULT_SUCCESS;
-	return IB_MAD_RESULT_FAILURE;
-}
 
 static void announce_port_info(struct arbel_dev *dev, u32 port, const struct ib_port_info *old)
 {
@@ -96,7 +40,7 @@ static int serve_smp_set(struct arbel_dev *dev, const struct arbel_arrival *in, 
 	int result;
 
 	have_old = smp->attr_id == IB_SMP_ATTR_PORT_INFO && !arbel_port_info(dev, in->port, &old);
-	result = ask_firmware(dev, in, out);
+	result = arbel_mad_ifc(dev->hca, in, out);
 	arbel_ports_changed(dev);
 	if (!(result & IB_MAD_RESULT_REPLY) || out->mad_hdr.status & ~IB_SMP_DIRECTION)
 		return result;
@@ -126,13 +70,13 @@ static int serve_smp(struct arbel_dev *dev, const struct arbel_arrival *in, stru
 
 	switch (hdr->method) {
 	case IB_MGMT_METHOD_GET:
-		result = ask_firmware(dev, in, out);
+		result = arbel_mad_ifc(dev->hca, in, out);
 		break;
 	case IB_MGMT_METHOD_SET:
 		result = serve_smp_set(dev, in, out);
 		break;
 	case IB_MGMT_METHOD_TRAP_REPRESS:
-		result = ask_firmware(dev, in, out);
+		result = arbel_mad_ifc(dev->hca, in, out);
 		if (result & IB_MAD_RESULT_REPLY)
 			return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
 		return result;
@@ -162,6 +106,7 @@ static int arbel_process_mad(struct ib_device *ib, int flags, u32 port, const st
 	};
 	struct arbel_dev *dev = to_arbel_dev(ib);
 	u8 method = mad->mad_hdr.method;
+	bool get_or_set = method == IB_MGMT_METHOD_GET || method == IB_MGMT_METHOD_SET;
 
 	/* Firmware's own traps arrive as if from LID 0. */
 	if (method == IB_MGMT_METHOD_TRAP && wc && !wc->slid) {
@@ -174,10 +119,13 @@ static int arbel_process_mad(struct ib_device *ib, int flags, u32 port, const st
 	case IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE:
 		return serve_smp(dev, &in, out);
 	case IB_MGMT_CLASS_PERF_MGMT:
+		if (get_or_set)
+			return arbel_pma_serve(dev, &in, out);
+		break;
 	case ARBEL_MGMT_CLASS_VENDOR1:
 	case ARBEL_MGMT_CLASS_VENDOR2:
-		if (method == IB_MGMT_METHOD_GET || method == IB_MGMT_METHOD_SET)
-			return ask_firmware(dev, &in, out);
+		if (get_or_set)
+			return arbel_mad_ifc(dev->hca, &in, out);
 		break;
 	}
 	return IB_MAD_RESULT_SUCCESS;

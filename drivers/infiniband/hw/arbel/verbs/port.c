@@ -173,7 +173,20 @@ static int arbel_modify_port(struct ib_device *ib, u32 port, int mask,
 		err = arbel_cmd(dev->hca, &cmd);
 	}
 	mutex_unlock(&dev->ports.lock);
+
+	/* A subnet manager that has ended is gone, whether or not the card can be told. */
+	if (change->clr_port_cap_mask & IB_PORT_SM) {
+		clear_bit(port, &dev->ports.with_sm);
+		wake_up(&dev->ports.sm_left);
+	} else if (change->set_port_cap_mask & IB_PORT_SM && !err) {
+		set_bit(port, &dev->ports.with_sm);
+	}
 	return err;
+}
+
+void arbel_ports_await_no_sm(struct arbel_dev *dev, unsigned long timeout)
+{
+	wait_event_timeout(dev->ports.sm_left, !READ_ONCE(dev->ports.with_sm), timeout);
 }
 
 /* The core reads whole tables an entry at a time. Keeping a block spares most of the commands. */

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * What "rdma -dd resource show" adds for CQs, QPs and MRs. Context fields bear the names that
- * Mellanox gave them. Any user may read this, so it holds no address, and a key only for an
+ * What "rdma -dd resource show" adds for CQs, QPs, SRQs and MRs. Context fields bear the names
+ * that Mellanox gave them. Any user may read this, so it holds no address, and a key only for an
  * administrator: the keys of other MRs can be guessed from one.
  */
 #include <net/netlink.h>
 #include <rdma/rdma_netlink.h>
 
+#include "compat.h"
 #include "verbs/mr.h"
 #include "verbs/objects.h"
 #include "verbs/qp.h"
+#include "verbs/srq.h"
 
 static const struct arbel_shown_field cq_fields[] = {
 	{ "cqn", ARBEL_BITS(ARBEL_CQC_CQN) },
@@ -140,6 +142,23 @@ static int fill_qp(struct sk_buff *msg, struct ib_qp *ibqp)
 			 arbel_put_fields(msg, &mailbox.qpc, qp->hca->family->queues->qp_fields));
 }
 
+static int fill_srq(struct sk_buff *msg, struct ib_srq *ibsrq)
+{
+	struct arbel_srq *srq = to_arbel_srq(ibsrq);
+	struct arbel_srq_mailbox srqc;
+	struct nlattr *table;
+
+	if (arbel_srq_read(srq, &srqc))
+		return 0;
+	table = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
+	return end_table(msg, table,
+			 rdma_nl_put_driver_u32(msg, "srqn", srq->srqn) ||
+			 rdma_nl_put_driver_u32(msg, "wqes", srq->layout.size) ||
+			 rdma_nl_put_driver_u32(msg, "wqe_bytes", 1U << srq->layout.shift) ||
+			 rdma_nl_put_driver_u32(msg, "max_sge", srq->max_sge) ||
+			 arbel_put_fields(msg, &srqc, srq->hca->family->queues->srq_fields));
+}
+
 static int fill_mr(struct sk_buff *msg, struct ib_mr *ibmr)
 {
 	struct nlattr *table = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
@@ -165,4 +184,5 @@ const struct ib_device_ops arbel_res_ops = {
 	.fill_res_cq_entry = fill_cq,
 	.fill_res_mr_entry = fill_mr,
 	.fill_res_qp_entry = fill_qp,
+	ARBEL_FILL_RES_SRQ_OP(fill_srq),
 };

@@ -7,8 +7,6 @@
 #include "verbs/srq.h"
 #include "verbs/ucontext.h"
 
-#define MAX_SRQC_WORDS	12
-
 /* Frees all that create_srq() has, once it has a number. */
 static void release(struct arbel_srq *srq, enum arbel_end end)
 {
@@ -49,6 +47,7 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 	srq->hca = hca;
 	srq->owner = owner;
 	srq->mem.key = request.lkey;
+	mutex_init(&srq->mutex);
 	/* libmthca posts no more SGEs than it asked for, whatever the slots would hold. */
 	srq->max_sge = udata ? init->attr.max_sge : srq->layout.max_sge;
 
@@ -67,6 +66,7 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 	      xa_insert(&to_arbel_dev(ibsrq->device)->objects.srqs,
 			arbel_number_index(hca, ARBEL_SRQ, srq->srqn), srq, GFP_KERNEL) ?:
 	      family->enable_srq(srq);
+	srq->in_card = !err;
 	if (err)
 		release(srq, ARBEL_NEVER_USED);
 	else
@@ -87,8 +87,12 @@ static int destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	/* The card writes the context back, at the length that its family has. */
 	struct arbel_cmd cmd = { .op = ARBEL_CMD_HW2SW_SRQ, .in_mod = srq->srqn,
 				 .out_size = ARBEL_MAILBOX_SIZE };
-	bool leak = arbel_number_leaks(hca, ARBEL_SRQ, srq->srqn) || arbel_cmd_release(hca, &cmd);
+	bool leak;
 
+	mutex_lock(&srq->mutex);
+	srq->in_card = false;
+	mutex_unlock(&srq->mutex);
+	leak = arbel_number_leaks(hca, ARBEL_SRQ, srq->srqn) || arbel_cmd_release(hca, &cmd);
 	if (leak) {
 		arbel_number_leak(hca, ARBEL_SRQ, srq->srqn);
 		arbel_number_leak(hca, ARBEL_PD, to_arbel_pd(ibsrq->pd)->pdn);
@@ -117,15 +121,25 @@ static int modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_sr
 							.in_imm = attr->srq_limit });
 }
 
+int arbel_srq_read(struct arbel_srq *srq, struct arbel_srq_mailbox *srqc)
+{
+	struct arbel_cmd cmd = { .op = ARBEL_CMD_QUERY_SRQ, .in_mod = srq->srqn, ARBEL_OUT(srqc) };
+	int err;
+
+	mutex_lock(&srq->mutex);
+	err = srq->in_card ? arbel_cmd(srq->hca, &cmd) : -ENODATA;
+	mutex_unlock(&srq->mutex);
+	return err;
+}
+
 static int query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 {
 	struct arbel_srq *srq = to_arbel_srq(ibsrq);
-	__be32 srqc[MAX_SRQC_WORDS] = {};
-	int err = arbel_cmd(srq->hca, &(struct arbel_cmd){ .op = ARBEL_CMD_QUERY_SRQ,
-							   .in_mod = srq->srqn, ARBEL_OUT(&srqc) });
+	struct arbel_srq_mailbox srqc = {};
+	int err = arbel_srq_read(srq, &srqc);
 
 	report_size(srq, attr);
-	attr->srq_limit = arbel_bits_get(srqc, srq->hca->family->queues->srq_limit);
+	attr->srq_limit = arbel_bits_get(&srqc, srq->hca->family->queues->srq_limit);
 	return err;
 }
 

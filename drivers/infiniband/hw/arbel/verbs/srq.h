@@ -23,7 +23,16 @@ struct arbel_srq {
 	struct arbel_wq_layout layout;
 	struct arbel_queue_mem mem;
 	struct arbel_kernel_srq kernel;
+	struct mutex mutex;		/* guards in_card, for those whom the core lets in late */
+	bool in_card;
 };
+
+/* Room for either family's context. */
+struct arbel_srq_mailbox {
+	__be32 word[12];
+};
+
+int arbel_srq_read(struct arbel_srq *srq, struct arbel_srq_mailbox *srqc);
 
 static inline struct arbel_srq *to_arbel_srq(struct ib_srq *ib)
 {
