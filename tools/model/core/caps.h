@@ -25,8 +25,6 @@
 #define LOG_MAX_EQES		17
 #define LOG_MAX_RESPONDER_READS	7
 #define LOG_MAX_INITIATOR_READS	7
-#define LOG_MAX_GIDS		5
-#define LOG_MAX_PKEYS		6
 #define LOG_MAX_MGM_QPS		8
 #define MAX_WQE_BYTES		1008
 #define MAX_MTU_CODE		4	/* 2048 bytes */

@@ -27,10 +27,20 @@ void port_set_state(struct port *port, enum port_state state)
 		event_port(port->card, port->number, active);
 }
 
+unsigned int port_gid_count(const struct card *card)
+{
+	return BIT(card->sw.log_gids);
+}
+
+unsigned int port_pkey_count(const struct card *card)
+{
+	return BIT(card->sw.log_pkeys);
+}
+
 void port_gid(const struct port *port, unsigned int index, u8 gid[16])
 {
 	memcpy(gid, port->gid_prefix, 8);
-	memcpy(gid + 8, port->guids[index % PORT_GIDS], 8);
+	memcpy(gid + 8, port->guids[index % port_gid_count(port->card)], 8);
 }
 
 int port_find_gid(const struct port *port, const u8 gid[16])
@@ -39,7 +49,7 @@ int port_find_gid(const struct port *port, const u8 gid[16])
 	if (!get64(gid, 8) ||
 	    (memcmp(gid, port->gid_prefix, 8) && get64(gid, 0) != DEFAULT_GID_PREFIX))
 		return -1;
-	for (int i = 0; i < PORT_GIDS; i++)
+	for (unsigned int i = 0; i < port_gid_count(port->card); i++)
 		if (!memcmp(gid + 8, port->guids[i], 8))
 			return i;
 	return -1;

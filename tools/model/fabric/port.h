@@ -6,7 +6,7 @@
 #include "fabric/cable.h"
 #include "fabric/mad.h"
 
-#define PORT_PKEYS		64
+#define PORT_PKEYS		64	/* a switch may shorten each of these tables */
 #define PORT_GIDS		32
 #define DEFAULT_GID_PREFIX	0xfe80000000000000ULL
 #define PORT_LID_PERMISSIVE	0xffff
@@ -73,6 +73,10 @@ static inline bool port_owns_lid(const struct port *port, u16 lid)
 {
 	return port->lid && lid >> port->lmc == port->lid >> port->lmc;
 }
+
+/* The lengths of the tables in each port of @card. */
+unsigned int port_gid_count(const struct card *card);
+unsigned int port_pkey_count(const struct card *card);
 
 void port_gid(const struct port *port, unsigned int index, u8 gid[16]);
 /* The index of @gid in the port's table, or -1. */

@@ -62,7 +62,8 @@ u8 port_cmd_init(struct card *card, struct cmd *cmd)
 	if (!get(box, INIT_IB_VLS) || get(box, INIT_IB_VLS) > MAX_VL_CODE ||
 	    !get(box, INIT_IB_MTU) || get(box, INIT_IB_MTU) > MAX_MTU_CODE ||
 	    !get(box, INIT_IB_WIDTHS) || get(box, INIT_IB_WIDTHS) > MAX_PORT_WIDTH ||
-	    get(box, INIT_IB_GIDS) > PORT_GIDS || get(box, INIT_IB_PKEYS) > PORT_PKEYS) {
+	    get(box, INIT_IB_GIDS) > port_gid_count(card) ||
+	    get(box, INIT_IB_PKEYS) > port_pkey_count(card)) {
 		violation(card, port_limits, "INIT_IB has %08x, %u GIDs and %u P_Keys",
 			  get32(box, 0), get(box, INIT_IB_GIDS), get(box, INIT_IB_PKEYS));
 		return STATUS_BAD_PARAM;

@@ -137,7 +137,7 @@ static enum mad_status node_info(const struct smp_request *req)
 	put64(out, NODE_INFO_SYSTEM_GUID, port->system_guid);
 	put64(out, NODE_INFO_NODE_GUID, port->node_guid);
 	memcpy(out + NODE_INFO_PORT_GUID, port->guids[0], 8);
-	put(out, NODE_INFO_PKEYS, PORT_PKEYS);
+	put(out, NODE_INFO_PKEYS, port_pkey_count(port->card));
 	put(out, NODE_INFO_DEVICE, chip->device_id);
 	put(out, NODE_INFO_REVISION, chip->revision);
 	put(out, NODE_INFO_LOCAL_PORT, port->number);
@@ -149,7 +149,7 @@ static enum mad_status guid_info(const struct smp_request *req)
 {
 	struct port *port = req->port;
 
-	if (req->modifier >= PORT_GIDS / GUIDS_PER_BLOCK)
+	if (req->modifier >= howmany(port_gid_count(port->card), GUIDS_PER_BLOCK))
 		return MAD_BAD_VALUE;
 	for (size_t i = 0; i < GUIDS_PER_BLOCK; i++) {
 		size_t index = req->modifier * GUIDS_PER_BLOCK + i;
@@ -275,7 +275,7 @@ static enum mad_status pkey_table(const struct smp_request *req)
 {
 	u32 block = bits(req->modifier, 15, 0);
 
-	if (block >= PORT_PKEYS / PKEYS_PER_BLOCK)
+	if (block >= howmany(port_pkey_count(req->port->card), PKEYS_PER_BLOCK))
 		return MAD_BAD_VALUE;
 	for (size_t i = 0; i < PKEYS_PER_BLOCK; i++) {
 		u16 *pkey = &req->port->pkeys[block * PKEYS_PER_BLOCK + i];

@@ -29,7 +29,7 @@ static bool address_is_usable(struct qp *qp, const u8 *address)
 	if (!get(address, ADDRESS_GLOBAL) && get32(address, VECTOR_LAST_GID_WORD) != 2)
 		violation(qp->card, address_vector, "QP %#x: no GRH, and the GID ends in %#x",
 			  qp->qpn, get32(address, VECTOR_LAST_GID_WORD));
-	if (get(address, ADDRESS_GLOBAL) && gid_index / PORT_GIDS + 1 != port)
+	if (get(address, ADDRESS_GLOBAL) && gid_index / port_gid_count(qp->card) + 1 != port)
 		violation(qp->card, address_vector, "QP %#x: GID index %u on port %u", qp->qpn,
 			  gid_index, port);
 	return true;
@@ -122,7 +122,7 @@ static int find_pkey(const struct port *port, u16 pkey)
 {
 	int found = -1;
 
-	for (int i = 0; i < PORT_PKEYS; i++)
+	for (unsigned int i = 0; i < port_pkey_count(port->card); i++)
 		if (pkeys_match(port->pkeys[i], pkey) && (found < 0 || port->pkeys[i] == pkey))
 			found = i;
 	return found;

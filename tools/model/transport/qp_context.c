@@ -49,7 +49,7 @@ bool path_exists(const struct card *card, const u8 *path)
 {
 	u32 port = get(path, ADDRESS_PORT);
 
-	return port && port <= card->chip->ports && get(path, 0, 6, 0) < PORT_PKEYS;
+	return port && port <= card->chip->ports && get(path, 0, 6, 0) < port_pkey_count(card);
 }
 
 bool qp_migrate(struct qp *qp)

@@ -56,7 +56,7 @@ void qp_address(const struct qp *qp, const u8 *address, struct headers *h, u8 *g
 	if (!get(address, ADDRESS_GLOBAL))
 		return;
 	packet_make_grh(grh, get(address, ADDRESS_CLASS_FLOW), get(address, ADDRESS_HOP_LIMIT));
-	port_gid(port, get(address, ADDRESS_GID_INDEX) % PORT_GIDS, grh + GRH_SGID);
+	port_gid(port, get(address, ADDRESS_GID_INDEX), grh + GRH_SGID);
 	memcpy(grh + GRH_DGID, address + ADDRESS_DGID, 16);
 	h->grh = grh;
 }

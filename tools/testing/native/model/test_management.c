@@ -220,6 +220,26 @@ static void first_guid_is_fixed(void **state)
 	assert_int_equal(port_find_gid(ports[1], gid), 1);
 }
 
+static void short_tables_end_sooner(void **state)
+{
+	struct cmd init = { .in = MAILBOX, .mod = 1 };
+
+	assert_int_equal(request(1, SMP, GET, GUID_INFO, 1, 0), 0);
+	assert_int_equal(request(1, SMP, GET, PKEY_TABLE, 1, 0), 0);
+	bus->card->sw.log_gids = 0;
+	bus->card->sw.log_pkeys = 1;
+	memset(mad, 0, sizeof(mad));
+	memcpy(mad, "\0\0\x43\x40\0\0\0\x01\0\0\0\x02", 12);
+	assert_int_equal(port_cmd_init(bus->card, &init), 0);
+
+	assert_int_equal(request(1, SMP, GET, NODE_INFO, 0, 0), 0);
+	assert_int_equal(data[28] << 8 | data[29], 2);
+	assert_int_equal(request(1, SMP, GET, GUID_INFO, 0, 0), 0);
+	assert_int_equal(request(1, SMP, GET, GUID_INFO, 1, 0), BAD_VALUE);
+	assert_int_equal(request(1, SMP, GET, PKEY_TABLE, 0, 0), 0);
+	assert_int_equal(request(1, SMP, GET, PKEY_TABLE, 1, 0), BAD_VALUE);
+}
+
 static void mkey_guards_by_level(void **state)
 {
 	protect(1, 0);
@@ -325,6 +345,7 @@ int main(void)
 		CASE(link_needs_both_ends_and_the_cable),
 		CASE(a_link_trains_at_the_speed_that_both_ends_allow),
 		CASE(first_guid_is_fixed),
+		CASE(short_tables_end_sooner),
 		CASE(mkey_guards_by_level),
 		CASE(mkey_lease_runs_out),
 		CASE(trap_repeats_until_repressed),

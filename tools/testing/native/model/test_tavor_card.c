@@ -59,6 +59,26 @@ static void test_firmware_describes_the_ddr(void **state)
 	assert_true(took(RULE_bad_register));
 }
 
+static void test_hidden_ddr_may_start_at_address_0(void **state)
+{
+	set_switch("ddr hidden");
+	set_switch("ddr_hidden_at zero");
+	host_boot(host);
+	assert_int_equal(host->ddr, 0);
+	assert_int_equal(get64(host->outbox, 0x08), 128 * MIB - 1);
+	host_describe_tables(host);
+	assert_int_equal(host_command(host, CMD_INIT_HCA, 0, 0), 0);
+}
+
+static void test_firmware_offers_the_static_rates_that_are_set(void **state)
+{
+	assert_int_equal(host_command(host, CMD_QUERY_DEV_LIM, 0, 0), 0);
+	assert_int_equal(get(host->outbox, 0x3c, 31, 16), 0xf);
+	set_switch("static_rates 3");
+	assert_int_equal(host_command(host, CMD_QUERY_DEV_LIM, 0, 0), 0);
+	assert_int_equal(get(host->outbox, 0x3c, 31, 16), 3);
+}
+
 static void test_tables_lie_in_the_ddr_below_firmware_and_apart(void **state)
 {
 	const u64 offsets[] = { -MIB, 122 * MIB, 128 * MIB, HOST_ICM_QPS, HOST_ICM_CQS + 64 };
@@ -239,6 +259,19 @@ static void test_the_ecr_names_the_eqs_that_interrupted(void **state)
 	assert_true(host_poll_eq(host, &eq, entry));
 }
 
+static void test_a_message_may_set_no_bit_in_the_ecr(void **state)
+{
+	for (int sets = 0; sets < 2; sets++) {
+		set_switch(sets ? "ecr_with_msix on" : "ecr_with_msix off");
+		host_write(host, CARD_BAR_REGS, CLEAR_ECR, ~0);
+		assert_true(host_control(host, "fault eqe %u 0", host->async.number));
+		assert_int_equal(host->interrupts[0], 1 + sets);
+		assert_int_equal(host_read(host, CARD_BAR_REGS, ECR), sets << host->async.number);
+		assert_true(host_poll_eq(host, &host->async, entry));
+		host_arm_eq(host, &host->async);
+	}
+}
+
 static void test_an_eq_takes_only_its_own_doorbells(void **state)
 {
 	host_ring_eq(host, &host->async, EQ_SET, host->async.size);
@@ -278,6 +311,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TAVOR_TEST(test_firmware_describes_the_ddr, cold_rig),
+		TAVOR_TEST(test_hidden_ddr_may_start_at_address_0, cold_rig),
+		TAVOR_TEST(test_firmware_offers_the_static_rates_that_are_set, open_rig),
 		TAVOR_TEST(test_tables_lie_in_the_ddr_below_firmware_and_apart, cold_rig),
 		TAVOR_TEST(test_the_host_may_touch_neither_contexts_nor_firmware, open_rig),
 		TAVOR_TEST(test_both_ways_of_writing_translations_reach_one_table, open_rig),
@@ -287,6 +322,7 @@ int main(void)
 		TAVOR_TEST(test_arming_for_several_entries, open_rig),
 		TAVOR_TEST(test_a_resize_carries_over_the_reduced_index, open_rig),
 		TAVOR_TEST(test_the_ecr_names_the_eqs_that_interrupted, open_rig),
+		TAVOR_TEST(test_a_message_may_set_no_bit_in_the_ecr, open_rig),
 		TAVOR_TEST(test_an_eq_takes_only_its_own_doorbells, open_rig),
 		TAVOR_TEST(test_only_what_stock_rings_is_proven, open_rig),
 	};

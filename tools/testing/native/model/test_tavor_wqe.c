@@ -60,6 +60,13 @@ static void test_or_each_doorbell_has_its_own(void **state)
 	assert_no_cqe(&a);
 }
 
+static void test_the_count_of_an_error_entry_can_be_forged(void **state)
+{
+	assert_true(host_control(host, "fault corrupt-cqe any 2 count 0xfffe"));
+	fail_the_second_of_six();
+	assert_error(&a, true, LOCAL_PROT, endpoint_wqe(&a, 1), 0xfffe);
+}
+
 static u8 *post_receives(unsigned int count)
 {
 	u8 *first = receives_build(&a.rq, &a, PIECES({ 0, 8, 0 }));
@@ -180,15 +187,20 @@ static void test_the_rules_of_a_receive_chain(void **state)
 	}
 }
 
-static void test_an_srq_gives_each_receive_an_entry(void **state)
-{
-	struct receives srq;
+static struct receives srq;
 
+static void connect_through_an_srq(void)
+{
 	prepare(RC);
 	receives_describe_srq(&srq, host, HOST_FIRST_SRQN);
 	assert_int_equal(host_command(host, CMD_SW2HW_SRQ, 0, srq.number), 0);
 	endpoint_use_srq(&a, &srq);
 	raise_both();
+}
+
+static void test_an_srq_gives_each_receive_an_entry(void **state)
+{
+	connect_through_an_srq();
 	for (int i = 0; i < 3; i++)
 		receives_build(&srq, &a, PIECES({ 0, 8, 0 }));
 	receives_ring(&srq);
@@ -201,11 +213,63 @@ static void test_an_srq_gives_each_receive_an_entry(void **state)
 	assert_no_cqe(&a);
 	assert_int_equal(host_command(host, CMD_QUERY_SRQ, 0, srq.number), 0);
 	assert_int_equal(get32(host->outbox, 0x14), 1);
+}
 
-	assert_true(host_control(host, "set srq_types rc"));
-	prepare(UD);
+/* A pointer from an earlier lap follows the sentinel, and takes the second half of the message. */
+static int receive_past_sentinel(u32 key)
+{
+	u8 *wqe = receives_build(&srq, &a, PIECES({ 0, 8, 0 }, { 8, 8, 0 }, { 16, 8, 0 }));
+
+	put64(wqe, 32, key);
+	receives_ring(&srq);
+	endpoint_post(&b, WORK(.opcode = SEND, BYTES(16)));
+	return next_cqe(&a, false);
+}
+
+static void test_key_1_may_be_the_only_end_of_an_srqs_list(void **state)
+{
+	connect_through_an_srq();
+	assert_true(host_control(host, "set srq_sentinel one"));
+	assert_int_equal(receive_past_sentinel(0x100), 0);
+	assert_true(took(RULE_empty_segment));
+	assert_int_equal(receive_past_sentinel(1), LOCAL_LENGTH);
+}
+
+static unsigned int attach(enum service service, u32 pd)
+{
+	prepare(service);
+	put(a.context, CTX_PD, pd);
+	put32(a.context, 0x6c, host_region(host, a.sq, host_address(host, a.sq), HOST_PAGE, pd,
+					   MEM_LOCAL_READ));
 	endpoint_use_srq(&a, &srq);
-	assert_int_equal(endpoint_raise(&a, IN_INIT), STATUS_BAD_PARAM);
+	return endpoint_raise(&a, IN_INIT);
+}
+
+static void test_firmware_may_attach_only_some_qps_to_an_srq(void **state)
+{
+	connect_through_an_srq();
+	assert_int_equal(attach(UD, HOST_PD + 1), 0);
+	assert_true(host_control(host, "set srq_pd same"));
+	assert_int_equal(attach(RC, HOST_PD + 1), STATUS_BAD_PARAM);
+	assert_int_equal(attach(UD, HOST_PD), 0);
+	assert_true(host_control(host, "set srq_types rc"));
+	assert_int_equal(attach(UD, HOST_PD), STATUS_BAD_PARAM);
+	assert_int_equal(attach(RC, HOST_PD), 0);
+}
+
+static unsigned int create_srq(u32 number, u32 wqe_bytes)
+{
+	receives_describe_srq(&srq, host, HOST_FIRST_SRQN + number);
+	put32(host->inbox, 0x04, wqe_bytes / 16);
+	return host_command(host, CMD_SW2HW_SRQ, 0, srq.number);
+}
+
+static void test_firmware_may_refuse_an_srq_with_wqes_of_512_bytes(void **state)
+{
+	assert_int_equal(create_srq(0, 512), 0);
+	assert_true(host_control(host, "set srq_512 off"));
+	assert_int_equal(create_srq(1, 512), STATUS_BAD_PARAM);
+	assert_int_equal(create_srq(2, 256), 0);
 }
 
 static void test_a_vector_is_read_through_its_key_and_has_the_qps_pd(void **state)
@@ -251,6 +315,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TAVOR_TEST(test_one_error_entry_covers_every_send_that_was_rung, open_rig),
 		TAVOR_TEST(test_or_each_doorbell_has_its_own, open_rig),
+		TAVOR_TEST(test_the_count_of_an_error_entry_can_be_forged, open_rig),
 		TAVOR_TEST(test_a_receive_error_entry_counts_the_further_wqes, open_rig),
 		TAVOR_TEST(test_no_link_with_dbd_is_crossed_before_its_doorbell, open_rig),
 		TAVOR_TEST(test_a_doorbell_agrees_with_the_link_of_an_unfinished_wqe, open_rig),
@@ -258,6 +323,9 @@ int main(void)
 		TAVOR_TEST(test_a_receive_has_the_size_that_its_link_gives, open_rig),
 		TAVOR_TEST(test_the_rules_of_a_receive_chain, open_rig),
 		TAVOR_TEST(test_an_srq_gives_each_receive_an_entry, open_rig),
+		TAVOR_TEST(test_key_1_may_be_the_only_end_of_an_srqs_list, open_rig),
+		TAVOR_TEST(test_firmware_may_attach_only_some_qps_to_an_srq, open_rig),
+		TAVOR_TEST(test_firmware_may_refuse_an_srq_with_wqes_of_512_bytes, open_rig),
 		TAVOR_TEST(test_a_vector_is_read_through_its_key_and_has_the_qps_pd, open_rig),
 		TAVOR_TEST(test_a_context_has_no_rings_and_its_buffers_in_their_table, open_rig),
 	};
