@@ -130,22 +130,22 @@ static __always_inline void arbel_decode_send(struct arbel_wc *wc, const struct 
 }
 
 /* Any success, but for its ID and checksum. What verbs leave undefined gets what the CQE has. */
-static __always_inline void arbel_decode(struct arbel_wc *wc, const struct arbel_cqe *in_ring,
+static __always_inline void arbel_decode(struct arbel_wc *wc, const struct arbel_cqe *cqe,
 					 const struct arbel_cqe_kind *kind,
 					 const struct arbel_wq *wq)
 {
-	/* With a copy, the compiler need not fear that a store to *@wc changes the CQE. */
-	const struct arbel_cqe cqe = *in_ring;
+	/* Four fields share this word, which any store to *@wc might be thought to change. */
+	const u32 source = be32_to_cpu(*arbel_word(cqe, ARBEL_CQE_SLID));
 	const u32 grh = ARBEL_VERBS(WC_GRH);
 
-	arbel_decode_send(wc, &cqe, kind, wq);
-	wc->wc_flags &= ~grh | arbel_get(&cqe, ARBEL_CQE_GRH) * grh;
-	arbel_wc_imm(wc) = *arbel_word(&cqe, ARBEL_CQE_IMMEDIATE);
-	arbel_wc_set_pkey_index(wc, arbel_get(&cqe, ARBEL_CQE_PKEY_INDEX));
-	wc->src_qp = arbel_get(&cqe, ARBEL_CQE_SOURCE_QPN);
-	wc->slid = arbel_get(&cqe, ARBEL_CQE_SLID);
-	wc->sl = arbel_get(&cqe, ARBEL_CQE_SL);
-	wc->dlid_path_bits = arbel_get(&cqe, ARBEL_CQE_PATH_BITS);
+	arbel_decode_send(wc, cqe, kind, wq);
+	wc->wc_flags &= ~grh | arbel_extract(ARBEL_CQE_GRH, source) * grh;
+	wc->slid = arbel_extract(ARBEL_CQE_SLID, source);
+	wc->sl = arbel_extract(ARBEL_CQE_SL, source);
+	wc->dlid_path_bits = arbel_extract(ARBEL_CQE_PATH_BITS, source);
+	wc->src_qp = arbel_get(cqe, ARBEL_CQE_SOURCE_QPN);
+	arbel_wc_imm(wc) = *arbel_word(cqe, ARBEL_CQE_IMMEDIATE);
+	arbel_wc_set_pkey_index(wc, arbel_get(cqe, ARBEL_CQE_PKEY_INDEX));
 }
 
 static inline u32 arbel_status_of(u32 syndrome)

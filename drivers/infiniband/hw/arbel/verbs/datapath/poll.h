@@ -108,9 +108,13 @@ static noinline int poll_run(struct arbel_cq_ring *ring, struct arbel_cqe *cqe, 
 	return poll_on(ring, done, budget, wc);
 }
 
-static noinline int poll_unexpected(struct arbel_cq_ring *ring, int budget, struct ib_wc *wc)
+static noinline int poll_unexpected(struct arbel_cq_ring *ring, struct arbel_cqe *cqe, u64 footer,
+				    int budget, struct ib_wc *wc)
 {
-	return arbel_cq_poll_one(ring, budget, wc, &poll_ops) ? 1 : poll_on(ring, 0, budget, wc);
+	if (unlikely(!arbel_poll_single(ring, cqe, footer, wc, &poll_ops)))
+		return poll_on(ring, 0, budget, wc);
+	arbel_cq_took_one(ring, cqe);
+	return 1;
 }
 
 static __always_inline int poll_ring(struct arbel_cq_ring *ring, int budget, struct ib_wc *wc)
@@ -124,7 +128,7 @@ static __always_inline int poll_ring(struct arbel_cq_ring *ring, int budget, str
 		return arbel_run_expects(&ring->run, cqe, footer) ?
 		       poll_run(ring, cqe, budget, wc) : poll_on(ring, 0, budget, wc);
 	if (!arbel_run_take_one(&ring->run, cqe, footer, wc, &poll_ops))
-		return poll_unexpected(ring, budget, wc);
+		return poll_unexpected(ring, cqe, footer, budget, wc);
 	arbel_cq_took_one(ring, cqe);
 	return 1;
 }

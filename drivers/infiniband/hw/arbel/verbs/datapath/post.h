@@ -228,10 +228,9 @@ static int arbel_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	return post_receives(qp, wr, bad);
 }
 
-static int arbel_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
-			       const struct ib_recv_wr **bad)
+static noinline int post_to_srq(struct arbel_kernel_srq *srq, const struct ib_recv_wr *wr,
+				const struct ib_recv_wr **bad)
 {
-	struct arbel_kernel_srq *srq = &to_arbel_srq(ibsrq)->kernel;
 	unsigned long flags;
 	int err;
 
@@ -239,6 +238,36 @@ static int arbel_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr
 	err = arbel_srq_post(&srq->ring, wr, bad);
 	spin_unlock_irqrestore(&srq->lock, flags);
 	return err;
+}
+
+/* What IPoIB posts in connected mode: one WR of any number of SGEs. False posts nothing. */
+static __always_inline bool post_one_to_srq(struct arbel_srq_ring *ring,
+					    const struct ib_recv_wr *wr)
+{
+	u32 address = arbel_srq_address_at(ring, ring->first);
+	struct arbel_wqe *wqe = arbel_mem_at(ring->mem, address);
+
+	if (unlikely(ring->first == ring->end) ||
+	    unlikely(!arbel_recv_build(wqe, wr, ring->max_sge)))
+		return false;
+	arbel_srq_add(&ring->slots[address >> ring->shift], wr->wr_id);
+	arbel_srq_publish(ring, 1, address, wqe, arbel_srq_after(ring, ring->first));
+	return true;
+}
+
+static int arbel_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+			       const struct ib_recv_wr **bad)
+{
+	struct arbel_kernel_srq *srq = &to_arbel_srq(ibsrq)->kernel;
+	bool posted = false;
+	unsigned long flags;
+
+	if (likely(wr && !wr->next)) {
+		spin_lock_irqsave(&srq->lock, flags);
+		posted = post_one_to_srq(&srq->ring, wr);
+		spin_unlock_irqrestore(&srq->lock, flags);
+	}
+	return likely(posted) ? 0 : post_to_srq(srq, wr, bad);
 }
 
 #endif
