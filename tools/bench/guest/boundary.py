@@ -11,7 +11,8 @@ KINDS = ("read", "write", "doorbell", "interrupt", "command")
 VERBS = """open_device query_device query_port close_device alloc_pd dealloc_pd reg_mr dereg_mr
            create_cq resize_cq req_notify_cq destroy_cq create_qp to_init to_rtr to_rts query_qp
            post_recv post_send poll_cq get_cq_event destroy_qp create_srq post_srq_recv modify_srq
-           query_srq destroy_srq create_ah destroy_ah""".split()
+           query_srq destroy_srq create_ah destroy_ah
+           first_ah_on_port_2 first_ah_with_grh first_ah_with_rate""".split()
 
 
 def crossings(driver: str, count: int) -> dict[str, Figures]:

@@ -48,6 +48,10 @@ def data(sizes: Sizes) -> None:
     row("ib_poll_cq, empty", "poll_none", None)
     row("completion interrupt", "interrupt", 1.3)
     row("the driver's handler in that", "handler", 1.3)
+    kernel = ours["interrupt"] - ours["handler"]
+    print(f"  the kernel's own part {kernel:.0f}, the consumer's handler {ours['consumer']:.0f}; "
+          f"with the least that a driver could do, an interrupt is {kernel + ours['floor']:.0f} "
+          f"and the handler {ours['floor']:.0f}", flush=True)
     row("ib_req_notify_cq", "arm", 1)
     show(f"destroy a QP, per entry of {sizes.some}", "instr.", ours[f"clean {sizes.few}"],
          ours[f"clean {sizes.some}"], 1 / FLAT, f"of {sizes.few}")
@@ -92,6 +96,7 @@ def control(sizes: Sizes) -> None:
     stock = measure.control_path("mthca", sizes, sizes.some)
     ours = measure.control_path("arbel", sizes, sizes.few, sizes.some, sizes.many)
     show("open and close the device", "instr.", stock["open"], ours["open"], 1)
+    show("the same, with a PD, a CQ and a QP", "instr.", stock["first"], ours["first"], 1)
     show(f"create and connect a qp of {sizes.many}", "instr.", stock["connect"], ours["connect"], 1)
     for pages in "small", "huge":
         show(f"register 1 GiB of {pages} pages", "M instr.", stock[pages] / 1e6, ours[pages] / 1e6,

@@ -49,6 +49,7 @@ def data_path(driver: str, sizes: Sizes) -> Figures:
                 figures[f"{name} {batch}"] = cost / batch
         figures.update(case(lab, "cost_interrupt"))
         figures.update(case(lab, "cost_handler"))
+        figures.update(case(lab, "cost_floor"))
         for pending in sizes.few, sizes.some:
             figures[f"clean {pending}"] = case(lab, "cost_clean", pending)["destroy"] / pending
     return figures
@@ -56,9 +57,11 @@ def data_path(driver: str, sizes: Sizes) -> Figures:
 
 def control_path(driver: str, sizes: Sizes, *counts: int) -> Figures:
     """Instructions for one object, among as many as each of `counts`."""
+    def costs(count: int, steps: tuple[str, ...]) -> Figures:
+        return {step: took.cpu / count for step, took in verbs(lab, count, *steps).items()}
+
     def cost(count: int, steps: tuple[str, ...]) -> float:
-        took = verbs(lab, count, *steps)
-        return sum(took[step].cpu for step in steps) / count
+        return sum(costs(count, steps).values())
 
     # A command that ends before its caller sleeps costs far less, and no card is that quick.
     with guest(driver, cpus=1, qemu_args=COUNTING, connect=False, switches=(SLOW_COMMANDS,)) as lab:
@@ -68,9 +71,13 @@ def control_path(driver: str, sizes: Sizes, *counts: int) -> Figures:
         lab.run(f"echo 0 >{HUGE_PAGES}")
         figures["small"] = cost(1, ("reg_small_pages",))
         figures["open"] = cost(sizes.few, ("open_device", "close_device"))
-        figures["connect"] = cost(sizes.many, CONNECT)
-        figures.update({f"{kind} {count}": cost(count, steps)
-                        for kind, steps in KINDS.items() for count in counts})
+        figures["first"] = cost(sizes.few, ("first_queues",))
+        # So many QPs take long, so one run gives two figures.
+        many = costs(sizes.many, (*CONNECT, "destroy_qp"))
+        figures["connect"] = sum(many[step] for step in CONNECT)
+        figures[f"qp {sizes.many}"] = sum(many[step] for step in KINDS["qp"])
+        figures.update({f"{kind} {count}": cost(count, steps) for kind, steps in KINDS.items()
+                        for count in counts if f"{kind} {count}" not in figures})
     return figures
 
 

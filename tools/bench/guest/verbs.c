@@ -20,7 +20,7 @@
 #define LARGE_BYTES	(1UL << 30)
 
 /* What a step makes, or else works on. */
-enum kind { CONTEXT, PD, MR, CQ, QP, SRQ, AH, KINDS };
+enum kind { CONTEXT, PD, MR, CQ, QP, SRQ, AH, NOTHING, KINDS };
 
 static struct ibv_context *context;
 static struct ibv_pd *pd;
@@ -95,14 +95,19 @@ static int destroy_cq(void *cq)
 	return ibv_destroy_cq(cq);
 }
 
-static void *create_qp(void)
+static struct ibv_qp *qp_on(struct ibv_pd *domain, struct ibv_cq *cq)
 {
 	struct ibv_qp_init_attr init = {
-		.send_cq = shared_cq, .recv_cq = shared_cq, .qp_type = IBV_QPT_RC,
+		.send_cq = cq, .recv_cq = cq, .qp_type = IBV_QPT_RC,
 		.cap = { QUEUE_DEPTH, QUEUE_DEPTH, 1, 1, 0 },
 	};
 
-	return ibv_create_qp(pd, &init);
+	return ibv_create_qp(domain, &init);
+}
+
+static void *create_qp(void)
+{
+	return qp_on(pd, shared_cq);
 }
 
 /* Each QP is connected to itself. */
@@ -221,6 +226,43 @@ static int destroy_ah(void *ah)
 	return ibv_destroy_ah(ah);
 }
 
+/* These work on a context of their own, so they show what a provider leaves until it is needed. */
+static int first_queues(void *unused)
+{
+	struct ibv_context *own = open_device();
+	struct ibv_pd *domain = own ? ibv_alloc_pd(own) : NULL;
+	struct ibv_cq *cq = domain ? ibv_create_cq(own, CQ_ENTRIES, NULL, NULL, 0) : NULL;
+	struct ibv_qp *qp = cq ? qp_on(domain, cq) : NULL;
+
+	if (!qp)
+		return errno;
+	return destroy_qp(qp) ?: destroy_cq(cq) ?: dealloc_pd(domain) ?: close_device(own);
+}
+
+static int first_ah(struct ibv_ah_attr attr)
+{
+	struct ibv_context *own = open_device();
+	struct ibv_pd *domain = own ? ibv_alloc_pd(own) : NULL;
+	struct ibv_ah *ah = domain ? ibv_create_ah(domain, &attr) : NULL;
+
+	return ah ? destroy_ah(ah) ?: dealloc_pd(domain) ?: close_device(own) : errno;
+}
+
+static int first_ah_on_port_2(void *unused)
+{
+	return first_ah((struct ibv_ah_attr){ .port_num = 2 });
+}
+
+static int first_ah_with_grh(void *unused)
+{
+	return first_ah((struct ibv_ah_attr){ .port_num = 1, .is_global = 1 });
+}
+
+static int first_ah_with_rate(void *unused)
+{
+	return first_ah((struct ibv_ah_attr){ .port_num = 1, .static_rate = IBV_RATE_2_5_GBPS });
+}
+
 #define MAKES(kind, verb)	{ #verb, kind, .make = verb }
 #define USES(kind, verb)	{ #verb, kind, .use = verb }
 #define ENDS(kind, verb)	{ #verb, kind, .use = verb, .ends = true }
@@ -246,6 +288,8 @@ static const struct step {
 	MAKES(SRQ, create_srq), USES(SRQ, post_srq_recv), USES(SRQ, modify_srq),
 	USES(SRQ, query_srq), ENDS(SRQ, destroy_srq),
 	MAKES(AH, create_ah), ENDS(AH, destroy_ah),
+	USES(NOTHING, first_queues), USES(NOTHING, first_ah_on_port_2),
+	USES(NOTHING, first_ah_with_grh), USES(NOTHING, first_ah_with_rate),
 	{}
 };
 
@@ -273,7 +317,7 @@ static const struct step *prepare(const char *name)
 
 static void take(const struct step *step, void **object)
 {
-	if (!step->make && !*object)
+	if (!step->make && !*object && step->kind != NOTHING)
 		errx(2, "no earlier step has made an object for %s", step->name);
 	if (step->make)
 		*object = step->make();

@@ -161,6 +161,47 @@ static void cost_handler(struct rig *rig)
 			   irq_data_to_desc(irq_get_irq_data(pci_irq_vector(pdev, 0)))->action);
 }
 
+/* The least that a driver could do for an event, on ordinary memory, with no lock or check. */
+static struct {
+	__be32 eqe[8], consumer, arm;
+	u32 count;
+	struct ib_cq *cqs[1];
+} least;
+
+static irqreturn_t least_handler(int irq, void *data)
+{
+	while (!READ_ONCE(least.eqe[7])) {
+		struct ib_cq *cq = least.cqs[be32_to_cpu(READ_ONCE(least.eqe[1]))];
+
+		cq->comp_handler(cq, cq->cq_context);
+		WRITE_ONCE(least.eqe[7], cpu_to_be32(0x80));
+		least.count++;
+	}
+	WRITE_ONCE(least.consumer, cpu_to_be32(least.count));
+	WRITE_ONCE(least.arm, cpu_to_be32(1));
+	return IRQ_HANDLED;
+}
+
+/* That, called as cost_handler() calls the driver's, and the consumer's handler alone. */
+static void cost_floor(struct rig *rig)
+{
+	static struct irqaction least_action = { .handler = least_handler };
+	struct irqaction *action = &least_action;
+	struct rig_cq *cq = rig_manual_cq(rig, 8);
+	struct samples floor = {}, consumer = {};
+
+	OPTIMIZER_HIDE_VAR(action);
+	least.cqs[0] = cq->ib;
+	for (int run = 0; run < RUNS && !rig->failed; run++) {
+		least.eqe[7] = 0;
+		measure(&floor, (call_handler(action), 0));
+		measure(&consumer, (cq->ib->comp_handler(cq->ib, cq->ib->cq_context), 0));
+	}
+	expect_equal(rig, atomic_read(&cq->events), 2 * RUNS);
+	note_median(rig, "floor", &floor);
+	note_median(rig, "consumer", &consumer);
+}
+
 /* The CPU time of destroying a QP that has NUMBER entries in its CQ, among as many of another's. */
 static void cost_clean(struct rig *rig)
 {
@@ -189,6 +230,7 @@ const struct rig_case cost_cases[] = {
 	{ "cost_batch", cost_batch },
 	{ "cost_interrupt", cost_interrupt },
 	{ "cost_handler", cost_handler },
+	{ "cost_floor", cost_floor },
 	{ "cost_clean", cost_clean },
 	{}
 };
