@@ -19,7 +19,7 @@ static unsigned int lanes(u8 active_width)
 }
 
 /* A query costs a firmware command, so what it gives is kept: the rate only of an active port. */
-static int know_port(struct arbel_context *context, u8 number, bool need_rate)
+static int ask_port(struct arbel_context *context, u8 number, bool need_rate)
 {
 	struct arbel_port *port = &context->ports[number - 1];
 	struct ibv_port_attr attr;
@@ -36,6 +36,24 @@ static int know_port(struct arbel_context *context, u8 number, bool need_rate)
 	return 0;
 }
 
+/* ib_arbel keeps these on the status page. ib_mthca, or ib_arbel before 0.4, must be asked. */
+static int know_port(struct arbel_context *context, u8 number, bool need_rate,
+		     struct arbel_port_status *port)
+{
+	int err = arbel_need_mappings(context);
+
+	if (err)
+		return err;
+	port->gids = context->status->ports[number - 1].gids;
+	port->rate = arbel_load_relaxed(&context->status->ports[number - 1].rate);
+	if (port->gids)
+		return 0;
+	err = ask_port(context, number, need_rate);
+	port->gids = context->ports[number - 1].gids;
+	port->rate = context->ports[number - 1].rate;
+	return err;
+}
+
 static void async_event(struct ibv_context *context, struct ibv_async_event *event)
 {
 	if (event->event_type == IBV_EVENT_PORT_ACTIVE)
@@ -47,7 +65,7 @@ static struct ibv_ah *create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 {
 	struct arbel_context *context = to_context(pd->context);
 	int rate = ibv_rate_to_mult(attr->static_rate);
-	const struct arbel_port *port;
+	struct arbel_port_status port = {};
 	struct arbel_av av = {};
 	struct arbel_ah *ah;
 	int err;
@@ -56,13 +74,12 @@ static struct ibv_ah *create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 		return arbel_fail(EINVAL);
 	/* Every card has port 1, and most addresses need nothing else of it. */
 	if (attr->port_num > 1 || attr->is_global || rate > 0) {
-		err = know_port(context, attr->port_num, rate > 0);
+		err = know_port(context, attr->port_num, rate > 0, &port);
 		if (err)
 			return arbel_fail(err);
 	}
-	port = &context->ports[attr->port_num - 1];
-	if (arbel_av_pack(&av, attr, attr->port_num, port->gids,
-			  context->family->rate_code(rate, port->rate, context->rate_support)))
+	if (arbel_av_pack(&av, attr, attr->port_num, port.gids,
+			  context->family->rate_code(rate, port.rate, context->rate_support)))
 		return arbel_fail(EINVAL);
 	arbel_av_finish_datagram(&av, to_pd(pd)->pdn);
 	ah = context->family->alloc_ah(to_pd(pd), &av);

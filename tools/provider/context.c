@@ -8,9 +8,6 @@
 #include "provider.h"
 #include "variant.h"
 
-/* ib_mthca has no status page, and lets no device go while it is open. */
-static const struct arbel_status_page always = { .health = ARBEL_HEALTH_GOOD };
-
 static int query_device(struct ibv_context *context, const struct ibv_query_device_ex_input *input,
 			struct ibv_device_attr_ex *attr, size_t attr_size)
 {
@@ -50,12 +47,11 @@ static void free_context(struct ibv_context *ibv)
 		free(to_pd(context->cq_pd));
 	if (context->uar.page)
 		munmap(context->uar.page, getpagesize());
-	if (context->status && context->status != &always)
-		munmap((void *)context->status, getpagesize());
+	arbel_mappings_cleanup(context);
 	verbs_uninit_context(&context->verbs);
 	if (context->family)
 		context->family->records->close(context);
-	arbel_qp_table_cleanup(&context->qps);
+	arbel_pool_cleanup(&context->pool);
 	free(context);
 }
 
@@ -64,21 +60,6 @@ static const struct verbs_context_ops context_ops = {
 	.query_device_ex = query_device,
 	.query_port = query_port,
 };
-
-static int watch_device(struct arbel_context *context, u32 features)
-{
-	struct arbel_status_page *status;
-
-	context->status = &always;
-	if (!(features & ARBEL_FEATURE_STATUS_PAGE))
-		return 0;
-	status = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, context->verbs.context.cmd_fd,
-		      ARBEL_MMAP_STATUS * getpagesize());
-	if (status == MAP_FAILED)
-		return errno;
-	context->status = status;
-	return 0;
-}
 
 static int open_context(struct arbel_context *context)
 {
@@ -101,9 +82,9 @@ static int open_context(struct arbel_context *context)
 	context->family = resp.driver.uarc_size ? ARBEL_BEST(arbel_memfree) :
 						  ARBEL_BEST(arbel_tavor);
 
+	arbel_mappings_init(context, resp.driver.features);
 	err = arbel_qp_table_init(&context->qps, resp.driver.qp_tab_size) ?:
-	      context->family->records->open(context, resp.driver.uarc_size) ?:
-	      watch_device(context, resp.driver.features);
+	      context->family->records->open(context, resp.driver.uarc_size);
 	if (err)
 		return err;
 
@@ -129,6 +110,7 @@ struct verbs_context *arbel_alloc_context(struct ibv_device *device, int cmd_fd,
 	context = verbs_init_and_alloc_context(device, cmd_fd, context, verbs, RDMA_DRIVER_MTHCA);
 	if (!context)
 		return NULL;
+	arbel_pool_init(&context->pool);
 	err = open_context(context);
 	if (err) {
 		free_context(&context->verbs.context);

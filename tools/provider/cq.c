@@ -99,6 +99,9 @@ static struct ibv_cq_ex *create(struct ibv_context *ibv, struct ibv_cq_init_attr
 		parent = to_pd(attr->parent_domain);
 	}
 
+	err = arbel_need_mappings(context);
+	if (err)
+		return arbel_fail(err);
 	cq = arbel_alloc_aligned(sizeof(*cq));
 	if (!cq)
 		return NULL;

@@ -16,6 +16,7 @@
 
 #define ARBEL_MAX_PORTS		2
 #define ARBEL_CACHE_LINE	64
+#define ARBEL_CHUNK_PAGES	64
 
 /* A doorbell record, as the user ABI names it. tavor/records.c says what stands in for them. */
 struct arbel_user_record {
@@ -24,7 +25,7 @@ struct arbel_user_record {
 	u32 index;
 };
 
-/* What address handles need to know of a port. Zero until asked for. */
+/* What address handles have asked of a port that the status page does not describe, or zeroes. */
 struct arbel_port {
 	atomic_uint gids;
 	atomic_uint rate;		/* in units of 2.5 Gb/s */
@@ -38,6 +39,12 @@ struct arbel_qp_table {
 	struct arbel_queues **idle_page;	/* the last that became empty */
 };
 
+/* See pool.c. */
+struct arbel_pool {
+	pthread_mutex_t mutex;		/* guards the chunks; nests inside all others */
+	struct list_head by_room[ARBEL_CHUNK_PAGES + 1];	/* by longest run of vacant pages */
+};
+
 struct arbel_context {
 	struct verbs_context verbs;
 	const struct arbel_family *family;
@@ -49,6 +56,9 @@ struct arbel_context {
 		struct arbel_records *records;
 		struct arbel_tavor *tavor;
 	};
+	struct arbel_pool pool;
+
+	pthread_mutex_t map_mutex;	/* guards the mapping of the next two */
 	struct arbel_qp_table qps;
 	const struct arbel_status_page *status;
 };
@@ -77,6 +87,8 @@ struct arbel_ring {
 	struct arbel_mem mem;
 	size_t bytes;
 	struct ibv_mr *mr;
+	struct arbel_pool *pool;
+	struct arbel_chunk *chunk;
 	struct arbel_pd *source;	/* the domain that it was made for, if any */
 	bool borrowed;			/* from that domain's allocator */
 };
@@ -312,15 +324,33 @@ void arbel_cq_set_readers(struct ibv_cq_ex *cq);
 /* For arbelctl: why this build cannot serve the libibverbs that is loaded, or NULL if it can. */
 __attribute__((visibility("default"))) const char *arbel_provider_mismatch(void);
 
+/* mappings.c */
+/* Maps the status page and the table of QPs, unless that is done. Returns 0 or a positive errno. */
+int arbel_need_mappings(struct arbel_context *context);
+void arbel_mappings_init(struct arbel_context *context, u32 features);
+void arbel_mappings_cleanup(struct arbel_context *context);
+
+/* pool.c */
+void arbel_pool_init(struct arbel_pool *pool);
+/* Also frees what has not been put back. */
+void arbel_pool_cleanup(struct arbel_pool *pool);
+/* Whole pages of zeroes, or NULL. */
+void *arbel_pool_get(struct arbel_pool *pool, size_t bytes, struct arbel_chunk **chunk);
+void arbel_pool_put(struct arbel_pool *pool, void *start, size_t bytes, struct arbel_chunk *chunk);
+/* Zeroes that take no memory until they are written, and go with the pool; or NULL. */
+void *arbel_pool_get_table(struct arbel_pool *pool, size_t bytes);
+/* Leaves the addresses mapped. Returns whether they now read as zeroes. */
+bool arbel_drop_pages(void *start, size_t bytes);
+
 /* qp_table.c */
 int arbel_qp_table_init(struct arbel_qp_table *table, u32 size);
-void arbel_qp_table_cleanup(struct arbel_qp_table *table);
+/* Call it before the table's first use. */
+int arbel_qp_table_map(struct arbel_qp_table *table, struct arbel_pool *pool);
 /* Returns false if another QP has the place. */
 bool arbel_qp_table_add(struct arbel_qp_table *table, u32 qpn, struct arbel_queues *queues);
 void arbel_qp_table_remove(struct arbel_qp_table *table, u32 qpn);
 
 /* ring.c */
-void *arbel_map_pages(size_t bytes);
 int arbel_ring_alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, int access,
 		     struct arbel_pd *source);
 /* One page for the card to read, registered at its own address. */

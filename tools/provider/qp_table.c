@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Finds a QP by its number. The table is flat, and only its pages that hold a QP take memory. */
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "provider.h"
@@ -9,26 +8,18 @@
 
 int arbel_qp_table_init(struct arbel_qp_table *table, u32 size)
 {
-	size_t bytes = size * sizeof(*table->queues);
-	void *start;
-
 	if (!size || size & (size - 1) || size > MAX_SIZE)
 		return EPROTO;
-	start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (start == MAP_FAILED)
-		return ENOMEM;
-	/* This fails only where there are no huge pages to avoid. */
-	madvise(start, bytes, MADV_NOHUGEPAGE);
-	*table = (struct arbel_qp_table){
-		.queues = start, .mask = size - 1, .mutex = PTHREAD_MUTEX_INITIALIZER,
-	};
+	*table = (struct arbel_qp_table){ .mask = size - 1, .mutex = PTHREAD_MUTEX_INITIALIZER };
 	return 0;
 }
 
-void arbel_qp_table_cleanup(struct arbel_qp_table *table)
+int arbel_qp_table_map(struct arbel_qp_table *table, struct arbel_pool *pool)
 {
-	if (table->queues)
-		munmap(table->queues, (table->mask + 1) * sizeof(*table->queues));
+	if (!table->queues)
+		table->queues = arbel_pool_get_table(pool,
+						     (table->mask + 1) * sizeof(*table->queues));
+	return table->queues ? 0 : ENOMEM;
 }
 
 bool arbel_qp_table_add(struct arbel_qp_table *table, u32 qpn, struct arbel_queues *queues)
@@ -59,7 +50,7 @@ void arbel_qp_table_remove(struct arbel_qp_table *table, u32 qpn)
 	arbel_store_release(&table->queues[index], NULL);
 	if (page != table->idle_page && page_is_empty(page)) {
 		if (table->idle_page && page_is_empty(table->idle_page))
-			madvise(table->idle_page, getpagesize(), MADV_DONTNEED);
+			arbel_drop_pages(table->idle_page, getpagesize());
 		table->idle_page = page;
 	}
 	pthread_mutex_unlock(&table->mutex);

@@ -1,29 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Memory that the card reads and writes on behalf of a queue. */
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "provider.h"
 
 /* A parent domain's allocator is told the driver in the high word. The low one stays 0. */
 #define RESOURCE_TYPE ((u64)RDMA_DRIVER_MTHCA << 32)
-
-/*
- * Zeroed pages that a child of fork() gets blank. The parent's are then never copied on write,
- * away from under the card, whether or not the program called ibv_fork_init().
- */
-void *arbel_map_pages(size_t bytes)
-{
-	void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (start == MAP_FAILED)
-		return NULL;
-	if (madvise(start, bytes, MADV_WIPEONFORK)) {
-		munmap(start, bytes);
-		return NULL;
-	}
-	return start;
-}
 
 static void give_back(struct arbel_ring *ring)
 {
@@ -33,7 +15,7 @@ static void give_back(struct arbel_ring *ring)
 		source->parent.free(&source->ibv, source->parent.pd_context, ring->mem.start,
 				    RESOURCE_TYPE);
 	else
-		munmap(ring->mem.start, ring->bytes);
+		arbel_pool_put(ring->pool, ring->mem.start, ring->bytes, ring->chunk);
 	ring->mem.start = NULL;
 }
 
@@ -46,7 +28,8 @@ static int get_memory(struct arbel_ring *ring, size_t page)
 		start = source->parent.alloc(&source->ibv, source->parent.pd_context, ring->bytes,
 					     page, RESOURCE_TYPE);
 	ring->borrowed = start != IBV_ALLOCATOR_USE_DEFAULT;
-	ring->mem.start = ring->borrowed ? start : arbel_map_pages(ring->bytes);
+	ring->mem.start = ring->borrowed ? start :
+			  arbel_pool_get(ring->pool, ring->bytes, &ring->chunk);
 	if (!ring->mem.start)
 		return ENOMEM;
 	if (!ring->borrowed)
@@ -67,6 +50,7 @@ static int alloc(struct arbel_ring *ring, size_t bytes, struct ibv_pd *pd, int a
 
 	*ring = (struct arbel_ring){
 		.bytes = bytes ? (bytes + page - 1) & -page : page,
+		.pool = &to_context(pd->context)->pool,
 		.source = source,
 	};
 	err = get_memory(ring, page);
@@ -107,7 +91,7 @@ void arbel_ring_retire(struct arbel_ring *ring)
 {
 	deregister(ring);
 	if (!ring->borrowed)
-		madvise(ring->mem.start, ring->bytes, MADV_DONTNEED);
+		arbel_drop_pages(ring->mem.start, ring->bytes);
 }
 
 void arbel_ring_free(struct arbel_ring *ring)

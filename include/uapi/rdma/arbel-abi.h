@@ -31,9 +31,16 @@ enum arbel_context_health {
 	ARBEL_HEALTH_SEE_CQS,		/* a CQ of this context has failed at some time */
 };
 
+/* All zero for a port that the card lacks, and from a driver that does not describe its ports. */
+struct arbel_port_status {
+	__u16 gids;		/* the length of its GID table */
+	__u16 rate;		/* in units of 2.5 Gb/s; it follows the link */
+};
+
 struct arbel_status_page {
 	__u32 health;
-	__u32 reserved[15];
+	struct arbel_port_status ports[2];
+	__u32 reserved[13];
 	/*
 	 * Bit N % 8 of byte N / 8 is set if the CQ whose arm record has index N has failed. The CQ
 	 * then gets one completion event. Arm records never lie in the last page of records.

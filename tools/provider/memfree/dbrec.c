@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A context's doorbell records. The kernel pins a page from its first use until the close. */
-#include <sys/mman.h>
-
 #include "memfree.h"
 
 #include <arbel/path/memfree/dbrec.h>
 
 struct arbel_records {
-	pthread_mutex_t mutex;		/* guards table; nests inside all others */
+	pthread_mutex_t mutex;		/* guards table; only the pool's nests inside it */
+	struct arbel_pool *pool;
 	struct arbel_dbrec_table table;
 };
 
@@ -28,21 +27,23 @@ static int open_records(struct arbel_context *context, u32 uarc_size)
 	if (!context->records)
 		return ENOMEM;
 	pthread_mutex_init(&context->records->mutex, NULL);
+	context->records->pool = &context->pool;
 	context->records->table.pages = pages;
 	return 0;
 }
 
 static void close_records(struct arbel_context *context)
 {
-	for (u32 i = 0; context->records && i < context->records->table.pages; i++)
-		if (context->records->table.page[i])
-			munmap(context->records->table.page[i], ARBEL_DBREC_PAGE_SIZE);
 	free(context->records);
 }
 
+/* The page goes with the pool. */
 static int add_page(struct arbel_dbrec_table *table, u32 number)
 {
-	table->page[number] = arbel_map_pages(ARBEL_DBREC_PAGE_SIZE);
+	struct arbel_pool *pool = container_of(table, struct arbel_records, table)->pool;
+	struct arbel_chunk *chunk;
+
+	table->page[number] = arbel_pool_get(pool, ARBEL_DBREC_PAGE_SIZE, &chunk);
 	return table->page[number] ? 0 : -ENOMEM;
 }
 

@@ -18,6 +18,11 @@ def test_ddr_link_shows_its_rate_and_moves_data(lab):
     verbs_cases.run(lab, "classic", "query_returns_what_was_set")
 
 
+@on(long=["board"])
+def test_status_page_follows_the_rate_of_the_link(lab):
+    verbs_cases.run(lab, "classic", "status_page_follows_the_rate_of_the_link")
+
+
 @both_pairs
 @pytest.mark.fresh
 def test_memory_is_enabled_while_the_driver_runs(lab):

@@ -14,8 +14,8 @@ ib_arbel-y += $(addprefix tavor/, ah.o bridge.o ddr.o family.o interrupt.o profi
 		queues.o)
 ib_arbel-y += $(addprefix verbs/, ah.o consumers.o cq.o device.o events.o flush.o flush_poll.o \
 		kernel_queues.o link.o mad.o mad_ifc.o mcast.o mr.o mw.o notify.o pd.o pma.o port.o \
-		qp.o qp_context.o qp_state.o query.o removal.o res.o sqp.o srq.o stats.o trap.o \
-		ucontext.o user_queues.o)
+		qp.o qp_context.o qp_state.o query.o removal.o res.o sqp.o srq.o stats.o status.o \
+		trap.o ucontext.o user_queues.o)
 ib_arbel-y += $(addprefix hca/, affinity.o buf.o cmd.o contexts.o eq.o fail.o fw.o hca.o health.o \
 		ids.o interrupts.o leak.o mpt.o mtt.o names.o numbers.o proof.o proof_qp.o reset.o \
 		tables.o trial.o uar.o)

@@ -79,7 +79,7 @@ SCENARIO(qps_with_crossed_cqs_are_destroyed_at_once, 0)
 
 enum wreck { UNMAP, ZEROS, ONES, NOISE, WRECKS };
 
-/* The provider's rings and records are all that this process has marked as wiped on fork. */
+/* The provider's rings, records and table of QPs are all that is marked as wiped on fork. */
 static void wreck_queue_memory(enum wreck how)
 {
 	FILE *maps = fopen("/proc/self/smaps", "r");

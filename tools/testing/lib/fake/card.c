@@ -265,6 +265,11 @@ const void *fake_cq_record(struct ibv_cq *ibcq)
 	return is_tavor(cq->file) ? cq->file->uar : cq->ring.record;
 }
 
+void *fake_cq_ring(struct ibv_cq *ibcq)
+{
+	return fake_object(ibcq->handle, KIND_CQ)->ring.memory;
+}
+
 int fake_withhold(struct ibv_cq *ibcq, struct fake_withheld *cqes)
 {
 	struct fake_object *cq = fake_object(ibcq->handle, KIND_CQ);

@@ -18,6 +18,7 @@
 #define FAKE_MAX_WQE	496
 #define FAKE_MAX_WR	16384
 #define FAKE_GIDS	32
+#define FAKE_PORT_RATE	8	/* in units of 2.5 Gb/s */
 
 #define FAKE_TAVOR_MAX_SGE	59
 #define FAKE_TAVOR_MAX_SRQ_SGE	31
@@ -117,6 +118,8 @@ unsigned long fake_commands(void);
 void fake_fail_command(unsigned int skip, int err);
 /* Calls @hook inside RESIZE_CQ: before the card switches rings, and after. */
 void fake_on_resize(void (*hook)(struct ibv_cq *cq, bool switched, void *arg), void *arg);
+/* Shows another rate for both ports, on the status page alone. */
+void fake_retrain(struct ibv_context *context, uint16_t rate);
 /* Takes the card away: every command gives EIO, and the status page is blank. */
 void fake_unplug(struct ibv_context *context);
 
@@ -146,6 +149,7 @@ void fake_raise_event(struct ibv_cq *cq);
 void fake_check_arm(struct ibv_cq *cq);
 struct fake_cq_state fake_cq_state(struct ibv_cq *cq);
 const void *fake_cq_record(struct ibv_cq *cq);
+void *fake_cq_ring(struct ibv_cq *cq);
 /* Takes back the CQEs not yet polled, and returns how many. The caller stores each at its place. */
 int fake_withhold(struct ibv_cq *cq, struct fake_withheld *cqes);
 /* Drops the entries not yet polled from the CPU's caches, as a write by DMA may. */

@@ -40,6 +40,19 @@ static const struct fake_family *family_of(unsigned int flags)
 	return flags & FAKE_TAVOR ? &fake_tavor : &fake_memfree;
 }
 
+/* After the status page's first word, each port has the length of its GID table and its rate. */
+static void describe_ports(struct fake_file *file, uint16_t rate)
+{
+	const uint16_t ports[] = { FAKE_GIDS, rate, FAKE_GIDS, rate };
+
+	memcpy(file->status + 1, ports, sizeof(ports));
+}
+
+void fake_retrain(struct ibv_context *context, uint16_t rate)
+{
+	describe_ports(fake_file(context->cmd_fd), rate);
+}
+
 static unsigned int flags_of_next_open;
 
 int open(const char *path, int flags, ...)
@@ -70,6 +83,7 @@ int open(const char *path, int flags, ...)
 	if (pages > 1) {
 		files[fd]->status = files[fd]->uar + getpagesize() / sizeof(uint32_t);
 		*files[fd]->status = 1;
+		describe_ports(files[fd], FAKE_PORT_RATE);
 	}
 	return fd;
 }

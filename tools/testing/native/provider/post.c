@@ -201,6 +201,41 @@ static void datagram_addresses(void **state)
 	}
 }
 
+static uint32_t rate_code_of(struct ibv_qp *qp, enum ibv_rate rate)
+{
+	struct ibv_ah *ah = ibv_create_ah(rig.pd, &(struct ibv_ah_attr){
+		.static_rate = rate, .port_num = 2,
+	});
+	struct fake_wqe wqe = post_both_ways(qp, &(struct ibv_send_wr){
+		.opcode = IBV_WR_SEND, .wr.ud.ah = ah,
+	});
+
+	assert_int_equal(ibv_destroy_ah(ah), 0);
+	return wqe.av[2] >> 8 & 7;
+}
+
+static void an_address_follows_the_port_without_a_query(void **state)
+{
+	struct ibv_ah *first = ibv_create_ah(rig.pd, &(struct ibv_ah_attr){ .port_num = 1 });
+	struct ibv_qp *qp = new_qp_of(IBV_QPT_UD, 4, 0);
+	/* In Tavor mode, that AH has registered a page for those that follow. */
+	unsigned long commands = fake_commands();
+
+	assert_int_not_equal(rate_code_of(qp, IBV_RATE_10_GBPS), 0);
+	fake_retrain(rig.context, FAKE_PORT_RATE / 2);
+	assert_int_equal(rate_code_of(qp, IBV_RATE_10_GBPS), 0);
+	assert_int_equal(fake_commands(), commands);
+	assert_int_equal(ibv_destroy_ah(first), 0);
+}
+
+static void ib_mthca_is_asked_for_the_rate_of_a_port(void **state)
+{
+	struct ibv_qp *qp = new_qp_of(IBV_QPT_UD, 4, 0);
+
+	assert_int_not_equal(rate_code_of(qp, IBV_RATE_10_GBPS), 0);
+	assert_int_equal(rate_code_of(qp, IBV_RATE_20_GBPS), 0);
+}
+
 static void empty_sges_are_left_out(void **state)
 {
 	struct ibv_sge sge[] = { { 1, 0, 1 }, { 2, 2, 2 }, { 3, 0, 3 } };
@@ -516,6 +551,8 @@ static int run(void)
 		RIG_TEST_ON_STOCK_KERNEL(every_opcode_with_every_flag),
 		RIG_TEST(inline_data_of_every_length_in_two_pieces),
 		RIG_TEST(datagram_addresses),
+		RIG_TEST(an_address_follows_the_port_without_a_query),
+		RIG_TEST_ON_STOCK_KERNEL(ib_mthca_is_asked_for_the_rate_of_a_port),
 		RIG_TEST(empty_sges_are_left_out),
 		RIG_TEST(an_empty_write_gets_an_empty_inline_segment),
 		RIG_TEST(long_chains_ring_255_at_a_time),

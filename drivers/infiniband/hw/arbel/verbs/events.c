@@ -14,6 +14,8 @@ void arbel_objects_init(struct arbel_objects *objects)
 	xa_init(&objects->qps);
 	xa_init(&objects->srqs);
 	mutex_init(&objects->qps_mutex);
+	INIT_LIST_HEAD(&objects->contexts);
+	mutex_init(&objects->contexts_mutex);
 }
 
 void arbel_objects_cleanup(struct arbel_objects *objects)
@@ -22,6 +24,7 @@ void arbel_objects_cleanup(struct arbel_objects *objects)
 		WARN_ON(!xa_empty(&objects->cqs[eqn].all));
 	WARN_ON(!xa_empty(&objects->qps) || !xa_empty(&objects->srqs));
 	mutex_destroy(&objects->qps_mutex);
+	mutex_destroy(&objects->contexts_mutex);
 }
 
 static bool cq_error(struct arbel_dev *dev, u32 cqn, u32 syndrome)

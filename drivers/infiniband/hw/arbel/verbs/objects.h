@@ -42,6 +42,8 @@ struct arbel_objects {
 	struct xarray qps, srqs;
 	/* Held to walk the QPs, and to erase one. Taken outside every lock of a queue. */
 	struct mutex qps_mutex;
+	struct list_head contexts;
+	struct mutex contexts_mutex;	/* guards that list; taken inside the ports' lock */
 	struct arbel_queue_stats stats;
 };
 

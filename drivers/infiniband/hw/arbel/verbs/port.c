@@ -2,7 +2,7 @@
 /* Ports: opening and closing them, and reading their attributes and tables. */
 #include <arbel/hw/port.h>
 
-#include "verbs/device.h"
+#include "verbs/ucontext.h"
 
 /* Gets the first @size bytes of a subnet management attribute from firmware, or zeros. */
 int arbel_smp_get(struct arbel_dev *dev, u32 port, __be16 attribute, u32 modifier, void *data,
@@ -96,13 +96,18 @@ void arbel_port_close(struct arbel_dev *dev, u32 port)
 int arbel_port_info(struct arbel_dev *dev, u32 port, struct ib_port_info *info)
 {
 	int err, lanes;
+	u8 rate;
 
 	err = arbel_smp_get(dev, port, IB_SMP_ATTR_PORT_INFO, port, info, sizeof(*info));
 	if (err)
 		return err;
 
 	lanes = max(ib_width_enum_to_int(info->link_width_active), 0);
-	WRITE_ONCE(port_of(dev, port)->rate, lanes * (info->linkspeedactive_enabled >> 4));
+	rate = lanes * (info->linkspeedactive_enabled >> 4);
+	if (rate != READ_ONCE(port_of(dev, port)->rate)) {
+		WRITE_ONCE(port_of(dev, port)->rate, rate);
+		arbel_status_update(dev);
+	}
 	return 0;
 }
 

@@ -20,13 +20,12 @@ static int arbel_alloc_ucontext(struct ib_ucontext *ib, struct ib_udata *udata)
 	xa_init(&ctx->rings);
 	if (hca->family->queues->init_ucontext)
 		hca->family->queues->init_ucontext(ctx, &resp);
-	ctx->status = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
-	if (!ctx->status)
-		return -ENOMEM;
-	ctx->status->health = ARBEL_HEALTH_GOOD;
+	err = arbel_status_create(ctx);
+	if (err)
+		return err;
 	err = ib_respond_udata(udata, resp) ?: arbel_number_alloc(hca, ARBEL_UAR, &ctx->owner.uar);
 	if (err)
-		free_page((unsigned long)ctx->status);
+		arbel_status_destroy(ctx);
 	return err;
 }
 
@@ -41,9 +40,7 @@ static void arbel_dealloc_ucontext(struct ib_ucontext *ib)
 	if (ctx->leaks)
 		arbel_number_leak(hca, ARBEL_UAR, ctx->owner.uar);
 	arbel_number_free(hca, ARBEL_UAR, ctx->owner.uar);
-	/* If the device is going, the process's mapping keeps the page. */
-	WRITE_ONCE(ctx->status->health, ARBEL_HEALTH_GONE);
-	free_page((unsigned long)ctx->status);
+	arbel_status_destroy(ctx);
 }
 
 static int arbel_mmap(struct ib_ucontext *ib, struct vm_area_struct *vma)

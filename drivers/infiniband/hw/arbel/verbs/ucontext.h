@@ -8,6 +8,7 @@
 struct arbel_ucontext {
 	struct ib_ucontext ib;
 	struct arbel_owner owner;
+	struct list_head link;		/* in its device's contexts */
 	bool leaks;			/* the card has kept a queue that uses the UAR */
 	bool status_mapped;
 	struct arbel_status_page *status;	/* which the process may map */
@@ -15,6 +16,11 @@ struct arbel_ucontext {
 };
 
 extern const struct ib_device_ops arbel_ucontext_ops;
+
+/* status.c */
+int arbel_status_create(struct arbel_ucontext *ctx);
+void arbel_status_destroy(struct arbel_ucontext *ctx);
+void arbel_status_update(struct arbel_dev *dev);
 
 static inline struct arbel_ucontext *to_arbel_ucontext(struct ib_ucontext *ib)
 {

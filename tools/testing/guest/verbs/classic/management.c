@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <infiniband/mad.h>
@@ -244,10 +245,9 @@ CASE(traps_reach_the_subnet_manager, AS_MANAGER)
 	set_port_field(port, IB_PORT_SMLID_F, near_port()->lid);
 }
 
-CASE(cable_pulled_and_replaced_raises_port_events, ANY_PAIR)
+static void replug_cable(void)
 {
 	struct port *ports[] = { near_port(), far_port() };
-	struct pair pair = across_cable(SHAPE(), SHAPE());
 
 	model("link %d.1 down", near_port()->card);
 	for (size_t i = 0; i < ARRAY_SIZE(ports); i++) {
@@ -262,5 +262,32 @@ CASE(cable_pulled_and_replaced_raises_port_events, ANY_PAIR)
 		expect_port_event(ports[i], IBV_EVENT_PORT_ACTIVE);
 		assert_int_equal(port_attr(ports[i]).state, IBV_PORT_ACTIVE);
 	}
+}
+
+CASE(cable_pulled_and_replaced_raises_port_events, ANY_PAIR)
+{
+	struct pair pair = across_cable(SHAPE(), SHAPE());
+
+	replug_cable();
 	assert_carries_data(pair);
+}
+
+/* Needs a DDR link. The page's first word is its health, and two halfwords for each port follow. */
+CASE(status_page_follows_the_rate_of_the_link, OUR_DRIVER | BY_NAME)
+{
+	enum { SDR = 1, SDR_OR_DDR = 3, GIDS = 2, RATE = 3 };
+	struct port *port = near_port();
+	uint16_t *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, port->ctx->cmd_fd,
+			      getpagesize());
+
+	assert_true(page != MAP_FAILED);
+	assert_int_equal(page[GIDS], port_attr(port).gid_tbl_len);
+	assert_int_equal(page[RATE], 8);
+	set_port_field(port, IB_PORT_LINK_SPEED_ENABLED_F, SDR);
+	replug_cable();
+	assert_int_equal(page[RATE], 4);
+	set_port_field(port, IB_PORT_LINK_SPEED_ENABLED_F, SDR_OR_DDR);
+	replug_cable();
+	assert_int_equal(page[RATE], 8);
+	assert_ok(munmap(page, getpagesize()));
 }
