@@ -75,12 +75,14 @@ def packets(sizes: Sizes) -> None:
                    [packet.instructions for packet in ours])
         show_total(f"IPoIB {case}, guest", "interrupts", [packet.interrupts for packet in stock],
                    [packet.interrupts for packet in ours])
-        shares = [ipoib.median_share(rounds) for rounds in (stock, ours)]
-        show(f"IPoIB {case}, driver", "instr.", sum(shares[0].values()), sum(shares[1].values()), 2)
-        for driver, share in zip(DRIVERS, shares):
-            symbols = sorted(share, key=share.__getitem__, reverse=True)
-            print(f"  {driver}:", ", ".join(f"{symbol} {share[symbol]:.0f}" for symbol in symbols
-                                            if share[symbol] >= 1), flush=True)
+        theirs, our = (ipoib.median_in_driver(rounds) for rounds in (stock, ours))
+        show(f"IPoIB {case}, driver", "instr.", sum(theirs.driver.values()),
+             sum(our.driver.values()), 2)
+        for name, share in (("mthca", theirs.driver), ("arbel", our.driver),
+                            ("arbel, by purpose", our.purposes)):
+            parts = sorted(share, key=share.__getitem__, reverse=True)
+            print(f"  {name}:", ", ".join(f"{part} {share[part]:.0f}" for part in parts
+                                          if share[part] >= 1), flush=True)
 
 
 def crossings(sizes: Sizes) -> None:

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Iterator
 
+import disassembly
 from arbel_lab.common import BUILD
 from arbel_lab.session import Lab
 from guests import COUNTING, Figures, guest
@@ -33,6 +34,7 @@ class Packet:
     instructions: float     # these two include its share of the replies or acknowledgements
     interrupts: float
     driver: Figures         # instructions by symbol, for a packet in either direction
+    purposes: Figures       # the same by disassembly.PURPOSES, for our driver only
 
 
 class Counter:
@@ -45,6 +47,11 @@ class Counter:
                         *sorted((int(address, 16), name, "".join(module))
                                 for address, kind, name, *module in symbols
                                 if kind in "tT" and not name.startswith("__pfx_"))]
+        self.purposes: dict[int, str] = {}
+        if lab.options.driver == "arbel":
+            text = int(lab.run("cat /sys/module/ib_arbel/sections/.text"), 16)
+            found = disassembly.purposes(BUILD / "modules/stable/ib_arbel.ko")
+            self.purposes = {text + offset: purpose for offset, purpose in found.items()}
 
     def packets(self) -> list[int]:
         report = self.lab.run("cd /sys/class/net/ib0/statistics && cat tx_packets rx_packets")
@@ -56,6 +63,7 @@ class Counter:
         sent, received = (now - then for now, then in zip(self.packets(), before))
 
         driver: Figures = collections.defaultdict(float)
+        purposes: Figures = collections.defaultdict(float)
         instructions = interrupts = 0
         for line in self.file.read_text().splitlines():
             address, count = int(line.split()[0], 16), int(line.split()[1])
@@ -65,7 +73,9 @@ class Counter:
                 interrupts += count
             if module == f"[ib_{self.lab.options.driver}]":
                 driver[name] += count / (sent + received)
-        return Packet(instructions / sent, interrupts / sent, driver)
+            if address in self.purposes:
+                purposes[self.purposes[address]] += count / (sent + received)
+        return Packet(instructions / sent, interrupts / sent, driver, purposes)
 
     def measure(self, case: str, rounds: int) -> list[Packet]:
         mode, mtu, traffic, amount = CASES[case]
@@ -94,6 +104,5 @@ def costs(driver: str, rounds: int) -> dict[str, list[Packet]]:
         return {case: counting.measure(case, rounds) for case in CASES}
 
 
-def median_share(rounds: list[Packet]) -> Figures:
-    shares = sorted((packet.driver for packet in rounds), key=lambda share: sum(share.values()))
-    return shares[len(shares) // 2]
+def median_in_driver(rounds: list[Packet]) -> Packet:
+    return sorted(rounds, key=lambda packet: sum(packet.driver.values()))[len(rounds) // 2]

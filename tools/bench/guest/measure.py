@@ -81,14 +81,20 @@ def control_path(driver: str, sizes: Sizes, *counts: int) -> Figures:
     return figures
 
 
+def commands_so_far(lab: Lab) -> int:
+    """Our driver reads the ports' counters by the clock, whatever verbs are called."""
+    stats = lab.model.ask("stats 0")
+    return int(stats["commands"]) - int(stats["counter_reads"])
+
+
 @contextlib.contextmanager
 def watch(lab: Lab) -> Iterator[Figures]:
     """Counts firmware commands, and the most memory that the IOMMU maps for the card at once."""
     figures: Figures = {}
-    before = int(lab.model.ask("stats 0")["commands"])
+    before = commands_so_far(lab)
     lab.run(f": >{TRACING}/trace")
     yield figures
-    figures["commands"] = int(lab.model.ask("stats 0")["commands"]) - before
+    figures["commands"] = commands_so_far(lab) - before
     trace = lab.run(f"cat {TRACING}/trace")
     if not re.search(r"entries-in-buffer/entries-written: (\d+)/\1 ", trace):
         raise LabError("the trace of the IOMMU lost events")
