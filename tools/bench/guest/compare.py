@@ -12,7 +12,7 @@ import measure
 from arbel_lab.common import LabError
 from measure import KINDS, Sizes
 
-FULL = Sizes(few=100, some=1000, many=10000, seconds=6, rounds=7, cpus=32, cqs=16000)
+FULL = Sizes(few=100, some=1000, many=10000, seconds=4, rounds=7, cpus=32, cqs=16000)
 QUICK = Sizes(few=4, some=8, many=16, seconds=1, rounds=1, cpus=4, cqs=16)
 # How much a cost per object may grow, and still be called flat.
 FLAT = 1.25
