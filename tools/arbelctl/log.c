@@ -4,8 +4,11 @@
 
 #include "arbelctl.h"
 
-/* The driver core adds this, in our name, after the line that says why. */
-#define CORE_SUMMARY "probe with driver "
+/* The driver core's line and the driver's own, each of which follows the one that says why. */
+static bool is_summary(const char *text)
+{
+	return strstr(text, "probe with driver ") || strstr(text, "recovery failed");
+}
 
 /*
  * The driver logs a plain line when it has started a card, which outdates the errors before it.
@@ -23,7 +26,7 @@ enum logged last_logged(const struct card *card, char error[LINE])
 		const char *text = strstr(line, prefix);
 		int level;
 
-		if (!text || sscanf(line, "<%d>", &level) != 1 || strstr(text, CORE_SUMMARY))
+		if (!text || sscanf(line, "<%d>", &level) != 1 || is_summary(text))
 			continue;
 		text += strlen(prefix);
 		if (level <= LOG_ERR) {

@@ -41,7 +41,8 @@ def test_status(lab):
                                                                   ("active", False)]
     assert [tuple(each.values()) for each in card.pop("interfaces")] == [("ib0", 1, "up"),
                                                                          ("ib1", 2, "down")]
-    del card["state"], card["resets"]
+    assert card.pop("state") == "running"
+    assert all(reset["kind"] == "request" for reset in card.pop("resets"))
     assert card.pop("board") == lab.run("cat /sys/class/infiniband/mthca0/board_id").strip()
     proofs = card.pop("proofs")
     assert proofs["vectors"] == proofs["large_pages"] == "proved"

@@ -29,6 +29,15 @@ def test_the_manual_covers_every_trouble():
     assert [name for name in ids if f"`{name}`" not in page] == []
 
 
+def test_the_page_quotes_the_drivers_own_words():
+    page = (TOP / "Documentation/troubleshooting.md").read_text()
+    table = page.split("| The kernel log says")[1].split("\n\n")[0]
+    quotes = re.findall(r'"(.*?)"', " ".join(re.findall(r"^\|(.*?)\|", table, re.M)))
+    source = "".join(path.read_text() for path in (TOP / "drivers").rglob("*.[ch]"))
+    # The driver puts that word before the name of a step.
+    assert quotes and [text for text in quotes if text.removeprefix("cannot ") not in source] == []
+
+
 @pytest.mark.parametrize("device, firmware, expected", [
     (0x6282, "5.3.0", set()), (0x6282, "5.1.400", {"old_firmware"}),
     (0x6274, "1.2.936", set()), (0x6274, "1.0.800", {"old_firmware"}),
@@ -132,7 +141,7 @@ def test_a_card_reads_all_ones(machine, driver, state, expected):
     ("stopping", "mthca0", "card_restarting", "removal of")])
 def test_a_card_that_does_not_run(machine, state, name, expected, remedy):
     machine.add(CARD, 0x6282, "ib_arbel", name, state=state)
-    machine.log(CAUSE)
+    machine.log(CAUSE, (3, CARD, "recovery failed: -EIO"))
     (trouble, found), = machine.troubles().items()
     assert trouble == expected and remedy in found["remedy"]
     assert (CAUSE[2] in found["trouble"]) == (state == "down")
