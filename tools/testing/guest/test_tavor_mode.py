@@ -34,6 +34,7 @@ CASES = {
         nonsense_events_are_dropped_and_counted
         catastrophic_error_outlasts_two_failed_recoveries
         lossy_or_unready_peer_gives_the_right_status unbinding_waits_for_no_process
+        refusal_to_unmap_an_eq_stops_the_closing_card
     """,
     "compat-forks": """
         guessed_key_is_no_ring_yet window_on_a_guessed_key_is_revoked

@@ -55,6 +55,18 @@ SCENARIO(refused_teardown_costs_a_leak_and_no_reset, 0)
 	restart_card();
 }
 
+/* The model objects if an EQ is taken back while events are still routed to it. */
+SCENARIO(refusal_to_unmap_an_eq_stops_the_closing_card, LONG)
+{
+	for (int nth = 1; nth <= 2; nth++) {
+		uint64_t faulted = card_stat(0, "commands_faulted");
+
+		model("fault 0 command MAP_EQ %d fail", nth);
+		restart_card();
+		assert_int_equal(card_stat(0, "commands_faulted"), faulted + 1);
+	}
+}
+
 static void write_through_a_leaked_key(void)
 {
 	struct pair pair = in_loopback(SHAPE(), SHAPE());

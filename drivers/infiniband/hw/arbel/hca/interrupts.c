@@ -156,7 +156,9 @@ static void unroute(struct arbel_hca *hca, u64 events, u32 i)
 	struct arbel_cmd cmd = { .op = ARBEL_CMD_MAP_EQ, .in_imm = events,
 				 .in_mod = MAP_EQ_UNMAP | hca->eq[i].eqn };
 
-	arbel_cmd_release(hca, &cmd);
+	/* The card is closing, and must not route events to an EQ that has gone. */
+	if (arbel_cmd_release(hca, &cmd))
+		arbel_hca_stop(hca, NULL);
 }
 
 /* These hosts are known for losing messages, so the first command by event is a test. */
