@@ -55,7 +55,7 @@ endif
 # See variant.h. Packing scalars into vectors, only to store them, costs more than it saves. The
 # verbs take so few cycles that it counts how many cache lines their code spans.
 AVX2_FLAGS := -DARBEL_AVX2 -mavx2 -mbmi -mbmi2 -mmovbe -fno-tree-slp-vectorize \
-	-falign-functions=64 -falign-loops=64
+	-falign-functions=64 -falign-loops=64 -falign-jumps=64
 ifneq ($(filter x86_64-%,$(MACHINE)),)
 PROVIDER_OBJS += $(call objects,provider-avx2-$(RDMA_CORE_ID), \
 	$(wildcard provider/*/family.c), \

@@ -18,6 +18,19 @@ struct unaligned {
 
 static_assert(sizeof(struct ibv_wc) - offsetof(struct ibv_wc, vendor_err) == 32,
 	      "struct ibv_wc has changed");
+static_assert(offsetof(struct ibv_wc, pkey_index) - offsetof(struct ibv_wc, status) == 32,
+	      "struct ibv_wc has changed");
+
+/* One store, from status to wc_flags. A loop prepares it once. */
+static __always_inline void vector_decode_brief(struct ibv_wc *wc,
+						const struct arbel_cqe_kind *kind, u32 qpn)
+{
+	const ARBEL_8_WORDS later = { 0, 0, 0, 1, 2, 3, 4, 5 };
+	const ARBEL_8_WORDS rest = { IBV_WC_SUCCESS, kind->opcode, 0, 0, 0, qpn };
+
+	((struct unaligned *)&wc->status)->words =
+		__builtin_shuffle(kind->vectors.set, later) | rest;
+}
 
 static __always_inline void vector_decode(struct ibv_wc *wc, const struct arbel_cqe *cqe,
 					  const struct arbel_cqe_kind *kind,
@@ -38,12 +51,15 @@ static __always_inline void vector_decode(struct ibv_wc *wc, const struct arbel_
 	};
 	ARBEL_8_WORDS words = ((const struct unaligned *)cqe)->words;
 
+	if (brief) {
+		vector_decode_brief(wc, kind, wq->qpn);
+		return;
+	}
 	/* On AMD's Zen 3 the shuffle is much slower if the compiler merges the load into it. */
-	if (!brief)
-		__asm__("" : "+x"(words));
+	__asm__("" : "+x"(words));
 	words = __builtin_shuffle(words, source) >> shifts;
 	words = (ARBEL_8_WORDS)__builtin_shuffle((ARBEL_32_BYTES)words, order);
-	words = brief ? (ARBEL_8_WORDS){ 0, 0, 0, wq->qpn } : words & kind->vectors.keep;
+	words &= kind->vectors.keep;
 	memcpy((u8 *)wc + offsetof(struct ibv_wc, status), &kind->vectors.status_and_opcode,
 	       sizeof(u64));
 	((struct unaligned *)&wc->vendor_err)->words = words | kind->vectors.set;

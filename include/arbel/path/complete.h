@@ -68,7 +68,7 @@ static __always_inline bool arbel_cqe_names(const struct arbel_cq_ring *cq,
 static __always_inline bool arbel_find_wr(const struct arbel_wq *wq, u32 address, u32 *slot,
 					  u32 *older, const struct arbel_poll_ops *ops)
 {
-	return arbel_wq_find(wq, address, slot, older) &&
+	return arbel_wq_find(wq, address, slot, older, arbel_has_masks()) &&
 	       (ops->receives_may_skip || !*older || wq->send);
 }
 
@@ -104,7 +104,6 @@ static inline enum arbel_outcome arbel_complete(struct arbel_cq_ring *cq, struct
 
 	if (!wq || !arbel_cqe_names(cq, cqe, wq))
 		return ARBEL_STRAY;
-	arbel_run_end(cq);
 	srq = wq->srq;
 	if (srq) {
 		ops->lock_srq(srq, true);
@@ -129,7 +128,7 @@ static inline enum arbel_outcome arbel_complete(struct arbel_cq_ring *cq, struct
 		} else {
 			*goes_on = arbel_footer_is_error(footer) &&
 				   arbel_error_goes_on(cqe, wq, slot, older);
-			arbel_wq_retire(wq, slot, older);
+			arbel_wq_retire(wq, slot, older, arbel_has_masks());
 		}
 	}
 	if (srq)

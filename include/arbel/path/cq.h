@@ -24,19 +24,30 @@ struct arbel_cq_buf {
 };
 
 /**
+ * enum arbel_run_shape - the constants for which a run's loop is compiled
+ * @ARBEL_RUN_BRIEF: sends with no byte count
+ * @ARBEL_RUN_FULL: reads, and receives with no checksum
+ * @ARBEL_RUN_DATAGRAM: receives that may have one
+ * @ARBEL_RUN_SRQ: receives of an SRQ, which come in any order
+ */
+enum arbel_run_shape { ARBEL_RUN_BRIEF, ARBEL_RUN_FULL, ARBEL_RUN_DATAGRAM, ARBEL_RUN_SRQ };
+
+/**
  * struct arbel_run - what a CQ expects next: more CQEs like one that it has looked up and checked
- * @footer: arbel_footer_filled() of the CQE for the oldest WR of @wq; or 0, which no CQE has, and
- *	then the rest means nothing
- * @step: what the following slot adds to that
- * @wq: the queue, which completes on this CQ
+ * @footer: that of such a CQE for the first slot of @wq, with @ignored set
+ * @ignored: the bits of a footer that mean nothing, and the address too if @wq has an SRQ
+ * @step: what each further slot adds to that
+ * @wq: the queue, which completes on this CQ; or NULL, and then the rest means nothing
  * @kind: what the opcode means
  * @qpn: the QP's number
+ * @shape: what its loop has to do
  */
 struct arbel_run {
-	u64 footer, step;
+	u64 footer, ignored, step;
 	struct arbel_wq *wq;
 	const struct arbel_cqe_kind *kind;
 	u32 qpn;
+	enum arbel_run_shape shape;
 };
 
 /**
@@ -73,10 +84,10 @@ struct arbel_cq_ring {
 	u32 owed, may_owe;
 };
 
-/* Whoever else retires a WR, or takes its queue away, must end the run. */
+/* Whoever takes a queue away must end the run. */
 static __always_inline void arbel_run_end(struct arbel_cq_ring *cq)
 {
-	cq->run.footer = 0;
+	cq->run.wq = NULL;
 }
 
 static __always_inline struct arbel_cqe *arbel_cq_entry(const struct arbel_cq_buf *buf, u32 counter)

@@ -62,7 +62,11 @@ static const struct arbel_cqe_kind arbel_cqe_kinds[ARBEL_CQE_KINDS] = {
 
 static __always_inline const struct arbel_cqe_kind *arbel_footer_kind(u64 footer)
 {
-	return &arbel_cqe_kinds[footer >> ARBEL_KIND_SHIFT & (ARBEL_CQE_KINDS - 1)];
+	/* Given an index, the compiler would keep both it and the table's address in registers. */
+	size_t offset = (footer >> ARBEL_KIND_SHIFT & (ARBEL_CQE_KINDS - 1)) *
+			sizeof(*arbel_cqe_kinds);
+
+	return (const void *)((const u8 *)arbel_cqe_kinds + offset);
 }
 
 static __always_inline u32 arbel_footer_address(u64 footer)
@@ -102,10 +106,10 @@ static inline u32 arbel_recv_address(u64 footer, u32 size, u32 shift)
 	return address;
 }
 
+/* The opcode is at the top of the last word, and datagrams have the highest below its sign. */
 static __always_inline bool arbel_footer_is_datagram(u64 footer)
 {
-	return (footer & arbel_prep(ARBEL_CQE_OPCODE, ~ARBEL_WIRE_OPERATION)) ==
-	       arbel_prep(ARBEL_CQE_OPCODE, ARBEL_WIRE_DATAGRAM);
+	return (s32)footer >= (s32)arbel_prep(ARBEL_CQE_OPCODE, ARBEL_WIRE_DATAGRAM);
 }
 
 /* Only firmware with checksum offload sets IP_OK. In any CQE but a datagram's it means nothing. */

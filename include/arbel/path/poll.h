@@ -105,6 +105,16 @@ static __always_inline int arbel_cq_poll(struct arbel_cq_ring *cq, int budget, s
 	return arbel_cq_poll_on(cq, 0, budget, wc, ops);
 }
 
+/* Follows a short cut that has taken @done CQEs. True ends the poll; false leaves it to go on. */
+static __always_inline bool arbel_cq_took(struct arbel_cq_ring *cq, int done, int budget)
+{
+	arbel_cq_publish(cq, cq->consumed + done);
+	if (unlikely(done != budget) && !arbel_cq_ends_after(cq, 0))
+		return false;
+	arbel_cq_settle(cq);
+	return true;
+}
+
 /**
  * arbel_cq_poll_run() - a short cut for a poll whose next CQE is one that arbel_run_expects()
  * @cq: the CQ
@@ -122,11 +132,7 @@ static __always_inline bool arbel_cq_poll_run(struct arbel_cq_ring *cq, struct a
 					      const struct arbel_poll_ops *ops)
 {
 	*done = arbel_run_take(&cq->run, cqe, arbel_cq_span(cq, budget > 0 ? budget : 0), wc, ops);
-	arbel_cq_publish(cq, cq->consumed + *done);
-	if (unlikely(*done != budget) && !arbel_cq_ends_after(cq, 0))
-		return false;
-	arbel_cq_settle(cq);
-	return true;
+	return arbel_cq_took(cq, *done, budget);
 }
 
 /* Whether a poll wants one completion, or can find only one. */
@@ -135,12 +141,18 @@ static __always_inline bool arbel_cq_takes_one(const struct arbel_cq_ring *cq, i
 	return budget == 1 || (arbel_cq_ends_after(cq, 1) && likely(budget > 1));
 }
 
-/* Ends a poll that has completed just @cqe. */
-static __always_inline void arbel_cq_took_one(struct arbel_cq_ring *cq, struct arbel_cqe *cqe)
+/* Ends a poll that has completed just @cqe, which comes before number @after. */
+static __always_inline void arbel_cq_took_one_before(struct arbel_cq_ring *cq,
+						     struct arbel_cqe *cqe, u32 after)
 {
 	arbel_cqe_hand_back(cqe);
-	arbel_cq_publish(cq, cq->consumed + 1);
+	arbel_cq_publish(cq, after);
 	arbel_cq_settle(cq);
+}
+
+static __always_inline void arbel_cq_took_one(struct arbel_cq_ring *cq, struct arbel_cqe *cqe)
+{
+	arbel_cq_took_one_before(cq, cqe, cq->consumed + 1);
 }
 
 /**

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * For speed alone: ways to poll CQEs that no run expects. Each takes only usual successes, which
+ * For speed alone: ways to poll CQEs that run.h leaves. Each takes only usual successes, which
  * stand for one WR in every family, and stops at anything else. The caller holds the CQ's lock, and
  * moves the consumer counter. It gives a loop the next CQE and the @most that may be taken, all of
  * which lie side by side. The loop hands its CQEs back and says how many.
@@ -26,7 +26,7 @@ static __always_inline struct arbel_wq *arbel_fast_guess(struct arbel_cq_ring *c
 	return arbel_cqe_guess(cq, cqe, kind->send, ops);
 }
 
-/* Each of these three takes the ID of the WR at @address, and retires it. */
+/* Each of these two takes the ID of the WR at @address, and retires it. */
 static __always_inline bool arbel_fast_free(struct arbel_wc *wc, struct arbel_srq_ring *copy,
 					    u32 address)
 {
@@ -39,16 +39,6 @@ static __always_inline bool arbel_fast_free(struct arbel_wc *wc, struct arbel_sr
 	return true;
 }
 
-static __always_inline bool arbel_fast_free_one(struct arbel_wc *wc, struct arbel_srq_ring *locked,
-						u32 address)
-{
-	struct arbel_srq_ring copy = arbel_srq_open(locked);
-	bool found = arbel_fast_free(wc, &copy, address);
-
-	arbel_srq_close(locked, &copy);
-	return found;
-}
-
 static __always_inline bool arbel_fast_retire(struct arbel_wc *wc, struct arbel_wq *wq, u32 address,
 					      const struct arbel_poll_ops *ops)
 {
@@ -57,8 +47,17 @@ static __always_inline bool arbel_fast_retire(struct arbel_wc *wc, struct arbel_
 	if (unlikely(!arbel_find_wr(wq, address, &slot, &older, ops)))
 		return false;
 	wc->wr_id = wq->wrid[slot];
-	arbel_wq_retire(wq, slot, older);
+	arbel_wq_retire(wq, slot, older, arbel_has_masks());
 	return true;
+}
+
+/* Gives posters what was freed in the @copy of an SRQ, and unlocks it. */
+static __always_inline void arbel_fast_leave(struct arbel_srq_ring *locked,
+					     const struct arbel_srq_ring *copy,
+					     const struct arbel_poll_ops *ops)
+{
+	arbel_srq_close(locked, copy);
+	ops->unlock_srq(locked);
 }
 
 /* A lone CQE begins a run only this often: in mixed traffic, one costs mispredicted branches. */
@@ -84,10 +83,15 @@ static __always_inline bool arbel_single_free(struct arbel_srq_ring *srq, u64 fo
 					      struct arbel_wc *wc, const struct arbel_poll_ops *ops)
 {
 	bool found;
+	u32 slot;
 
 	if (unlikely(!ops->lock_srq(srq, false)))
 		return false;
-	found = arbel_fast_free_one(wc, srq, arbel_footer_address(footer));
+	found = arbel_srq_find(srq, arbel_footer_address(footer), &slot);
+	if (likely(found)) {
+		wc->wr_id = srq->slots[slot].wr_id;
+		arbel_srq_retire(srq, slot);
+	}
 	ops->unlock_srq(srq);
 	return found;
 }
@@ -135,7 +139,7 @@ static arbel_noinline __maybe_unused u32 arbel_poll_mixed(struct arbel_cq_ring *
 {
 	const struct arbel_cqe *end = first + arbel_min(most, ARBEL_LOOK_AHEAD);
 	struct arbel_wq *ahead[ARBEL_LOOK_AHEAD], **next;
-	struct arbel_srq_ring *locked = NULL;
+	struct arbel_srq_ring *locked = NULL, copy = {};
 	struct arbel_cqe *cqe;
 	struct arbel_wc *wc;
 
@@ -159,51 +163,55 @@ static arbel_noinline __maybe_unused u32 arbel_poll_mixed(struct arbel_cq_ring *
 			break;
 		if (srq && unlikely(srq != locked)) {
 			if (locked)
-				ops->unlock_srq(locked);
+				arbel_fast_leave(locked, &copy, ops);
 			ops->lock_srq(srq, true);
+			copy = arbel_srq_open(srq);
 			locked = srq;
 		}
-		if (unlikely(srq ? !arbel_fast_free_one(wc, srq, address) :
+		if (unlikely(srq ? !arbel_fast_free(wc, &copy, address) :
 				   !arbel_fast_retire(wc, wq, address, ops)))
 			break;
 		arbel_cqe_hand_back(cqe);
 	}
 	if (locked)
-		ops->unlock_srq(locked);
+		arbel_fast_leave(locked, &copy, ops);
 	return cqe - first;
 }
 
 /*
- * CQEs with the QP and opcode of the first, which has @footer and names @wq, for the WRs of an SRQ
- * in any order. It pays in "poll SRQ, one QP".
+ * A run whose queue has an SRQ, and so for WRs in any order. The caller takes the SRQ's lock, and
+ * this drops it. It pays in "poll SRQ, one QP".
  */
-static arbel_noinline __maybe_unused u32 arbel_poll_srq(const struct arbel_wq *wq,
-							struct arbel_cqe *first, u64 footer,
-							u32 most, struct arbel_wc *wc,
-							const struct arbel_poll_ops *ops)
+static __always_inline u32 arbel_run_free(const struct arbel_run *run, struct arbel_cqe *first,
+					  u32 most, struct arbel_wc *wc,
+					  const struct arbel_poll_ops *ops)
 {
-	const struct arbel_cqe_kind kind = *arbel_footer_kind(footer);
-	const u32 opcode = arbel_footer_filled(footer), qpn = wq->qpn;
-	struct arbel_srq_ring copy;
-	struct arbel_cqe *cqe;
+	const struct arbel_wq name = { .qpn = run->qpn, .owner = run->wq->owner };
+	struct arbel_srq_ring *srq = run->wq->srq, copy = arbel_srq_open(srq);
+	const struct arbel_cqe_kind kind = *run->kind;
+	const u64 expected = run->footer;
+	struct arbel_cqe *cqe = first;
 
-	ops->lock_srq(wq->srq, true);
-	copy = arbel_srq_open(wq->srq);
-	for (cqe = first; cqe != first + most; cqe++, wc++) {
-		footer = arbel_cqe_footer(cqe);
-		if (unlikely((u32)arbel_footer_filled(footer) != opcode))
-			break;
-		/* The owner bit before the body, as always. */
-		arbel_dma_acquire();
-		if (unlikely(arbel_get(cqe, ARBEL_CQE_QPN) != qpn) ||
+	do {
+		u64 footer = arbel_cqe_footer(cqe);
+
+		if (!arbel_run_has(run, cqe, footer, expected) ||
 		    unlikely(!arbel_fast_free(wc, &copy, arbel_footer_address(footer))))
 			break;
-		arbel_decode_usual(wc, cqe, opcode, &kind, wq, false, ops);
-		arbel_cqe_hand_back(cqe);
-	}
-	arbel_srq_close(wq->srq, &copy);
-	ops->unlock_srq(wq->srq);
+		arbel_decode_usual(wc++, cqe, expected, &kind, &name, false, ops);
+		arbel_cqe_hand_back(cqe++);
+	} while (likely(cqe != first + most));
+	arbel_fast_leave(srq, &copy, ops);
 	return cqe - first;
+}
+
+static arbel_noinline __maybe_unused u32 arbel_poll_srq(const struct arbel_run *run,
+							struct arbel_cqe *first, u32 most,
+							struct arbel_wc *wc,
+							const struct arbel_poll_ops *ops)
+{
+	ops->lock_srq(run->wq->srq, true);
+	return arbel_run_free(run, first, most, wc, ops);
 }
 
 /* The queue of a usual @cqe, if the CQE after it has the same QP and opcode. Otherwise NULL. */
@@ -235,17 +243,17 @@ static __always_inline u32 arbel_poll_fast(struct arbel_cq_ring *cq, struct arbe
 					   u64 footer, u32 most, struct arbel_wc *wc,
 					   const struct arbel_poll_ops *ops)
 {
-	if (!arbel_run_expects(&cq->run, cqe, footer)) {
+	if (!arbel_run_matches(&cq->run, cqe, footer)) {
 		struct arbel_wq *wq = most > 1 ? arbel_fast_twins(cq, cqe, footer, ops) : NULL;
 
-		if (wq && wq->srq)
-			return arbel_poll_srq(wq, cqe, footer, most, wc, ops);
-		if (wq)
-			arbel_run_begin(&cq->run, wq, footer);
-		if (!wq || arbel_footer_filled(footer) != cq->run.footer)
+		if (!wq)
 			return arbel_poll_mixed(cq, cqe, most, wc, ops);
+		arbel_run_begin(&cq->run, wq, footer);
 	}
-	return arbel_run_take(&cq->run, cqe, most, wc, ops);
+	if (cq->run.shape == ARBEL_RUN_SRQ)
+		return arbel_poll_srq(&cq->run, cqe, most, wc, ops);
+	return arbel_run_take(&cq->run, cqe, most, wc, ops) ?:
+	       arbel_poll_mixed(cq, cqe, most, wc, ops);
 }
 
 #endif

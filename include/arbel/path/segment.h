@@ -138,7 +138,7 @@ static __always_inline void *arbel_put_sges(void *seg, const struct arbel_sge *s
 {
 	if (unlikely(count > max_sge))
 		return NULL;
-	if (likely(count == 1))
+	if (count == 1)
 		return arbel_put_data(seg, sge->addr, sge->length, sge->lkey);
 	for (const struct arbel_sge *end = sge + count; sge != end; sge++) {
 		if (likely(arbel_length_fits(sge->length))) {

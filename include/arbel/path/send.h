@@ -47,13 +47,17 @@ static __always_inline u32 arbel_sq_index(const struct arbel_sq_batch *batch)
 	return arbel_wq_index(batch->sq, batch->next);
 }
 
-/* Where to build the next WQE, or NULL if the queue is full. */
-static __always_inline void *arbel_sq_slot(struct arbel_sq_batch *batch)
+/* Where to build the next WQE, in a queue that has room. */
+static __always_inline void *arbel_sq_place(struct arbel_sq_batch *batch)
 {
-	if (unlikely(arbel_wq_full(batch->sq, batch->next)))
-		return NULL;
 	batch->address = arbel_wq_address(batch->sq, batch->next);
 	return arbel_mem_at(batch->sq->mem, batch->address);
+}
+
+/* The same in any queue. NULL says that it is full. */
+static __always_inline void *arbel_sq_slot(struct arbel_sq_batch *batch)
+{
+	return unlikely(arbel_wq_full(batch->sq, batch->next)) ? NULL : arbel_sq_place(batch);
 }
 
 /* The Next segment that leads to a WQE at @address. */
@@ -75,17 +79,24 @@ static __always_inline void arbel_wqe_set_next(void *before, u64 segment)
  * Takes the WQE from @wqe to @end, in the slot last asked for, into the batch. Returns the Next
  * segment that leads to it.
  */
-static __always_inline u64 arbel_sq_add(struct arbel_sq_batch *batch, void *wqe, const void *end,
-					enum arbel_wqe_opcode opcode, bool fence, u64 wr_id)
+static __always_inline u64 arbel_sq_chain(struct arbel_sq_batch *batch, void *wqe, const void *end,
+					  enum arbel_wqe_opcode opcode, bool fence)
 {
 	u64 link = arbel_next_segment(batch->address, opcode, fence, (const u8 *)end - (u8 *)wqe);
 
-	batch->sq->wrid[arbel_sq_index(batch)] = wr_id;
 	arbel_wqe_end_chain(wqe);
 	arbel_wqe_set_next(batch->last, link);
 	batch->last = wqe;
 	batch->next++;
 	return link;
+}
+
+/* The same for a WR whose ID has yet to be noted. */
+static __always_inline u64 arbel_sq_add(struct arbel_sq_batch *batch, void *wqe, const void *end,
+					enum arbel_wqe_opcode opcode, bool fence, u64 wr_id)
+{
+	batch->sq->wrid[arbel_sq_index(batch)] = wr_id;
+	return arbel_sq_chain(batch, wqe, end, opcode, fence);
 }
 
 /* Ends a batch by giving it to the card, with any WQEs that were held. */
@@ -143,17 +154,17 @@ static __always_inline int arbel_sq_build_as(struct arbel_sq_batch *batch,
 					     const struct arbel_send_wr *wr, unsigned int opcode,
 					     enum arbel_service service, const struct arbel_av *av)
 {
-	unsigned int flags = arbel_send_flags(service, wr->send_flags);
 	const struct arbel_wq *sq = batch->sq;
 	void *wqe, *seg;
 
 	if (unlikely(!arbel_service_has(service, opcode)))
 		return -EINVAL;
-	wqe = arbel_sq_slot(batch);
-	if (unlikely(!wqe))
+	if (unlikely(arbel_wq_full(sq, batch->next)))
 		return -ENOMEM;
 
-	seg = arbel_put_ctrl(wqe, flags, arbel_wr_imm(wr));
+	wqe = arbel_sq_place(batch);
+	sq->wrid[arbel_sq_index(batch)] = wr->wr_id;
+	seg = arbel_put_ctrl(wqe, arbel_send_flags(service, wr->send_flags), arbel_wr_imm(wr));
 	if (service == ARBEL_SERVICE_UD) {
 		seg = arbel_put_datagram(seg, av, arbel_ud_wr(wr)->remote_qpn,
 					 arbel_ud_wr(wr)->remote_qkey);
@@ -163,8 +174,8 @@ static __always_inline int arbel_sq_build_as(struct arbel_sq_batch *batch,
 	}
 	if (unlikely(!seg))
 		return -EINVAL;
-	arbel_sq_add(batch, wqe, seg, arbel_opcode_of(opcode), flags & ARBEL_VERBS(SEND_FENCE),
-		     wr->wr_id);
+	arbel_sq_chain(batch, wqe, seg, arbel_opcode_of(opcode),
+		       wr->send_flags & ARBEL_VERBS(SEND_FENCE));
 	return 0;
 }
 

@@ -18,6 +18,8 @@ static __always_inline u32 arbel_wq_index(const struct arbel_wq *wq, u32 counter
 static __always_inline struct arbel_wqe *arbel_wq_newest(const struct arbel_wq *wq);
 /* Makes the WRs before number @head outstanding, without telling the card. */
 static __always_inline void arbel_wq_advance(struct arbel_wq *wq, u32 head);
+/* &arbel_wq.masked, for every queue of the family. */
+static __always_inline bool arbel_has_masks(void);
 /* Whether the family's WQEs and CQEs have fields for IP checksums. */
 static __always_inline bool arbel_has_checksums(void);
 

@@ -38,7 +38,7 @@ struct arbel_srq_slot {
  * @head: counts the WRs that have been posted, for the doorbell record
  * @first: the position of the next slot to post
  * @end: the position of the free list's last slot
- * @last: that slot
+ * @last: the address of that slot
  * @srqn: the number that doorbells give it
  * @newest: the WQE that was posted last, in a family that marks links as it posts
  */
@@ -68,7 +68,7 @@ static __always_inline u32 arbel_srq_after(const struct arbel_srq_ring *srq, u32
 /* The PRM layouts reserve bit 0, but no driver is known to have run an SRQ without mthca's 1. */
 static __always_inline u32 arbel_srq_link(const struct arbel_srq_ring *srq, u32 slot)
 {
-	return slot << srq->shift | 1;
+	return (slot << srq->shift) + 1;
 }
 
 /* Makes an SRQ whose slots are all free. @mem and @slots are zeroed. */
@@ -83,7 +83,7 @@ static inline void arbel_srq_init_list(struct arbel_srq_ring *srq,
 		.size = layout->size,
 		.max_sge = layout->max_sge,
 		.end = layout->size - 1,
-		.last = layout->size - 1,
+		.last = (layout->size - 1) << layout->shift,
 	};
 	for (u32 slot = 0; slot < layout->size; slot++) {
 		slots[slot].order = slot;
@@ -114,8 +114,8 @@ static __always_inline void arbel_srq_append(struct arbel_srq_ring *copy, u32 sl
 	copy->end = arbel_srq_after(copy, copy->end);
 	copy->slots[slot].posted = 0;
 	copy->slots[copy->end].order = slot;
-	arbel_wqe_link(arbel_srq_wqe(copy, copy->last), arbel_srq_link(copy, slot));
-	copy->last = slot;
+	arbel_wqe_link(arbel_mem_at(copy->mem, copy->last), arbel_srq_link(copy, slot));
+	copy->last = slot << copy->shift;
 }
 
 /* Gives posters what was appended. */

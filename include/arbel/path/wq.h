@@ -22,7 +22,8 @@ struct arbel_srq_ring;
  * @base: the address of the first slot, as the card sees it
  * @head: counts the WRs that the card has been told of
  * @tail: counts the WRs that have been retired
- * @tail_slot: the slot after the WR that was retired last, which may be @size
+ * @slot_mask: if @masked, turns a counter into its slot
+ * @tail_slot: if not, the slot after the WR that was retired last, which may be @size
  * @size: the number of slots
  * @shift: log2 of the stride
  * @max_sge: SGEs in a WR
@@ -36,6 +37,7 @@ struct arbel_srq_ring;
  * @max_inline: bytes of inline data in a WR
  * @head_slot: the slot of WR number @head, in a family whose rings may have any size
  * @send: whether it is a send queue
+ * @masked: whether its family's rings are powers of two
  *
  * The members before @owner are all that polling usually needs, and take 48 bytes.
  */
@@ -44,7 +46,11 @@ struct arbel_wq {
 	struct arbel_cq_ring *cq;
 	struct arbel_srq_ring *srq;
 	u32 qpn, base;
-	u32 head, tail, tail_slot;
+	u32 head, tail;
+	union {
+		u32 slot_mask;
+		u32 tail_slot;
+	};
 	u16 size;
 	u8 shift, max_sge;
 	void *owner;
@@ -59,7 +65,7 @@ struct arbel_wq {
 		u16 first_units;
 	};
 	u16 max_inline, head_slot;
-	bool send;
+	bool send, masked;
 };
 
 /**
@@ -122,7 +128,6 @@ static inline void arbel_wq_forget(struct arbel_wq *wq)
 {
 	wq->held = 0;
 	wq->tail = 0;
-	wq->tail_slot = 0;
 }
 
 static __always_inline u32 arbel_wq_slot_address(const struct arbel_wq *wq, u32 slot)
@@ -154,10 +159,20 @@ static __always_inline u32 arbel_wq_outstanding(const struct arbel_wq *wq)
 	return arbel_load_acquire(&wq->head) - tail;
 }
 
-/* The slot of the oldest WR that is outstanding. For pollers. */
-static __always_inline u32 arbel_wq_oldest(const struct arbel_wq *wq)
+/*
+ * The slot of the oldest WR that is outstanding. For pollers. Here and below, @masked is the
+ * queue's, which a family's code knows when it is compiled.
+ */
+static __always_inline u32 arbel_wq_oldest_as(const struct arbel_wq *wq, bool masked)
 {
+	if (masked)
+		return wq->tail & wq->slot_mask;
 	return wq->tail_slot == wq->size ? 0 : wq->tail_slot;
+}
+
+static inline u32 arbel_wq_oldest(const struct arbel_wq *wq)
+{
+	return arbel_wq_oldest_as(wq, wq->masked);
 }
 
 /**
@@ -166,12 +181,13 @@ static __always_inline u32 arbel_wq_oldest(const struct arbel_wq *wq)
  * @address: from a CQE, and not trusted
  * @slot: gets the WR's slot
  * @older: gets the number of outstanding WRs that were posted before it
+ * @masked: as for arbel_wq_oldest_as()
  *
  * Context: the CQ's lock is held.
  * Return: false if no outstanding WR is there.
  */
 static __always_inline bool arbel_wq_find(const struct arbel_wq *wq, u32 address, u32 *slot,
-					  u32 *older)
+					  u32 *older, bool masked)
 {
 	u32 distance;
 
@@ -179,8 +195,8 @@ static __always_inline bool arbel_wq_find(const struct arbel_wq *wq, u32 address
 	if (unlikely(*slot >= wq->size))
 		return false;
 	/* With many QPs, a branch on the wrap would often be mispredicted. */
-	distance = *slot - wq->tail_slot;
-	*older = arbel_min(distance, distance + wq->size);
+	distance = *slot - (masked ? wq->tail : wq->tail_slot);
+	*older = masked ? distance & wq->slot_mask : arbel_min(distance, distance + wq->size);
 	return likely(*older < arbel_load_acquire(&wq->head) - wq->tail);
 }
 
@@ -189,14 +205,16 @@ static __always_inline bool arbel_wq_find(const struct arbel_wq *wq, u32 address
  * @wq: the queue
  * @slot: the WR's slot
  * @older: how many are before it
+ * @masked: as for arbel_wq_oldest_as()
  *
  * Context: the CQ's lock is held. Posters may reuse the slots at once, so read them first.
  */
-static __always_inline void arbel_wq_retire(struct arbel_wq *wq, u32 slot, u32 older)
+static __always_inline void arbel_wq_retire(struct arbel_wq *wq, u32 slot, u32 older, bool masked)
 {
 	u32 tail = wq->tail + older + 1;
 
-	wq->tail_slot = slot + 1;
+	if (!masked)
+		wq->tail_slot = slot + 1;
 	arbel_store_release(&wq->tail, tail);
 }
 
@@ -213,14 +231,13 @@ static inline int arbel_wq_flush(struct arbel_wq *wq, int budget, struct arbel_w
 {
 	int done;
 
-	arbel_run_end(wq->cq);
 	for (done = 0; done < budget && arbel_wq_outstanding(wq); done++) {
 		wc[done] = (struct arbel_wc){
 			.wr_id = wq->wrid[arbel_wq_oldest(wq)],
 			.status = ARBEL_VERBS(WC_WR_FLUSH_ERR),
 		};
 		arbel_wc_set_qp(&wc[done], wq->owner, wq->qpn);
-		arbel_wq_retire(wq, arbel_wq_oldest(wq), 0);
+		arbel_wq_retire(wq, arbel_wq_oldest(wq), 0, wq->masked);
 	}
 	return done;
 }

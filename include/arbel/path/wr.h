@@ -98,13 +98,6 @@ static __always_inline void *arbel_put_atomic_wr(void *seg, const struct arbel_w
 	return arbel_put_sges(seg, wr->sg_list, wr->num_sge, arbel_sq_max_sge(sq, opcode));
 }
 
-/* Writes and reads are tested as one, which saves a mispredicted branch where they are mixed. */
-static __always_inline bool arbel_opcode_is_rdma(unsigned int opcode)
-{
-	return (1 << ARBEL_VERBS(WR_RDMA_WRITE) | 1 << ARBEL_VERBS(WR_RDMA_WRITE_WITH_IMM) |
-		1 << ARBEL_VERBS(WR_RDMA_READ)) >> opcode & 1;
-}
-
 /**
  * arbel_put_connected() - write all that follows the control segment, on an RC or UC QP
  * @seg: where it goes
@@ -118,17 +111,18 @@ static __always_inline void *arbel_put_connected(void *seg, const struct arbel_w
 						 const struct arbel_send_wr *wr,
 						 unsigned int opcode)
 {
-	if (wr->send_flags & ARBEL_VERBS(SEND_INLINE) &&
-	    unlikely(arbel_opcode_fetches(arbel_opcode_of(opcode))))
-		return NULL;
-	if (arbel_opcode_is_rdma(opcode)) {
-		seg = arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr,
-				       arbel_rdma_wr(wr)->rkey);
-		return arbel_put_payload(seg, sq, wr, arbel_opcode_of(opcode));
-	}
-	if (opcode <= ARBEL_VERBS(WR_SEND_WITH_IMM))
+	const bool is_inline = wr->send_flags & ARBEL_VERBS(SEND_INLINE);
+
+	/* The rarest first, and writes and reads as one: a mix then has the fewest surprises. */
+	if (opcode > ARBEL_VERBS(WR_RDMA_READ))
+		return unlikely(is_inline) ? NULL :
+		       arbel_put_atomic_wr(seg, sq, wr, arbel_opcode_of(opcode));
+	if (opcode == ARBEL_VERBS(WR_SEND) || opcode == ARBEL_VERBS(WR_SEND_WITH_IMM))
 		return arbel_put_payload(seg, sq, wr, ARBEL_OP_SEND);
-	return arbel_put_atomic_wr(seg, sq, wr, arbel_opcode_of(opcode));
+	if (is_inline && unlikely(opcode == ARBEL_VERBS(WR_RDMA_READ)))
+		return NULL;
+	seg = arbel_put_remote(seg, arbel_rdma_wr(wr)->remote_addr, arbel_rdma_wr(wr)->rkey);
+	return arbel_put_payload(seg, sq, wr, arbel_opcode_of(opcode));
 }
 
 #endif

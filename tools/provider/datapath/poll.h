@@ -58,7 +58,7 @@ static const struct arbel_poll_ops poll_ops = {
 #endif
 };
 
-/* What a poll sees before it takes the lock. */
+/* The CQE to poll next, which a poll first looks at before it takes the lock. */
 struct look {
 	u32 consumed;
 	struct arbel_cqe *cqe;
@@ -66,10 +66,11 @@ struct look {
 };
 
 /* ThreadSanitizer is kept out, because the read of the CQE races with other pollers by design. */
-static inline __attribute__((no_sanitize("thread"))) struct look look_at(struct arbel_cq *cq)
+static inline __attribute__((no_sanitize("thread")))
+struct look look_at(const struct arbel_cq_ring *ring, const struct arbel_cq_buf *buf)
 {
-	u32 consumed = arbel_load_acquire(&cq->ring.consumed);
-	struct arbel_cqe *cqe = arbel_cq_entry(&cq->first_buf, consumed);
+	u32 consumed = arbel_load_acquire(&ring->consumed);
+	struct arbel_cqe *cqe = arbel_cq_entry(buf, consumed);
 
 	return (struct look){ consumed, cqe, arbel_cqe_footer(cqe) };
 }
@@ -134,15 +135,58 @@ static arbel_noinline int poll_contended(struct arbel_cq_ring *ring, int budget,
 	return poll_rest(ring, budget, wc, 0);
 }
 
-static arbel_noinline int poll_run(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc,
-				   struct arbel_cqe *cqe)
+static __always_inline int took(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc, int done)
 {
-	int done;
-
-	if (unlikely(!arbel_cq_poll_run(ring, cqe, budget, wc, &done, &poll_ops)))
+	if (unlikely(!arbel_cq_took(ring, done, budget)))
 		return poll_rest(ring, budget, wc, done);
 	return unlock_with(ring, done);
 }
+
+static __always_inline int poll_run(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc,
+				    struct arbel_cqe *cqe, enum arbel_run_shape shape)
+{
+	int done = arbel_run_take_as(&ring->run, cqe, arbel_cq_span(ring, budget), wc, shape,
+				     &poll_ops);
+
+	return took(ring, budget, wc, done);
+}
+
+static int poll_brief(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc,
+		      struct arbel_cqe *cqe)
+{
+	return poll_run(ring, budget, wc, cqe, ARBEL_RUN_BRIEF);
+}
+
+static int poll_full(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc,
+		     struct arbel_cqe *cqe)
+{
+	return poll_run(ring, budget, wc, cqe, ARBEL_RUN_FULL);
+}
+
+static int poll_datagrams(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc,
+			  struct arbel_cqe *cqe)
+{
+	return poll_run(ring, budget, wc, cqe, ARBEL_RUN_DATAGRAM);
+}
+
+static int poll_srq(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc,
+		    struct arbel_cqe *cqe)
+{
+	int done;
+
+	if (unlikely(!lock_srq(ring->run.wq->srq, false)))
+		return poll_rest(ring, budget, wc, 0);
+	done = arbel_run_free(&ring->run, cqe, arbel_cq_span(ring, budget), wc, &poll_ops);
+	return took(ring, budget, wc, done);
+}
+
+static int (*const run_pollers[])(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc,
+				  struct arbel_cqe *cqe) = {
+	[ARBEL_RUN_BRIEF] = poll_brief,
+	[ARBEL_RUN_FULL] = poll_full,
+	[ARBEL_RUN_DATAGRAM] = poll_datagrams,
+	[ARBEL_RUN_SRQ] = poll_srq,
+};
 
 static __always_inline int took_one(struct arbel_cq_ring *ring, struct arbel_cqe *cqe)
 {
@@ -160,8 +204,9 @@ static arbel_noinline int poll_single_of_srq(struct arbel_cq_ring *ring, int bud
 }
 
 static arbel_noinline int poll_single(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc,
-				      struct arbel_cqe *cqe, u64 footer)
+				      struct arbel_cqe *cqe)
 {
+	u64 footer = arbel_cqe_footer(cqe);
 	struct arbel_wq *wq = arbel_single_decode(ring, cqe, footer, wc, &poll_ops);
 
 	if (likely(wq) && wq->srq)
@@ -171,31 +216,49 @@ static arbel_noinline int poll_single(struct arbel_cq_ring *ring, int budget, st
 	return took_one(ring, cqe);
 }
 
+/* Goes on from a look that stands, with no resize under way. */
+static __always_inline int poll_from(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc,
+				     struct look next, bool locked)
+{
+	const u32 after = next.consumed + 1;
+
+	if (__builtin_expect(budget != 1, true)) {
+		if (unlikely(budget < 1))
+			return poll_rest(ring, budget, wc, 0);
+		if (__builtin_expect(arbel_cqe_ready(arbel_cq_entry(&ring->buf, after)), false))
+			return likely(ring->run.wq) ?
+			       run_pollers[ring->run.shape](ring, budget, wc, next.cqe) :
+			       poll_rest(ring, budget, wc, 0);
+	}
+	if (unlikely(!arbel_run_take_one(&ring->run, next.cqe, next.footer, wc, &poll_ops)))
+		return poll_single(ring, budget, wc, next.cqe);
+	arbel_cq_took_one_before(ring, next.cqe, after);
+	return locked ? unlock_with(ring, 1) : 1;
+}
+
+static arbel_noinline int poll_shared(struct arbel_cq_ring *ring, int budget, struct ibv_wc *wc)
+{
+	if (unlikely(!arbel_trylock(&cq_of(ring)->lock)))
+		return poll_contended(ring, budget, wc);
+	/* As in arbel_cq_lock(). */
+	arbel_dma_release();
+	if (unlikely(ring->resizing))
+		return poll_rest(ring, budget, wc, 0);
+	return poll_from(ring, budget, wc, look_at(ring, &ring->buf), true);
+}
+
 static int poll_cq(struct ibv_cq *ibv, int budget, struct ibv_wc *wc)
 {
 	struct arbel_cq_ring *ring = arbel_near(&to_cq(ibv)->ring);
 	struct arbel_cq *cq = cq_of(ring);
-	struct look next = look_at(cq);
+	struct look next = look_at(&cq->ring, &cq->first_buf);
 
 	if (__builtin_expect(!arbel_footer_ready(next.footer), false))
 		return is_idle(cq, next) ? 0 : poll_contended(ring, budget, wc);
 	/* Where no other thread can come, the look stands, and the lock need not be marked. */
-	if (__builtin_expect(!*arbel_load_relaxed(&cq->alone), false)) {
-		if (unlikely(!arbel_trylock(&cq->lock)))
-			return poll_contended(ring, budget, wc);
-		/* As in arbel_cq_lock(). */
-		arbel_dma_release();
-		next.cqe = arbel_cq_next(ring);
-		next.footer = arbel_cqe_footer(next.cqe);
-	}
-	if (!arbel_cq_takes_one(ring, budget)) {
-		if (arbel_run_expects(&ring->run, next.cqe, next.footer))
-			return poll_run(ring, budget, wc, next.cqe);
-		return poll_rest(ring, budget, wc, 0);
-	}
-	if (unlikely(!arbel_run_take_one(&ring->run, next.cqe, next.footer, wc, &poll_ops)))
-		return poll_single(ring, budget, wc, next.cqe, next.footer);
-	return took_one(ring, next.cqe);
+	if (__builtin_expect(!*arbel_load_relaxed(&cq->alone), false))
+		return poll_shared(ring, budget, wc);
+	return poll_from(ring, budget, wc, next, false);
 }
 
 static __always_inline int show_current(struct arbel_cq *cq)
@@ -243,7 +306,7 @@ static void end_poll(struct ibv_cq_ex *ex)
 static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 {
 	struct arbel_cq *cq = to_cq_ex(ex);
-	struct look next = look_at(cq);
+	struct look next = look_at(&cq->ring, &cq->first_buf);
 	int err;
 
 	if (unlikely(attr->comp_mask))

@@ -157,16 +157,18 @@ static arbel_noinline int post_lone(struct arbel_qp *qp, const struct ibv_send_w
 static __always_inline int post_holding(struct arbel_qp *qp, const struct ibv_send_wr *wr,
 					struct ibv_send_wr **bad)
 {
+	bool fast = likely(wr) && likely(wr->num_sge == 1) && arbel_wr_is_fast(wr);
+
 	if (qp->service == ARBEL_SERVICE_UD) {
-		if (arbel_wr_is_single(wr))
-			return post_datagram(qp, wr, bad);
-		return wr && wr->next ? post_datagrams(qp, wr, bad) : post_ud(qp, wr, bad);
+		if (!fast)
+			return post_ud(qp, wr, bad);
+		return wr->next ? post_datagrams(qp, wr, bad) : post_datagram(qp, wr, bad);
 	}
-	if (arbel_wr_is_single(wr))
-		return post_single(qp, wr, bad);
+	if (fast)
+		return unlikely(wr->next) ? post_run(qp, wr, bad) : post_single(qp, wr, bad);
 	if (wr && !wr->next && likely(qp->service == ARBEL_SERVICE_RC))
 		return post_lone(qp, wr, bad);
-	return wr && wr->next ? post_run(qp, wr, bad) : post_connected(qp, wr, bad);
+	return post_connected(qp, wr, bad);
 }
 
 static arbel_noinline int post_contended(struct arbel_qp *qp, const struct ibv_send_wr *wr,
@@ -190,17 +192,21 @@ static int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send
 	return post_holding(qp, wr, bad);
 }
 
-/* This and its like for an SRQ take the lock, unless it is @locked already. */
+/* This and its like for an SRQ end by unlocking. With no call in them, they save few registers. */
 static arbel_noinline int post_receives(struct arbel_qp *qp, const struct ibv_recv_wr *wr,
-					struct ibv_recv_wr **bad, bool locked)
+					struct ibv_recv_wr **bad)
 {
-	int err;
+	int err = arbel_rq_post(&qp->queues.rq, wr, (const struct ibv_recv_wr **)bad);
 
-	if (!locked)
-		arbel_lock(&qp->rq_lock);
-	err = arbel_rq_post(&qp->queues.rq, wr, (const struct ibv_recv_wr **)bad);
 	arbel_unlock(&qp->rq_lock);
 	return unlikely(err) ? arbel_refuse(-err) : 0;
+}
+
+static arbel_noinline int post_recv_contended(struct arbel_qp *qp, const struct ibv_recv_wr *wr,
+					      struct ibv_recv_wr **bad)
+{
+	arbel_lock(&qp->rq_lock);
+	return post_receives(qp, wr, bad);
 }
 
 static int post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
@@ -211,33 +217,37 @@ static int post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr, struct ibv_recv
 		*bad = wr;
 		return arbel_refuse(EINVAL);
 	}
-	if (!arbel_recv_is_single(wr) || unlikely(!arbel_trylock(&qp->rq_lock)))
-		return post_receives(qp, wr, bad, false);
-	if (unlikely(!arbel_rq_post_single(&qp->queues.rq, wr)))
-		return post_receives(qp, wr, bad, true);
+	if (unlikely(!arbel_trylock(&qp->rq_lock)))
+		return post_recv_contended(qp, wr, bad);
+	if (!arbel_recv_is_single(wr) || unlikely(!arbel_rq_post_single(&qp->queues.rq, wr)))
+		return post_receives(qp, wr, bad);
 	return posted(&qp->rq_lock);
 }
 
 static arbel_noinline int post_to_srq(struct arbel_srq *srq, const struct ibv_recv_wr *wr,
-				      struct ibv_recv_wr **bad, bool locked)
+				      struct ibv_recv_wr **bad)
 {
-	int err;
+	int err = arbel_srq_post(&srq->ring, wr, (const struct ibv_recv_wr **)bad);
 
-	if (!locked)
-		arbel_lock(&srq->post_lock);
-	err = arbel_srq_post(&srq->ring, wr, (const struct ibv_recv_wr **)bad);
 	arbel_unlock(&srq->post_lock);
 	return unlikely(err) ? arbel_refuse(-err) : 0;
+}
+
+static arbel_noinline int post_srq_contended(struct arbel_srq *srq, const struct ibv_recv_wr *wr,
+					     struct ibv_recv_wr **bad)
+{
+	arbel_lock(&srq->post_lock);
+	return post_to_srq(srq, wr, bad);
 }
 
 static int post_srq_recv(struct ibv_srq *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
 {
 	struct arbel_srq *srq = to_srq(ibv);
 
-	if (!arbel_recv_is_single(wr) || unlikely(!arbel_trylock(&srq->post_lock)))
-		return post_to_srq(srq, wr, bad, false);
-	if (unlikely(!arbel_srq_post_single(&srq->ring, wr)))
-		return post_to_srq(srq, wr, bad, true);
+	if (unlikely(!arbel_trylock(&srq->post_lock)))
+		return post_srq_contended(srq, wr, bad);
+	if (!arbel_recv_is_single(wr) || unlikely(!arbel_srq_post_single(&srq->ring, wr)))
+		return post_to_srq(srq, wr, bad);
 	return posted(&srq->post_lock);
 }
 

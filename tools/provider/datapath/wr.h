@@ -217,27 +217,45 @@ static void wr_set_inline_data(struct ibv_qp_ex *ex, void *data, size_t length)
 	wr_set_inline_data_list(ex, 1, &(struct ibv_data_buf){ data, length });
 }
 
+static __always_inline void open_session(struct arbel_qp *qp)
+{
+	qp->session.data = NULL;
+	qp->session.needs_address = false;
+	qp->session.err = 0;
+	arbel_sq_begin(&qp->session.batch, &qp->queues.sq);
+	if (unlikely(!qp->sends_allowed))
+		qp->session.err = EINVAL;
+}
+
+static arbel_noinline void wr_start_contended(struct arbel_qp *qp)
+{
+	arbel_lock(&qp->sq_lock);
+	open_session(qp);
+}
+
 static void wr_start(struct ibv_qp_ex *ex)
 {
 	struct arbel_qp *qp = from_ex(ex);
 
-	arbel_lock(&qp->sq_lock);
-	qp->session.data = NULL;
-	qp->session.needs_address = false;
-	qp->session.err = qp->sends_allowed ? 0 : EINVAL;
-	arbel_sq_begin(&qp->session.batch, &qp->queues.sq);
+	if (likely(arbel_trylock(&qp->sq_lock)))
+		open_session(qp);
+	else
+		wr_start_contended(qp);
 }
 
 static int wr_complete(struct ibv_qp_ex *ex)
 {
 	struct arbel_qp *qp = from_ex(ex);
-	int err;
+	int err = qp->session.err;
 
-	err = qp->session.err ?: qp->session.needs_address ? EINVAL : 0;
-	if (likely(!err))
-		arbel_sq_ring(&qp->session.batch, qp->uar);
+	if (unlikely(err) || unlikely(qp->session.needs_address)) {
+		arbel_unlock(&qp->sq_lock);
+		return arbel_refuse(err ?: EINVAL);
+	}
+	/* Nothing is held between calls. */
+	arbel_sq_ring_for(&qp->queues.sq, qp->uar, qp->session.batch.next - qp->queues.sq.head);
 	arbel_unlock(&qp->sq_lock);
-	return unlikely(err) ? arbel_refuse(err) : 0;
+	return 0;
 }
 
 static void wr_abort(struct ibv_qp_ex *ex)

@@ -95,11 +95,13 @@ FAULTS = {
     "an SRQ's slot can complete twice": (
         "srq.h", "copy->slots[slot].posted = 0;", ""),
     "a run outlives its QP": ("clean.h", "arbel_run_end(cq);", ""),
-    "a run outlives the general loop": ("complete.h", "arbel_run_end(cq);", ""),
+    "a run goes past the end of its queue": ("run.h", "wq->size - slot", "wq->size"),
+    "a run takes any address": ("run.h", "wq->srq ? ~0U : 0", "~0U"),
     "a run takes another QP's CQE": (
         "run.h", "likely(arbel_get(cqe, ARBEL_CQE_QPN) == run->qpn)", "true"),
     "a run takes a WR that was never posted": (
         "run.h", "unlikely(arbel_load_acquire(&wq->head) == wq->tail)", "false"),
+    "a run takes many WRs that were never posted": ("run.h", "head - wq->tail))", "head | ~0U))"),
     "a doorbell is given 256 requests": (
         "memfree/send.h", "count > ARBEL_SEND_DB_MAX_COUNT)",
         "count > ARBEL_SEND_DB_MAX_COUNT + 1)"),

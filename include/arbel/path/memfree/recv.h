@@ -38,27 +38,24 @@ static inline void arbel_rq_init(struct arbel_wq *rq, const struct arbel_wq_layo
 static __always_inline int arbel_rq_post(struct arbel_wq *rq, const struct arbel_recv_wr *wr,
 					 const struct arbel_recv_wr **bad)
 {
+	const u32 end = arbel_wq_room(rq, 0);
+	/* A copy stays in registers, where any store to a WQE might be thought to change *@rq. */
 	const struct arbel_wq ring = {
-		.wrid = rq->wrid, .base = rq->base, .shift = rq->shift, .size = rq->size,
-		.mem = rq->mem, .max_sge = rq->max_sge,
+		.wrid = rq->wrid, .shift = rq->shift, .mem = rq->mem, .slot_mask = rq->slot_mask,
+		.max_sge = rq->max_sge,
 	};
 	u32 head = rq->head;
-	int err = 0;
 
-	/* A copy stays in registers, where any store to a WQE might be thought to change *@rq. */
-	for (; wr; wr = wr->next, head++) {
-		if (unlikely(arbel_wq_full(rq, head)))
-			err = -ENOMEM;
-		else if (unlikely(!arbel_recv_build(arbel_wq_wqe(&ring, head), wr, ring.max_sge)))
-			err = -EINVAL;
-		if (unlikely(err)) {
-			*bad = wr;
-			break;
-		}
+	for (; wr && likely(head != end); wr = wr->next, head++) {
 		ring.wrid[arbel_wq_index(&ring, head)] = wr->wr_id;
+		if (unlikely(!arbel_recv_build(arbel_wq_wqe(&ring, head), wr, ring.max_sge)))
+			break;
 	}
 	arbel_wq_publish(rq, head);
-	return err;
+	if (likely(!wr))
+		return 0;
+	*bad = wr;
+	return head == end ? -ENOMEM : -EINVAL;
 }
 
 /* Posts a WR of one SGE, under the queue's lock. False posts nothing: it needs arbel_rq_post(). */
@@ -70,7 +67,7 @@ static __always_inline bool arbel_rq_post_single(struct arbel_wq *rq,
 
 	if (unlikely(arbel_wq_full(rq, head)))
 		return false;
-	wqe = arbel_wq_wqe(rq, head);
+	wqe = arbel_mem_at(rq->mem, arbel_wq_index(rq, head) << rq->shift);
 	rq->wrid[arbel_wq_index(rq, head)] = wr->wr_id;
 	if (unlikely(!arbel_recv_build_one(wqe, wr->sg_list)))
 		return false;

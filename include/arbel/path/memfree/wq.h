@@ -9,7 +9,7 @@
 
 static __always_inline u32 arbel_wq_index(const struct arbel_wq *wq, u32 counter)
 {
-	return counter & (wq->size - 1);
+	return counter & wq->slot_mask;
 }
 
 static __always_inline struct arbel_wqe *arbel_wq_newest(const struct arbel_wq *wq)
@@ -22,6 +22,11 @@ static __always_inline void arbel_wq_advance(struct arbel_wq *wq, u32 head)
 	arbel_store_release(&wq->head, head);
 }
 
+static __always_inline bool arbel_has_masks(void)
+{
+	return true;
+}
+
 static __always_inline bool arbel_has_checksums(void)
 {
 	return true;
@@ -31,6 +36,8 @@ static __always_inline bool arbel_has_checksums(void)
 static inline void arbel_wq_prepare(struct arbel_wq *wq, struct arbel_dbrec *dbrec)
 {
 	wq->dbrec = dbrec;
+	wq->masked = true;
+	wq->slot_mask = wq->size - 1;
 	for (u32 slot = 0; slot < wq->size; slot++)
 		arbel_wqe_link(arbel_wq_wqe(wq, slot), arbel_wq_address(wq, slot + 1));
 	arbel_dbrec_init(wq->dbrec, wq->send ? ARBEL_DBREC_SQ : ARBEL_DBREC_RQ, wq->qpn);

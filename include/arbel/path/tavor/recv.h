@@ -171,7 +171,7 @@ static inline void arbel_srq_start(struct arbel_srq_ring *srq, u32 srqn, struct 
 {
 	srq->srqn = srqn;
 	srq->uar = uar;
-	srq->newest = arbel_srq_wqe(srq, srq->last);
+	srq->newest = arbel_mem_at(srq->mem, srq->last);
 }
 
 static __always_inline u32 arbel_sentinel_key(void)

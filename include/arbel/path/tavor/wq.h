@@ -23,6 +23,11 @@ static __always_inline void arbel_wq_advance(struct arbel_wq *wq, u32 head)
 	arbel_store_release(&wq->head, head);
 }
 
+static __always_inline bool arbel_has_masks(void)
+{
+	return false;
+}
+
 static __always_inline bool arbel_has_checksums(void)
 {
 	return false;
@@ -47,6 +52,7 @@ static __always_inline struct arbel_wqe *arbel_wq_newest(const struct arbel_wq *
 static inline void arbel_wq_reset(struct arbel_wq *wq)
 {
 	arbel_wq_forget(wq);
+	wq->tail_slot = 0;
 	wq->head_slot = 0;
 	arbel_store_release(&wq->head, 0);
 }

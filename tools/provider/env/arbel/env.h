@@ -188,7 +188,13 @@ static __always_inline void arbel_dma_store64(__be32 *words, u64 value)
 /* Two aligned words, high first. The first is no older than the second. */
 static __always_inline u64 arbel_dma_load64(const __be32 *words)
 {
-#if __SIZEOF_LONG__ == 8
+#if defined(ARBEL_AVX2) && !defined(__SANITIZE_THREAD__)
+	u64 value;
+
+	/* The compiler does not merge an atomic load with its swap. */
+	__asm__ __volatile__("movbe %1, %0" : "=r"(value) : "m"(*(const __be64 *)words) : "memory");
+	return value;
+#elif __SIZEOF_LONG__ == 8
 	return be64toh(__atomic_load_n((const __be64 *)words, ARBEL_DMA_LOAD));
 #else
 	u32 low = be32toh(__atomic_load_n(&words[1], ARBEL_DMA_LOAD));

@@ -94,7 +94,8 @@ static void create_qp(u32 number)
 		open_wq(number, side, side == SEND ? &layout.sq : &layout.rq, &setup);
 		wq->head = rig.start;
 		wq->tail = rig.start;
-		wq->tail_slot = wq->size ? rig.start % wq->size : 0;
+		if (!wq->masked)
+			wq->tail_slot = wq->size ? rig.start % wq->size : 0;
 		wq->srq = srq && side == RECV ? &srq->ring : NULL;
 		*list = (struct ref_queue){ .slots = rig.depth, .stride = STRIDE };
 		if (number != QP_FOREIGN)

@@ -302,6 +302,16 @@ static void a_run_is_remembered(void **state)
 	}
 }
 
+static void a_run_on_an_srq_is_remembered(void **state)
+{
+	rig_open(8, 0, PROVIDER);
+	for (u32 round = 0; round < 2 * RIG_DEPTH; round++) {
+		complete(QP_SRQ, MESSAGE, 2);
+		assert_int_equal(rig_poll(4), 2);
+		assert_int_equal(rig_lookups, !round);
+	}
+}
+
 /* Each of these is just what the run expects, but for one thing. */
 static void a_run_takes_no_stray(void **state)
 {
@@ -326,6 +336,28 @@ static void a_run_takes_no_stray(void **state)
 		assert_int_equal(rig_poll(budget), -EIO);
 		rig_close();
 	}
+}
+
+/* The second CQE has the address that would follow the last slot's, and a WR is outstanding. */
+static void a_run_stops_at_the_end_of_its_queue(void **state)
+{
+	struct entry entry;
+
+	rig_open(8, 0, PROVIDER);
+	for (u32 slot = 0; slot < RIG_DEPTH - 1; slot++) {
+		complete(QP_A, MESSAGE, 1);
+		assert_int_equal(rig_poll(1), 1);
+	}
+	/* This puts the two in one page of the CQ. */
+	complete(QP_B, MESSAGE, 1);
+	assert_int_equal(rig_poll(1), 1);
+	entry = prepare(QP_A, MESSAGE);
+	card_write(&entry);
+	rig_post(QP_A, RECV, 1);
+	entry.word[ADDRESS] += 64;
+	card_write(&entry);
+	assert_int_equal(rig_poll(4), 1);
+	assert_int_equal(rig_poll(4), -EIO);
 }
 
 static void the_arm_sequence_moves_with_events(void **state)
@@ -382,11 +414,14 @@ static void a_run_does_not_outlive_its_qp(void **state)
 	assert_int_equal(rig_poll(2), 2);
 	rig_reset(QP_A, true);
 	complete(QP_A, MESSAGE, 3);
-	expect("567");
+	/* The new queue has the old one's number, and may have its memory. */
+	assert_int_equal(rig_poll(1), 1);
+	assert_int_equal(rig_lookups, 1);
+	expect("67");
 }
 
 /* The slot that the run expected is now that of the third WR, and no longer of the oldest. */
-static void a_reset_ends_a_run(void **state)
+static void a_run_follows_a_reset(void **state)
 {
 	struct entry entry = { .word[KIND] = SEND_DONE };
 
@@ -401,7 +436,7 @@ static void a_reset_ends_a_run(void **state)
 }
 
 /* The general loop takes the first CQE of the new ring, which is the one that the run expected. */
-static void the_general_loop_ends_a_run(void **state)
+static void a_run_follows_the_general_loop(void **state)
 {
 	struct entry entry;
 
@@ -487,14 +522,16 @@ int main(void)
 		CASE(a_run_goes_on_in_the_next_poll),
 		CASE(a_run_needs_one_lookup),
 		CASE(a_run_is_remembered),
+		CASE(a_run_on_an_srq_is_remembered),
 		cmocka_unit_test(a_run_takes_no_stray),
+		CASE(a_run_stops_at_the_end_of_its_queue),
 		CASE(the_arm_sequence_moves_with_events),
 		CASE(ignoring_overruns_leaves_the_record_alone),
 		CASE(cleaning_keeps_the_others_in_order),
 		CASE(cleaning_gives_receives_back_to_the_srq),
 		CASE(a_run_does_not_outlive_its_qp),
-		CASE(a_reset_ends_a_run),
-		CASE(the_general_loop_ends_a_run),
+		CASE(a_run_follows_a_reset),
+		CASE(a_run_follows_the_general_loop),
 		CASE(a_resize_carries_waiting_entries_over),
 		CASE(a_refused_resize_changes_nothing),
 		CASE(polling_follows_a_resize),

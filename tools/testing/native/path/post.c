@@ -314,6 +314,7 @@ static void a_bad_send_posts_nothing(void **state)
 	assert_int_equal(build(request(IBV_WR_SEND, -1, 0)), -EINVAL);
 	assert_int_equal(build(request(IBV_WR_SEND, 3, IBV_SEND_INLINE)), -EINVAL);
 	assert_int_equal(build(request(IBV_WR_RDMA_READ, 1, IBV_SEND_INLINE)), -EINVAL);
+	assert_int_equal(build(request(IBV_WR_ATOMIC_CMP_AND_SWP, 1, IBV_SEND_INLINE)), -EINVAL);
 	assert_int_equal(build(request(IBV_WR_ATOMIC_FETCH_AND_ADD, 2, 0)), -EINVAL);
 	sges[0].length = 0x80000000;
 	assert_int_equal(build(request(IBV_WR_SEND, 1, 0)), -EINVAL);
@@ -475,11 +476,9 @@ static void a_run_is_built_as_its_requests_would_be(void **state)
 
 static void a_dead_card_has_its_requests_flushed(void **state)
 {
-	struct arbel_cq_ring cq = { .run.footer = 1 };
 	struct ibv_wc wc[4];
 
 	open_sq(ARBEL_SERVICE_RC, 4, 1);
-	wq.cq = &cq;
 	build_sends(1);
 	arbel_sq_ring(&batch, &page);
 	build_sends(2);
@@ -487,7 +486,6 @@ static void a_dead_card_has_its_requests_flushed(void **state)
 	arbel_sq_forfeit(&wq);
 	assert_int_equal(arbel_wq_flush(&wq, 1, wc), 1);
 	assert_int_equal(arbel_wq_flush(&wq, 3, wc + 1), 2);
-	assert_int_equal(cq.run.footer, 0);
 	for (u32 i = 0; i < 3; i++) {
 		assert_int_equal(wc[i].wr_id, 100 + i);
 		assert_int_equal(wc[i].status, IBV_WC_WR_FLUSH_ERR);
@@ -612,10 +610,11 @@ static void rings_may_have_any_size(void **state)
 	for (u32 round = 0, oldest = 0; round < 25; oldest = (oldest + 1 + round++ % 4) % 5) {
 		wq.head = wq.tail + 4;
 		assert_int_equal(arbel_wq_oldest(&wq), oldest);
-		assert_true(!arbel_wq_find(&wq, (3 + (oldest + 4) % 5) * 64, &slot, &older));
-		assert_true(arbel_wq_find(&wq, (3 + (oldest + round % 4) % 5) * 64, &slot, &older));
+		assert_true(!arbel_wq_find(&wq, (3 + (oldest + 4) % 5) * 64, &slot, &older, false));
+		assert_true(arbel_wq_find(&wq, (3 + (oldest + round % 4) % 5) * 64, &slot, &older,
+					  false));
 		assert_int_equal(older, round % 4);
-		arbel_wq_retire(&wq, slot, older);
+		arbel_wq_retire(&wq, slot, older, false);
 		assert_int_equal(arbel_wq_outstanding(&wq), 3 - older);
 	}
 

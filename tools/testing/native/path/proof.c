@@ -242,8 +242,7 @@ static void open_qp(void)
 		qp.wq[send] = (struct arbel_wq){
 			.wrid = wrid[send], .cq = &cq, .qpn = QPN, .base = send * DEPTH * STRIDE,
 			.shift = 6, .send = send, .size = DEPTH,
-			.tail = tail, .tail_slot = ((tail - 1) & (DEPTH - 1)) + 1,
-			.head = tail + up_to(DEPTH),
+			.slot_mask = DEPTH - 1, .tail = tail, .head = tail + up_to(DEPTH),
 		};
 		for (u32 slot = 0; slot < DEPTH; slot++)
 			wrid[send][slot] = send * DEPTH + slot;

@@ -188,7 +188,7 @@ static void only_the_link_into_a_batch_has_dbd(void **state)
 	assert_words(at(0x80), 0xca, 0x82);
 
 	/* A run stops at the end of the ring, and a batch goes on round it. */
-	arbel_wq_retire(&qp.sq, 2, 2);
+	arbel_wq_retire(&qp.sq, 2, 2, false);
 	assert_true(arbel_sq_hold_run(&qp.sq, chain_sends(3, 0), ARBEL_SERVICE_RC) == &sends[2]);
 	assert_words(at(0xc0), 0, 0);
 	post_sends(1, 0);
@@ -324,7 +324,7 @@ static void a_receive_has_its_size_in_the_link_before_it(void **state)
 	assert_false(arbel_rq_post_single(&qp.rq, receives));
 	assert_int_equal(arbel_rq_post(&qp.rq, receives, &bad), -ENOMEM);
 
-	arbel_wq_retire(&qp.rq, 0, 0);
+	arbel_wq_retire(&qp.rq, 0, 0, false);
 	qp.rq.uar = NULL;
 	assert_int_equal(arbel_rq_post(&qp.rq, receives, &bad), 0);
 	assert_int_equal(arbel_wq_outstanding(&qp.rq), 3);
