@@ -22,8 +22,7 @@ _BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"
 _KERNEL_ARGS = ("loglevel=5 panic=-1 oops=panic mitigations=off nokaslr "
                 "cryptomgr.notests no_timer_check tsc=reliable nosoftlockup "
                 "rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1 "
-                "rodata=off lsm=capability audit=0 pci=lastbus=8 i8042.noaux i8042.nokbd "
-                "net.ifnames=0")
+                "rodata=off lsm=capability audit=0 net.ifnames=0")
 
 
 def _kvm_works() -> bool:
@@ -86,7 +85,7 @@ def linux(options: Options, kernel: Kernel, node: int) -> list[str]:
     if options.arch_of(node) == "arm64":
         args += ["console=ttyAMA0", f"lab_build={build.ARM64}"]
     else:
-        args.append("console=ttyS0")
+        args.append("console=ttyS0 pci=lastbus=8 i8042.noaux i8042.nokbd")
     if options.kernel_of(node) == TREE:
         folders["tree"] = f"{tree.MOUNT},readonly=on"
         args.append(f"lab_tree={tree.MOUNT}")

@@ -44,6 +44,10 @@ LABS = {
     "unproven-stock-sinai": {**UNPROVEN, **STOCK, "chip": "sinai"},
     "two-families": {"chip": "compat", "peer_chip": "arbel", "nodes": 2},
     "both-families": {"chip": "compat", "second_chip": "arbel"},
+    "arm64": {"arch": "arm64"},
+    "arm64-16k": {"arch": "arm64", "kernel": "16k"},
+    "arm64-beside-x86": {"arch": "arm64", "kernel": "16k", "chip": "compat", "nodes": 2,
+                         "peer_arch": "amd64", "peer_chip": "arbel"},
 }
 
 # Each of these labs is also there in Tavor mode: "compat", "tavor-stock", "compat-intx" and so on.
@@ -55,7 +59,7 @@ for _chip in TAVOR_MODE:
     LABS[f"{_chip}-hidden-stock"] = {**_HIDDEN, **STOCK, "chip": _chip}
     LABS[f"{_chip}-lean-stock"] = {**_HIDDEN, **STOCK, "intx": True, "chip": _chip}
     for _name in ("stock", "our-driver", "our-provider", "debug", "leaks", "intx", "iommu", "two",
-                  "stock-peer", "unproven", "unproven-stock"):
+                  "stock-peer", "unproven", "unproven-stock", "arm64", "arm64-16k"):
         LABS[f"{_chip}-{_name}"] = {**LABS[_name], "chip": _chip}
 
 
