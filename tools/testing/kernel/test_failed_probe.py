@@ -56,3 +56,4 @@ def test_a_card_that_reads_as_all_ones(lab, where):
 def test_bars_for_which_the_host_has_no_room(lab):
     log = lab.run("modprobe ib_uverbs; insmod $ARBEL_LAB_MODULES/ib_arbel.ko; dmesg")
     assert "BAR0 or BAR2 has no address; boot with pci=realloc" in log
+    assert "the host has given BAR0 no address" in lab.run("arbelctl status")
