@@ -187,6 +187,19 @@ static void be_busy(void)
 	}
 }
 
+/* Returns false if the driver read a port's counters meanwhile, which takes DMA of its own. */
+static bool confirm_no_dma(void)
+{
+	uint64_t reads = card_stat(0, "counter_reads"), before = card_stat(0, "dma"), after;
+
+	usleep(QUIET_MS * 1000);
+	after = card_stat(0, "dma");
+	if (card_stat(0, "counter_reads") != reads)
+		return false;
+	assert_int_equal(after, before);
+	return true;
+}
+
 static void kill_at_random(int times)
 {
 	struct ledger before = take_ledger();
@@ -200,15 +213,11 @@ static void kill_at_random(int times)
 	slay(child);
 
 	for (int i = 0; i < times; i++) {
-		uint64_t accesses;
-
 		child = hire(be_busy, 0);
 		usleep((i + drand48()) / times * span * 1e6);
 		slay(child);
 		await_ledger(&before);
-		accesses = card_stat(0, "dma");
-		usleep(QUIET_MS * 1000);
-		assert_int_equal(card_stat(0, "dma"), accesses);
+		await(confirm_no_dma());
 	}
 }
 
