@@ -82,7 +82,9 @@ uninstall: may-install
 	@$(if $(DESTDIR),,test ! -x $(LIBEXECDIR)/hand-back || $(LIBEXECDIR)/hand-back)
 	@rm -f $(foreach file,$(USER_FILES),"$(DESTDIR)$(call field,$(file),3)") \
 		"$(DESTDIR)$(LIBDIR)/libarbel-dispatch.so" "$(DESTDIR)$(LIBDIR)"/libibverbs/libarbel-rdmav*.so
-	@rm -rf "$(DESTDIR)$(LIBEXECDIR)" "$(DESTDIR)$(DRACUT_MODULE)"
+	@for folder in "$(DESTDIR)$(LIBEXECDIR)" "$(DESTDIR)$(DRACUT_MODULE)"; do \
+		test ! -d "$$folder" || rmdir --ignore-fail-on-non-empty "$$folder" || exit; \
+	done
 	@for module in "$(DESTDIR)"/lib/modules/*/updates/ib_arbel.ko; do \
 		test -e "$$module" || continue; \
 		rm "$$module" $(if $(DESTDIR),,&& /sbin/depmod $$(echo $$module | cut -d/ -f4)) || exit; \

@@ -117,6 +117,8 @@ static int arbel_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 {
 	int err = take_card(pdev, id);
 
+	if (err == -ENOMEM)
+		pci_err(pdev, "the host has too little memory; free some, and bind the card again\n");
 	if (err)
 		arbel_notice_failed_probe(pdev);
 	return err;
@@ -142,7 +144,7 @@ static void arbel_shutdown(struct pci_dev *pdev)
 /* The card keeps no state through a suspend, so its device goes and comes back. */
 static int arbel_suspend(struct device *dev)
 {
-	arbel_service_stop(dev_get_drvdata(dev), "a suspend");
+	arbel_service_suspend(dev_get_drvdata(dev));
 	return 0;
 }
 

@@ -37,6 +37,7 @@ struct arbel_history {
  * @history: its latest resets
  * @devlink: NULL on a kernel without devlink
  * @sleep: hears of a suspend while processes still run
+ * @suspending: the card is being stopped for one; under @lock
  * @sm_timeout: the seconds that a subnet manager gets to leave, before its device does
  */
 struct arbel_binding {
@@ -49,6 +50,7 @@ struct arbel_binding {
 	struct arbel_history history;
 	struct arbel_devlink *devlink;
 	struct notifier_block sleep;
+	bool suspending;
 	unsigned int sm_timeout;
 };
 
@@ -56,13 +58,14 @@ struct arbel_binding {
 void arbel_service_init(struct arbel_binding *bound);
 int arbel_service_start(struct arbel_binding *bound);
 void arbel_service_stop(struct arbel_binding *bound, const char *request);
+void arbel_service_suspend(struct arbel_binding *bound);
 void arbel_service_fail(struct arbel_binding *bound, const char *why);
 
 /* history.c */
 void arbel_history_add(struct arbel_history *history, struct arbel_reset *reset);
 bool arbel_history_next(struct arbel_history *history, struct arbel_reset *reset);
 
-/* notice.c. The first two want the binding's lock. */
+/* notice.c. The first wants the binding's lock. */
 void arbel_notice_leaving(struct arbel_binding *bound);
 void arbel_notice_ready(struct arbel_binding *bound);
 void arbel_notice_failed_probe(struct pci_dev *pdev);

@@ -25,7 +25,7 @@ static void close_card(struct arbel_binding *bound)
 {
 	check_presence(&bound->card);
 	if (bound->dev)
-		arbel_verbs_remove(bound->dev);
+		arbel_verbs_remove(bound->dev, bound->suspending);
 	if (IS_ENABLED(CONFIG_INFINIBAND_ARBEL_FAST_REG) && bound->fastreg)
 		arbel_fastreg_destroy(bound->fastreg);
 	bound->dev = NULL;
@@ -203,6 +203,15 @@ void arbel_service_stop(struct arbel_binding *bound, const char *request)
 {
 	mutex_lock(&bound->lock);
 	stop_card(bound, request);
+	mutex_unlock(&bound->lock);
+}
+
+void arbel_service_suspend(struct arbel_binding *bound)
+{
+	mutex_lock(&bound->lock);
+	bound->suspending = true;
+	stop_card(bound, "a suspend");
+	bound->suspending = false;
 	mutex_unlock(&bound->lock);
 }
 

@@ -156,9 +156,13 @@ err_release:
 	return err;
 }
 
-void arbel_verbs_remove(struct arbel_dev *dev)
+/* With @frozen, no process runs on this host, which may have the subnet manager of any port. */
+void arbel_verbs_remove(struct arbel_dev *dev, bool frozen)
 {
 	arbel_pma_stop(dev);
+	/* Consumers would spend 20 s taking leave of a subnet manager that cannot answer. */
+	if (frozen || READ_ONCE(dev->ports.sm_dismissed))
+		arbel_hca_stop(dev->hca, NULL);
 	arbel_unregister(dev);
 	keep_identity(dev);
 	release(dev);

@@ -81,7 +81,7 @@ static inline struct arbel_dev *to_arbel_dev(struct ib_device *ib)
 
 int arbel_verbs_add(struct arbel_hca *hca, struct arbel_extension *extension,
 		    struct arbel_lasting *lasting, struct arbel_dev **result);
-void arbel_verbs_remove(struct arbel_dev *dev);
+void arbel_verbs_remove(struct arbel_dev *dev, bool frozen);
 int arbel_query_device(struct ib_device *ib, struct ib_device_attr *attr, struct ib_udata *udata);
 
 /* mcast.c */

@@ -124,6 +124,23 @@ static void poll(struct work_struct *work)
 	arbel_pma_start(dev);
 }
 
+static int begin_reply(const struct arbel_arrival *in, struct ib_mad *out, u16 status)
+{
+	*out = (struct ib_mad){ in->mad->mad_hdr };
+	out->mad_hdr.method = IB_MGMT_METHOD_GET_RESP;
+	out->mad_hdr.status = cpu_to_be16(status);
+	return ANSWERED;
+}
+
+/* Both attributes start with PortSelect, where 0 is the port that was asked. Returns 0 if bad. */
+static u32 selected_port(struct arbel_dev *dev, const struct arbel_arrival *in)
+{
+	const struct ib_pma_portcounters *asked = attribute_of(in->mad);
+	u32 port = asked->port_select ?: in->port;
+
+	return rdma_is_port_valid(&dev->ib, port) ? port : 0;
+}
+
 /* The error counters are the card's own, and a Set still clears those. */
 static int serve_narrow(struct arbel_dev *dev, const struct arbel_arrival *in, struct ib_mad *out)
 {
@@ -131,11 +148,11 @@ static int serve_narrow(struct arbel_dev *dev, const struct arbel_arrival *in, s
 	struct ib_pma_portcounters *counters = attribute_of(out);
 	bool set = in->mad->mad_hdr.method == IB_MGMT_METHOD_SET;
 	struct arbel_arrival passed = *in;
-	u32 port = asked->port_select;
+	u32 port = selected_port(dev, in);
 	int result;
 
-	if (!rdma_is_port_valid(&dev->ib, port))
-		return arbel_mad_ifc(dev->hca, in, out);
+	if (!port)
+		return begin_reply(in, out, IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE);
 	*out = *in->mad;
 	passed.mad = out;
 	if (set)
@@ -146,10 +163,8 @@ static int serve_narrow(struct arbel_dev *dev, const struct arbel_arrival *in, s
 	if (!is_answer(result, out))
 		return result;
 
-	/* No card is known to fill in the reply to a Set. */
-	if (!set)
-		add_up(dev, port, out);
-	else if (!update(dev, port))
+	/* Only our own reads go into the sums, since only those are sure to be of this port. */
+	if (!update(dev, port))
 		return IB_MAD_RESULT_FAILURE;
 	counters->counter_select = asked->counter_select;
 	for (int i = 0; i < ARBEL_PORT_SUMS; i++) {
@@ -167,20 +182,16 @@ static int serve_wide(struct arbel_dev *dev, const struct arbel_arrival *in, str
 	const struct ib_pma_portcounters_ext *asked = attribute_of(in->mad);
 	struct ib_pma_portcounters_ext *counters = attribute_of(out);
 	bool set = in->mad->mad_hdr.method == IB_MGMT_METHOD_SET;
-	u32 port = asked->port_select;
+	u32 port = selected_port(dev, in);
 
-	*out = (struct ib_mad){ in->mad->mad_hdr };
-	out->mad_hdr.method = IB_MGMT_METHOD_GET_RESP;
-	out->mad_hdr.status = 0;
-	counters->port_select = port;
-	counters->counter_select = asked->counter_select;
-	if (!rdma_is_port_valid(&dev->ib, port) || in->mad->mad_hdr.attr_mod) {
-		out->mad_hdr.status = cpu_to_be16(IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE);
-		return ANSWERED;
-	}
-
+	if (!port || in->mad->mad_hdr.attr_mod)
+		return begin_reply(in, out, IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE);
 	if (!update(dev, port))
 		return IB_MAD_RESULT_FAILURE;
+
+	begin_reply(in, out, 0);
+	counters->port_select = asked->port_select;
+	counters->counter_select = asked->counter_select;
 	for (int i = 0; i < ARBEL_PORT_SUMS; i++) {
 		struct arbel_port_sum *sum = &dev->lasting->sums[port - 1][i];
 
@@ -191,14 +202,22 @@ static int serve_wide(struct arbel_dev *dev, const struct arbel_arrival *in, str
 	return ANSWERED;
 }
 
-/* We have no sums of unicast and multicast packets. The core asks this too, for sysfs. */
+/*
+ * We have no sums of unicast and multicast packets, or of all ports. The core asks this once to
+ * choose the counters of sysfs, before the port is open, when the firmware may decline.
+ */
 static int serve_class_info(struct arbel_dev *dev, const struct arbel_arrival *in,
 			    struct ib_mad *out)
 {
 	struct ib_class_port_info *info = attribute_of(out);
 	int result = arbel_mad_ifc(dev->hca, in, out);
 
-	info->capability_mask &= ~IB_PMA_CLASS_CAP_EXT_WIDTH;
+	if (!is_answer(result, out)) {
+		if (in->wc)
+			return result;
+		result = begin_reply(in, out, 0);
+	}
+	info->capability_mask &= ~(IB_PMA_CLASS_CAP_EXT_WIDTH | IB_PMA_CLASS_CAP_ALLPORTSELECT);
 	info->capability_mask |= IB_PMA_CLASS_CAP_EXT_WIDTH_NOIETF;
 	return result;
 }

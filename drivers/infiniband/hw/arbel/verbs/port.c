@@ -185,13 +185,18 @@ static int arbel_modify_port(struct ib_device *ib, u32 port, int mask,
 		wake_up(&dev->ports.sm_left);
 	} else if (change->set_port_cap_mask & IB_PORT_SM && !err) {
 		set_bit(port, &dev->ports.with_sm);
+		clear_bit(port, &dev->ports.sm_dismissed);
 	}
 	return err;
 }
 
-void arbel_ports_await_no_sm(struct arbel_dev *dev, unsigned long timeout)
+/* @asked has the ports whose subnet managers have just been asked to end. */
+void arbel_ports_await_no_sm(struct arbel_dev *dev, unsigned long asked, unsigned long timeout)
 {
-	wait_event_timeout(dev->ports.sm_left, !READ_ONCE(dev->ports.with_sm), timeout);
+	struct arbel_ports *ports = &dev->ports;
+
+	wait_event_timeout(ports->sm_left, !READ_ONCE(ports->with_sm), timeout);
+	set_mask_bits(&ports->sm_dismissed, 0, asked & ~READ_ONCE(ports->with_sm));
 }
 
 /* The core reads whole tables an entry at a time. Keeping a block spares most of the commands. */

@@ -35,6 +35,7 @@ struct arbel_ports {
 	struct mutex lock;		/* guards port[], and changes to the capability mask */
 	struct arbel_port port[ARBEL_MAX_PORTS];
 	unsigned long with_sm;		/* a bit for each port that a subnet manager runs on */
+	unsigned long sm_dismissed;	/* likewise, where it was asked to end and has */
 	wait_queue_head_t sm_left;
 };
 
@@ -55,7 +56,7 @@ int arbel_smp_get(struct arbel_dev *dev, u32 port, __be16 attribute, u32 modifie
 		  size_t size);
 int arbel_port_info(struct arbel_dev *dev, u32 port, struct ib_port_info *info);
 
-void arbel_ports_await_no_sm(struct arbel_dev *dev, unsigned long timeout);
+void arbel_ports_await_no_sm(struct arbel_dev *dev, unsigned long asked, unsigned long timeout);
 
 /* Call after anything that may have changed a P_Key or a GID. */
 void arbel_ports_changed(struct arbel_dev *dev);
