@@ -22,7 +22,7 @@ _BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"
 _KERNEL_ARGS = ("loglevel=5 panic=-1 oops=panic mitigations=off nokaslr "
                 "cryptomgr.notests no_timer_check tsc=reliable nosoftlockup "
                 "rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1 "
-                "rodata=off lsm=capability audit=0 net.ifnames=0")
+                "rodata=off lsm=capability audit=0 net.ifnames=0 random.trust_cpu=on")
 
 
 def _kvm_works() -> bool:
