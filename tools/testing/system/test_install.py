@@ -251,6 +251,38 @@ def test_a_card_that_we_cannot_start_goes_to_stock(built, lab):
     assert host.run("dmesg | grep -c 'ib_arbel.*failed with error'") == f"{1 + len(ways)}\n"
 
 
+@pytest.mark.fresh
+@STOCK_GUEST
+def test_a_kernel_with_no_stock_driver(built, lab):
+    host = Host(lab)
+    host.run("rm -r /lib/modules/$(uname -r)/kernel/drivers/infiniband/hw/mthca; depmod")
+    assert "ib_mthca" not in host.run(f"make -sC {built} install")
+    host.boot()
+    host.use_ours("/usr/local/bin/arbelctl")
+    assert "no ib_mthca" in host.node.run("arbelctl unbind", check=False).stderr
+    host.run("/usr/local/libexec/arbel/fall-back 0000:01:00.0")
+    assert "no other driver" in host.run(f"make -sC {built} uninstall 2>&1")
+    assert host.stack()[1] == "ib_arbel"
+
+
+@pytest.mark.fresh
+@pytest.mark.lab(driver="none", share=str(SHARE), chip="compat")
+def test_a_card_in_tavor_mode_is_taken_over_unless_its_owner_declines(built, lab):
+    """By the changelog's own command."""
+    decline = re.search(r"^echo .*take_tavor.*", (TOP / "CHANGELOG.md").read_text(), re.M)[0]
+    host = Host(lab)
+    host.run(f"make -C {built} install")
+    host.boot()
+    host.use_ours("/usr/local/bin/arbelctl")
+
+    host.run(decline.replace("sudo ", ""))
+    host.boot()
+    host.expect_stock()
+    host.pass_traffic()
+    card = json.loads(host.run("arbelctl status --json"))["cards"][0]
+    assert card["troubles"][0]["id"] == "tavor_declined"
+
+
 @pytest.mark.parametrize("prefix", ["/usr", "/opt/arbel"])
 def test_destdir_and_prefix(built, prefix):
     system = System()
