@@ -61,8 +61,8 @@ static int start_srq(struct arbel_srq *srq, struct ib_udata *udata)
 }
 
 /*
- * Empties one queue and takes its CQEs out of its CQ, and with @leave the QP too. The receive
- * queue goes first, and cleans for both if they share a CQ.
+ * Takes one queue's CQEs out of its CQ. Then it empties the queue, or with @leave takes the QP out
+ * too. The receive queue goes first, and cleans for both if they share a CQ.
  */
 static void clear_wq(struct arbel_qp *qp, struct arbel_kernel_wq *queue, bool leave)
 {
@@ -74,11 +74,14 @@ static void clear_wq(struct arbel_qp *qp, struct arbel_kernel_wq *queue, bool le
 	cq->kernel.recent[qp->qpn % ARBEL_RECENT_QPS] = NULL;
 	if (queue == &qp->kernel.recv || cq != qp->kernel.recv.cq)
 		family->clean_cq(cq, qp);
-	if (leave)
+	if (leave) {
+		/* No reset: a card that has kept the QP would read that as 64K more WQEs. */
 		xa_erase(&cq->kernel.qps, qp->qpn & cq->kernel.qp_index_mask);
-	if (!arbel_hca_dead(qp->hca))
-		queue->taken_over = false;
-	family->reset_wq(qp, queue);
+	} else {
+		if (!arbel_hca_dead(qp->hca))
+			queue->taken_over = false;
+		family->reset_wq(qp, queue);
+	}
 	spin_unlock(&cq->lock);
 	spin_unlock_irq(&queue->lock);
 }
