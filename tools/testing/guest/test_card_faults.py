@@ -16,14 +16,20 @@ def in_labs(*names):
 
 @cases(["allocation_fails_in_each_verb_at_some_points", "allocation_is_not_needed_to_destroy",
         "allocation_fails_in_probe_twice", "command_fails_in_two_verbs"],
-       long=["command_fails_in_probe_twice", "command_fails_in_probe_and_removal_at_every_point"])
+       long=["command_fails_in_probe_twice"])
 def test_sweep(lab, where, case):
     play(lab, case, timeout=3600)
 
 
-@in_labs("lean")
+# Hidden DDR takes more commands, and visible DDR more allocations.
+@in_labs("crowd", "tavor-crowd")
+def test_sweep_of_commands_in_probe(lab, where):
+    play(lab, "command_fails_in_probe_and_removal_at_every_point", timeout=3600)
+
+
+@in_labs("crowd", "compat-crowd")
 def test_sweep_of_allocations_in_probe(lab, where):
-    play(lab, "allocation_fails_in_probe_at_every_point", timeout=4 * 3600, first=1)
+    play(lab, "allocation_fails_in_probe_at_every_point", timeout=3600, first=1)
     # The kernel warns when it removes a file of /proc/irq that it had no memory to create.
     lab.nodes[0].check(allowed=r"WARNING: [^\n]* remove_proc_entry((?!WARNING:|BUG:).)*?"
                                r"\] +unregister_irq_proc\+((?!WARNING:|BUG:).)*?end trace")
@@ -35,7 +41,8 @@ def test_sweep_of_verbs_behind_an_iommu(lab, where, what):
     play(lab, f"{what}_fails_in_each_verb_at_every_point", timeout=3600)
 
 
-@cases(["refused_teardown_costs_a_leak_and_no_reset"], long=["pages_of_a_leaked_mr_stay_pinned"],
+@cases(["refused_teardown_costs_a_leak_and_no_reset"],
+       long=["pages_of_a_leaked_mr_stay_pinned", "refusal_to_unmap_an_eq_stops_the_closing_card"],
        also=["iommu"])
 def test_refused_teardown(lab, where, case):
     play(lab, case)
@@ -107,7 +114,7 @@ def test_removal(lab, where, case):
     play(lab, case)
 
 
-@in_labs("slot")
+@in_labs("slot", "compat-leaks")
 def test_hot_unplug(lab, where):
     node = lab.nodes[0]
     job = node.start(command("hot_unplug_waits_for_no_process"))
@@ -152,7 +159,7 @@ def last_command_under_traffic(lab, text, console_says):
     eventually(lambda: console_says in node.console.read_text(errors="replace"))
 
 
-@in_labs("iommu")
+@in_labs("iommu", "tavor")
 @pytest.mark.fresh
 def test_no_dma_after_shutdown(lab, where):
     last_command_under_traffic(lab, "busybox halt -nf", "System halted")
@@ -160,7 +167,7 @@ def test_no_dma_after_shutdown(lab, where):
     lab.nodes[0].qmp("quit")
 
 
-@in_labs("iommu")
+@in_labs("iommu", "compat", "both-families")
 @pytest.mark.fresh
 def test_device_returns_after_suspend(lab, where):
     """The kernel suspends every device and wakes by itself. The guest's virtio ones stay dead."""
@@ -176,7 +183,7 @@ def test_device_returns_after_suspend(lab, where):
     lab.nodes[0].qmp("quit")
 
 
-@in_labs("leaks")
+@in_labs("leaks", "compat-leaks")
 def test_nothing_leaks(lab, where):
     for case in ("malformed_create_calls_pin_nothing", "killed_process_gives_all_back",
                  "allocation_fails_in_each_verb_at_every_point", "allocation_fails_in_probe_twice",

@@ -95,10 +95,15 @@ def test_no_manner_gives_wrong_data(lab, manner):
     check_our_pair(lab, perftests.SAMPLE)
 
 
-@on(long=["compat-unproven", "tavor-unproven"])
-@pytest.mark.parametrize("manner", MANNERS[:1])
+@on(long=["compat-unproven"])
+@pytest.mark.parametrize("manner", ["on", "hang", "silent"])
 def test_nor_does_one_in_tavor_mode(lab, manner):
     reload_under(lab, manner)
+    check_our_pair(lab, perftests.SAMPLE)
+
+
+@on(long=["tavor-unproven"])
+def test_nor_does_a_tavor(lab):
     check_our_pair(lab, perftests.SAMPLE)
 
 

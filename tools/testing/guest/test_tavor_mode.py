@@ -23,10 +23,14 @@ CASES = {
         port_events_keep_their_order overflow_of_an_eq_leads_to_recovery
         lost_interrupt_only_delays_its_event vector_returns_to_its_cpu
         lossy_cable_delivers_everything_intact surprise_removal_is_noticed
-        device_returns_after_a_pci_reset
+        device_returns_after_a_pci_reset device_returns_after_a_fatal_pci_error
+        device_returns_after_a_lesser_pci_error command_that_never_ends_leads_to_recovery
+        storm_on_any_eq_stops_nothing overflow_that_kills_the_card_leads_to_recovery
+        surprise_removal_that_the_slot_reports_first
+        allocation_fails_in_each_verb_at_every_point command_fails_in_each_verb_at_every_point
     """,
     "tavor": """
-        faulty_ddr_is_named unknown_behaviours_of_tavor_mode
+        faulty_ddr_is_named unknown_behaviours_of_tavor_mode unknown_firmware_of_tavor_mode
         qps_with_crossed_cqs_are_destroyed_at_once another_process_objects_are_out_of_reach
         lone_queues_stay_flat_over_100_cycles allocation_fails_in_each_verb_at_some_points
         command_fails_in_two_verbs command_fails_in_probe_twice
@@ -34,9 +38,18 @@ CASES = {
         nonsense_events_are_dropped_and_counted
         catastrophic_error_outlasts_two_failed_recoveries
         lossy_or_unready_peer_gives_the_right_status unbinding_waits_for_no_process
+        command_register_that_sticks_leads_to_recovery overflow_in_silence_leads_to_recovery
+        catastrophic_error_with_an_event_leads_to_recovery port_events_in_a_burst_are_merged
+        removal_from_the_bus_waits_for_no_process running_out_of_uars
+        running_out_of_queues_and_regions running_out_of_groups
         refusal_to_unmap_an_eq_stops_the_closing_card
     """,
+    "tavor-subnet": """
+        catastrophic_error_leads_to_recovery unloading_waits_for_no_process
+        link_flap_loses_no_rc_message new_subnet_manager_disturbs_no_traffic
+    """,
     "compat-forks": """
+        lone_queues_stay_flat_over_10000_cycles
         guessed_key_is_no_ring_yet window_on_a_guessed_key_is_revoked
         wrecking_by_a_forked_child_leaves_its_parent_running
     """,
@@ -49,7 +62,7 @@ CASES = {
 @pytest.mark.parametrize("where, case", [
     within(where, case) for where, cases in CASES.items() for case in cases.split()])
 def test_scenario(lab, where, case):
-    play(lab, case)
+    play(lab, case, timeout=3600)
 
 
 @pytest.mark.parametrize("where", [within("compat")])
@@ -59,8 +72,8 @@ def test_random_calls(lab, where):
 
 
 @pytest.mark.parametrize("where", [within("tavor")])
-@pytest.mark.fresh
 def test_fast_registration_is_declined(lab, where):
     lab.run("rmmod ib_arbel && lab-load arbel fast_reg=1")
     assert "fast_reg has no effect here: it needs mem-free firmware" in lab.run("dmesg")
     assert "MEM_MGT_EXTENSIONS" not in lab.run("ibv_devinfo -v")
+    lab.run("rmmod ib_arbel && lab-load arbel")

@@ -11,11 +11,18 @@ PROGRAM = f"{BUILD}/tests/guest/faults"
 _QUICK = ("kmemleak=off", "init_on_free=1")
 _DEBUG = {"kernel": "debug", "connect": False, "kernel_args": _QUICK}
 
+# Most of a probe otherwise goes on the core's files for each GID and P_Key, on its receives for
+# management datagrams, and on EQs that have room for every CQ.
+_SHORT_TABLES = ("log_gids=0", "log_pkeys=0", "log_max_objects=11")
+_SHORT_QUEUES = "ib_core.recv_queue_size=64"
+# While some cards wait out their resets, others keep the CPUs busy.
+_CROWD = {**_DEBUG, "spare_cards": 2, "switches": _SHORT_TABLES,
+          "kernel_args": (*_QUICK, _SHORT_QUEUES)}
+_LEAKS = {**_DEBUG, "switches": _SHORT_TABLES, "kernel_args": ("init_on_free=1", _SHORT_QUEUES)}
+
 LABS = {
     "twins": {**_DEBUG, "chip": "sinai"},
-    # The core's receives for management datagrams are otherwise most of a probe's allocations.
-    "lean": {**_DEBUG, "chip": "sinai",
-             "kernel_args": (*_QUICK, "ib_core.recv_queue_size=64")},
+    "crowd": {**_CROWD, "chip": "sinai"},
     "forks": _DEBUG,
     "iommu": {**_DEBUG, "iommu": True},
     "fast-reg": {**_DEBUG, "iommu": True, "params": ("fast_reg=1",)},
@@ -23,12 +30,16 @@ LABS = {
     # QEMU 11.1 aborts when a vfio-user device that has MSI-X is unplugged.
     "slot": {**_DEBUG, "switches": ("msix=off",)},
     "subnet": {**_DEBUG, "connect": True},
-    "leaks": {**_DEBUG, "kernel_args": ("init_on_free=1",)},
+    "leaks": _LEAKS,
     "stable": {"connect": False},
     # Tavor mode. With this much DDR, a large host gets large tables.
     "compat": {**_DEBUG, "chip": "compat", "iommu": True, "switches": ("ddr_mib=256",)},
     "tavor": {**_DEBUG, "chip": "tavor", "intx": True, "switches": ("ddr=hidden",)},
     "compat-forks": {**_DEBUG, "chip": "compat"},
+    "tavor-subnet": {**_DEBUG, "chip": "tavor", "connect": True},
+    "compat-crowd": {**_CROWD, "chip": "compat"},
+    "tavor-crowd": {**_CROWD, "chip": "tavor", "switches": (*_SHORT_TABLES, "ddr=hidden")},
+    "compat-leaks": {**_LEAKS, "chip": "compat", "switches": (*_SHORT_TABLES, "msix=off")},
     "both-families": {**_DEBUG, "chip": "tavor", "second_chip": "sinai"},
     "oldest": {"kernel": "oldest", "connect": False},
     "newest": {"kernel": "newest", "connect": False},

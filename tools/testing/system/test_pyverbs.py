@@ -75,7 +75,7 @@ def run_suite(lab, suite, *prefix):
     return outcomes, job.stderr
 
 
-@on(long=["ours", "sinai", "compat"])
+@on(long=["ours", "sinai", *TAVOR_MODE])
 def test_our_pair(lab, suite):
     outcomes, errors = run_suite(lab, suite)
     refused = {EMPTY_WRITE} if lab.options.chip == "sinai" else set()

@@ -128,6 +128,16 @@ void restart_card(void)
 	activate_ports();
 }
 
+void unload_consumers(void)
+{
+	shell("rmmod ib_ipoib rdma_ucm rdma_cm ib_cm");
+}
+
+void load_consumers(void)
+{
+	shell("modprobe -a rdma_ucm ib_ipoib");
+}
+
 static bool is_active(const char *port)
 {
 	return !strcmp(read_text("%s/state", port), "4: ACTIVE");

@@ -27,6 +27,9 @@ void restart_manager(void);
 bool has_manager(void);
 /* Unbinds and binds card 0, so that the driver reads the switches anew. */
 void restart_card(void);
+/* IPoIB and the connection managers, which take most of the time of each probe and removal. */
+void unload_consumers(void);
+void load_consumers(void);
 
 /* The number that the model's list of card 0's EQs gives for "command" or "async". */
 int eq_number(const char *role);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Fails the Nth allocation or command of binding and unbinding a card. Most of the time goes in
- * waiting for resets, so the cards take alternate values of N side by side.
+ * waiting for resets, so the cards take the values of N in turn, side by side.
  */
 #include <fcntl.h>
 
@@ -82,12 +82,17 @@ SCENARIO(allocation_fails_in_probe_twice, BY_NAME)
 	sweep(&allocations, 70, 110);
 }
 
-/* IPoIB would add ten thousand allocations of its own. The verbs that it calls have their sweep. */
+/* They would add ten thousand allocations of their own. The verbs that they call have a sweep. */
+static void sweep_without_consumers(const struct injector *with, int from)
+{
+	unload_consumers();
+	sweep(with, from, 1);
+	load_consumers();
+}
+
 SCENARIO(allocation_fails_in_probe_at_every_point, BY_NAME)
 {
-	shell("rmmod ib_ipoib");
-	sweep(&allocations, number_setting("FAULTS_FIRST"), 1);
-	shell("modprobe ib_ipoib");
+	sweep_without_consumers(&allocations, number_setting("FAULTS_FIRST"));
 }
 
 SCENARIO(command_fails_in_probe_twice, 0)
@@ -97,5 +102,10 @@ SCENARIO(command_fails_in_probe_twice, 0)
 
 SCENARIO(command_fails_in_probe_and_removal_at_every_point, LONG)
 {
-	sweep(&commands, 1, 1);
+	/* A page of records that would not be unmapped is mapped over, as mthca does. */
+	for (int i = 0; i < card_count(); i++)
+		model("expect %d icm_remap", i);
+	sweep_without_consumers(&commands, 1);
+	for (int i = 0; i < card_count(); i++)
+		model("expect %d none", i);
 }

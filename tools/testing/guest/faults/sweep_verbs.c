@@ -153,8 +153,10 @@ static enum outcome try_command(struct trial trial)
 SCENARIO(command_fails_in_two_verbs, 0)
 {
 	enum { USER_CREATE_CQ = 6, KERNEL_CREATE_CQ = 3 };
+	/* With visible DDR there are only two, for the ring's MR and for the CQ. */
+	int nth = in_tavor_mode() ? 2 : 3;
 
-	assert_int_equal(try_command((struct trial){ user_verbs, USER_CREATE_CQ, false, 3 }),
+	assert_int_equal(try_command((struct trial){ user_verbs, USER_CREATE_CQ, false, nth }),
 			 UNWOUND);
 	assert_int_equal(try_command((struct trial){ user_verbs, USER_CREATE_CQ, true, 1 }),
 			 LEAKED);

@@ -154,8 +154,24 @@ static void fail_many_sends(void)
 	assert_empty(pair.tx->cq);
 }
 
+/* A receive with fewer entries than the SRQ allows ends where it should. */
+static void overfill_a_short_receive(void)
+{
+	struct ibv_srq *srq = new_srq(near_port(), 4, 3);
+	struct pair pair = in_loopback(SHAPE(), SHAPE(.srq = srq));
+	struct ibv_sge piece = piece_of(pair.rx->mr, 0, 8);
+	struct ibv_recv_wr wr = { .wr_id = 1, .sg_list = &piece, .num_sge = 1 }, *bad;
+
+	assert_carries_data(pair);
+	assert_ok(ibv_post_srq_recv(srq, &wr, &bad));
+	post(pair.tx, IBV_WR_SEND, 1, 9);
+	expect(pair.rx->cq, 1, IBV_WC_LOC_LEN_ERR);
+}
+
 SCENARIO(unknown_behaviours_of_tavor_mode, TAVOR_MODE)
 {
+	under_each(overfill_a_short_receive,
+		   SETTINGS("srq_sentinel one", "srq_pd same", "srq_types rc", "srq_512 off"));
 	under_each(stream_on_a_new_cq,
 		   SETTINGS("arm_fired remembered", "disarm_armed disarms", "ecr_with_msix off",
 			    "intx_overtakes on", "ddr_reads off"));
@@ -184,6 +200,13 @@ SCENARIO(unknown_firmware, LONG)
 	under_each(restart_and_use,
 		   SETTINGS("old_firmware on", "diag off", "cmd_doorbells off", "windows off",
 			    "checksum on", "log_max_eqs 2", "eq_rearm waits"));
+	restart_card();
+}
+
+/* The first of these matters only while the DDR is hidden. */
+SCENARIO(unknown_firmware_of_tavor_mode, LONG | TAVOR_MODE)
+{
+	under_each(restart_and_use, SETTINGS("ddr_hidden_at zero", "static_rates 0"));
 	restart_card();
 }
 
