@@ -153,11 +153,15 @@ static struct ibv_cq *create_cq(struct ibv_context *context, int cqe,
 
 static int destroy_cq(struct ibv_cq *cq)
 {
+	struct arbel_context *context = to_context(cq->context);
+	u32 leaks = arbel_leaks(context);
 	int err = to_cq(cq)->users ? arbel_refuse(EBUSY) : ibv_cmd_destroy_cq(cq);
 
-	if (!err)
-		free_cq(to_context(cq->context), to_cq(cq));
-	return err;
+	if (err)
+		return err;
+	arbel_keep_if_leaked(context, leaks, to_cq(cq)->records);
+	free_cq(context, to_cq(cq));
+	return 0;
 }
 
 static int modify_cq(struct ibv_cq *cq, struct ibv_modify_cq_attr *attr)

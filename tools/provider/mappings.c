@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * The status page and the table of QPs. Many programs open every device only to query it, so
- * these are mapped when a CQ or an AH first needs them.
+ * these are mapped when a queue or an AH first needs them.
  */
 #include <sys/mman.h>
 #include <unistd.h>
@@ -40,6 +40,19 @@ int arbel_need_mappings(struct arbel_context *context)
 	err = map_status(context) ?: arbel_qp_table_map(&context->qps, &context->pool);
 	pthread_mutex_unlock(&context->map_mutex);
 	return err;
+}
+
+u32 arbel_leaks(struct arbel_context *context)
+{
+	return arbel_load_relaxed(&context->status->leaks);
+}
+
+/* The card goes on reading the records of a queue that it has kept, so they are not put back. */
+void arbel_keep_if_leaked(struct arbel_context *context, u32 leaks,
+			  struct arbel_user_record *records)
+{
+	if (arbel_leaks(context) != leaks)
+		records->page = NULL;
 }
 
 void arbel_mappings_cleanup(struct arbel_context *context)

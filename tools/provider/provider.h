@@ -329,6 +329,10 @@ __attribute__((visibility("default"))) const char *arbel_provider_mismatch(void)
 int arbel_need_mappings(struct arbel_context *context);
 void arbel_mappings_init(struct arbel_context *context, u32 features);
 void arbel_mappings_cleanup(struct arbel_context *context);
+/* The first is called before the kernel destroys a queue, and the second after, with its result. */
+u32 arbel_leaks(struct arbel_context *context);
+void arbel_keep_if_leaked(struct arbel_context *context, u32 leaks,
+			  struct arbel_user_record *records);
 
 /* pool.c */
 void arbel_pool_init(struct arbel_pool *pool);

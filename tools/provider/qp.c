@@ -265,10 +265,12 @@ static void leave_cq(struct arbel_cq *cq)
 static int destroy_qp(struct ibv_qp *ibv)
 {
 	struct arbel_context *context = to_context(ibv->context);
+	u32 leaks = arbel_leaks(context);
 	int err = ibv_cmd_destroy_qp(ibv);
 
 	if (err)
 		return err;
+	arbel_keep_if_leaked(context, leaks, to_qp(ibv)->records);
 	forget_completions(to_qp(ibv));
 	arbel_qp_table_remove(&context->qps, ibv->qp_num);
 	leave_cq(to_cq(ibv->recv_cq));

@@ -50,6 +50,7 @@ static struct ibv_srq *create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *a
 		return NULL;
 	srq->ring.slots = calloc(layout.size, sizeof(*srq->ring.slots));
 	err = !srq->ring.slots ? ENOMEM :
+	      arbel_need_mappings(context) ?:
 	      family->records->get(context, ARBEL_QUEUE_SRQ, &srq->record) ?:
 	      arbel_ring_alloc(&srq->memory, layout.size << layout.shift, pd, 0, to_pd(pd));
 	if (!err) {
@@ -93,11 +94,15 @@ static int query_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr)
 
 static int destroy_srq(struct ibv_srq *srq)
 {
+	struct arbel_context *context = to_context(srq->context);
+	u32 leaks = arbel_leaks(context);
 	int err = to_srq(srq)->users ? arbel_refuse(EBUSY) : ibv_cmd_destroy_srq(srq);
 
-	if (!err)
-		free_srq(to_context(srq->context), to_srq(srq));
-	return err;
+	if (err)
+		return err;
+	arbel_keep_if_leaked(context, leaks, &to_srq(srq)->record);
+	free_srq(context, to_srq(srq));
+	return 0;
 }
 
 const struct verbs_context_ops arbel_srq_ops = {

@@ -40,7 +40,9 @@ struct arbel_port_status {
 struct arbel_status_page {
 	__u32 health;
 	struct arbel_port_status ports[2];
-	__u32 reserved[13];
+	/* Changes during the destruction of a queue that the firmware will not give back. */
+	__u32 leaks;
+	__u32 reserved[12];
 	/*
 	 * Bit N % 8 of byte N / 8 is set if the CQ whose arm record has index N has failed. The CQ
 	 * then gets one completion event. Arm records never lie in the last page of records.

@@ -41,7 +41,7 @@ def test_sweep_of_verbs_behind_an_iommu(lab, where, what):
     play(lab, f"{what}_fails_in_each_verb_at_every_point", timeout=3600)
 
 
-@cases(["refused_teardown_costs_a_leak_and_no_reset"],
+@cases(["refused_teardown_costs_a_leak_and_no_reset", "records_of_a_leaked_qp_stay_as_they_are"],
        long=["pages_of_a_leaked_mr_stay_pinned", "refusal_to_unmap_an_eq_stops_the_closing_card"],
        also=["iommu"])
 def test_refused_teardown(lab, where, case):

@@ -55,6 +55,26 @@ SCENARIO(refused_teardown_costs_a_leak_and_no_reset, 0)
 	restart_card();
 }
 
+static void go_on_beside_a_leaked_qp(void)
+{
+	struct pair first = in_loopback(SHAPE(), SHAPE());
+	struct ibv_cq *cq = first.rx->cq;
+
+	assert_carries_data(first);
+	model("fault 0 command 2RST_QP 1 fail");
+	destroy(first.rx->qp);
+	assert_carries_data(in_loopback(SHAPE(), SHAPE(.cq = cq)));
+	assert_stays_empty(cq);
+	_exit(0);
+}
+
+/* The card flushes what the QP's record counts, so that must be neither cleared nor reused. */
+SCENARIO(records_of_a_leaked_qp_stay_as_they_are, 0)
+{
+	in_child(go_on_beside_a_leaked_qp, 0);
+	restart_card();
+}
+
 /* The model objects if an EQ is taken back while events are still routed to it. */
 SCENARIO(refusal_to_unmap_an_eq_stops_the_closing_card, LONG)
 {

@@ -40,7 +40,7 @@ static void unpin_page(struct arbel_ucontext *ctx, u32 number)
 
 	/* A page that leaks outlives the verbs device, which its unpinning needs. */
 	get_device(&ctx->ib.device->dev);
-	if (READ_ONCE(ctx->leaks))
+	if (atomic_read(&ctx->leaks))
 		arbel_leak(ctx->owner.hca, ARBEL_NOWHERE, release_umem, &umem, sizeof(umem));
 	else
 		arbel_uar_unmap_records(ctx->owner.hca, ctx->owner.uar, number, release_umem, &umem,

@@ -37,7 +37,7 @@ static void arbel_dealloc_ucontext(struct ib_ucontext *ib)
 
 	if (hca->family->queues->cleanup_ucontext)
 		hca->family->queues->cleanup_ucontext(ctx);
-	if (ctx->leaks)
+	if (atomic_read(&ctx->leaks))
 		arbel_number_leak(hca, ARBEL_UAR, ctx->owner.uar);
 	arbel_number_free(hca, ARBEL_UAR, ctx->owner.uar);
 	arbel_status_destroy(ctx);

@@ -9,7 +9,7 @@ struct arbel_ucontext {
 	struct ib_ucontext ib;
 	struct arbel_owner owner;
 	struct list_head link;		/* in its device's contexts */
-	bool leaks;			/* the card has kept a queue that uses the UAR */
+	atomic_t leaks;			/* queues of its UAR that the card has kept */
 	bool status_mapped;
 	struct arbel_status_page *status;	/* which the process may map */
 	struct xarray rings;		/* MRs at I/O address 0, by MPT index; see mr.c */
@@ -31,7 +31,7 @@ static inline struct arbel_ucontext *to_arbel_ucontext(struct ib_ucontext *ib)
 static inline void arbel_queue_ended(struct arbel_owner *owner, enum arbel_end end)
 {
 	if (owner->ctx && end == ARBEL_LEAKED)
-		WRITE_ONCE(owner->ctx->leaks, true);
+		WRITE_ONCE(owner->ctx->status->leaks, atomic_inc_return(&owner->ctx->leaks));
 }
 
 /* The owner of what a verb creates. A caller in the kernel has no @udata. */
