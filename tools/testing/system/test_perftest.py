@@ -14,7 +14,8 @@ MACHINES_IN_TWO_BOOTS = ("oldest-intx", "newest-iommu")
 ELSEWHERE = (*SHARED_BOOTS, *MACHINES)
 TAVOR_PAIRINGS = [chip + pairing for chip in TAVOR_MODE
                   for pairing in ("", "-stock", "-our-driver", "-our-provider")]
-TAVOR_MACHINES = ["tavor-intx", "compat-iommu", "tavor-hidden", "both-families"]
+TAVOR_MACHINES = ["both-families", *(f"{chip}-{machine}" for chip in TAVOR_MODE
+                                     for machine in ("intx", "iommu", "hidden"))]
 
 
 def pingpong(lab, kind):

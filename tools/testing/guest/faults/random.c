@@ -39,13 +39,18 @@ static void misbehave_mildly(void)
 	model("fault 0 clear");
 }
 
+static void refuse_a_teardown(void)
+{
+	static const char *const commands[] = { "HW2SW_MPT", "HW2SW_CQ", "2RST_QP" };
+
+	model("fault 0 command %s 1 fail", commands[lrand48() % ARRAY_SIZE(commands)]);
+}
+
 static void misbehave_badly(void)
 {
-	static const char *const faults[] = {
-		"catastrophic", "catastrophic 5", "event 8", "command HW2SW_MPT 2 fail",
-		"command HW2SW_CQ 1 fail",
-	};
+	static const char *const faults[] = { "catastrophic", "catastrophic 5", "event 8" };
 
+	model("fault 0 clear");
 	model("fault 0 %s", faults[lrand48() % ARRAY_SIZE(faults)]);
 }
 
@@ -66,6 +71,7 @@ static void run_round_of_calls(unsigned long seed, int faults)
 	assert_int_equal(card_life(0), life);
 
 	/* One process ends on a live card, and the others go on calling while it is reset. */
+	refuse_a_teardown();
 	calls += dismiss(callers[0]);
 	misbehave_badly();
 	await(card_life(0) != life);

@@ -3,6 +3,7 @@
  * Random verbs calls. Each thread has objects of its own, and all share a context, a PD and a CQ.
  * Any call may fail, with an errno. No request may complete twice, or without having been posted.
  */
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "random.h"
@@ -254,14 +255,35 @@ static void bind_window(int i)
 		outstanding[bind.wr_id] = false;
 }
 
+static bool device_has_gone(void)
+{
+	return ibv_query_port(port->ctx, port->num, &(struct ibv_port_attr){}) == EIO;
+}
+
+/* Either thread may read the event, so it is noted in the CQ. */
+static bool has_overrun(struct ibv_cq *cq)
+{
+	struct ibv_async_event event;
+
+	while (!ibv_get_async_event(port->ctx, &event)) {
+		if (event.event_type == IBV_EVENT_CQ_ERR)
+			__atomic_store_n(&event.element.cq->cq_context, port, __ATOMIC_RELAXED);
+		ibv_ack_async_event(&event);
+	}
+	return __atomic_load_n(&cq->cq_context, __ATOMIC_RELAXED);
+}
+
 static void poll_cq(int i)
 {
+	struct ibv_cq *cq = my.cq[i] ?: common_cq;
 	struct ibv_wc wc[8];
-	int got = ibv_poll_cq(my.cq[i] ?: common_cq, 1 + below(ARRAY_SIZE(wc)), wc);
+	int got = ibv_poll_cq(cq, 1 + below(ARRAY_SIZE(wc)), wc);
 
-	/* Polls fail once the device has gone, and the callers go on through that. */
-	if (got == -EIO && ibv_query_port(port->ctx, port->num, &(struct ibv_port_attr){}) == EIO)
+	/* Nothing keeps a CQ large enough for its QPs, and the callers go on through a reset. */
+	if (got == -EIO) {
+		await(has_overrun(cq) || device_has_gone());
 		return;
+	}
 	assert_in_range(got, 0, ARRAY_SIZE(wc));
 	while (got--) {
 		uint64_t id = wc[got].wr_id;
@@ -342,6 +364,7 @@ void keep_calling(void)
 	pthread_t threads[THREADS];
 
 	port = near_port();
+	assert_ok(fcntl(port->ctx->async_fd, F_SETFL, O_NONBLOCK));
 	common_cq = new_cq(port, 500);
 	raw = raw_open();
 	raw_prepare_qps(&raw);

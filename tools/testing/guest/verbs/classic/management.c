@@ -88,7 +88,7 @@ CASE(performance_counters_count_traffic_and_reset, ANY_PAIR)
 {
 	const int bytes = MIB, packets = bytes / 2048, all_counters = 0xffff;
 	struct pair pair = across_cable(SHAPE(.bytes = bytes), SHAPE(.bytes = bytes));
-	uint64_t sent = sysfs_counter(near_port(), "port_xmit_data");
+	uint64_t sent = sysfs_counter(near_port(), "port_xmit_data"), received;
 	struct ibmad_port *mad = open_mad(near_port());
 	uint8_t data[IB_MAD_SIZE] = {};
 
@@ -100,10 +100,13 @@ CASE(performance_counters_count_traffic_and_reset, ANY_PAIR)
 					      far_port()->num, all_counters, 0,
 					      IB_GSI_PORT_COUNTERS, mad));
 	assert_in_range(counter_of(mad, far_port(), IB_PC_RCV_PKTS_F), 0, packets / 2);
+	/* On ib_arbel this is a 64-bit sum, which that reset leaves alone. */
+	received = sysfs_counter(far_port(), "port_rcv_packets");
 	post(pair.tx, IBV_WR_RDMA_WRITE, 0, bytes);
 	expect(pair.tx->cq, 0, IBV_WC_SUCCESS);
 	assert_in_range(counter_of(mad, far_port(), IB_PC_RCV_PKTS_F), packets, 2 * packets);
-	assert_in_range(sysfs_counter(far_port(), "port_rcv_packets"), packets, 2 * packets);
+	assert_in_range(sysfs_counter(far_port(), "port_rcv_packets") - received, packets,
+			2 * packets);
 }
 
 CASE(node_description_is_the_hosts, ANY_PAIR)
