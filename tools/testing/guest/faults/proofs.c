@@ -26,7 +26,8 @@ static void assert_only_loses(const char *option, const char *fault)
 	model("fault 0 command %s", fault);
 	assert_ok(bind_card(0));
 	model("fault 0 clear");
-	assert_int_equal(count_log_lines("ib_arbel"), lines + 1);
+	/* The other is the line of every start. */
+	assert_int_equal(count_log_lines("ib_arbel"), lines + 2);
 	assert_proof(option, "failed");
 	shell("test $(grep -c failed " CARD_FILE("proofs") ") = 1", pci_name(0));
 

@@ -56,14 +56,17 @@ uint64_t model_cq_field(const struct port *port, uint32_t cqn, const char *key)
 	return reply_value(model("cq %d %u", port->card, cqn), key);
 }
 
-/* The bitwise difference of two such sums is the number of a CQ that only one of them has. */
 void assert_cq_counter(const struct port *port, uint32_t cqn, const char *key, uint32_t counter)
 {
-	if (in_tavor_mode())
+	if (in_tavor_mode()) {
+		/* The counter moves by a doorbell, a posted write, which a command cannot pass. */
+		port_attr(port);
 		counter %= model_cq_field(port, cqn, "size");
+	}
 	assert_int_equal(model_cq_field(port, cqn, key), counter);
 }
 
+/* The bitwise difference of two such sums is the number of a CQ that only one of them has. */
 static uint32_t sum_of_cqns(const struct port *port)
 {
 	char *next = (char *)reply_text(model("cqs %d", port->card), "cqns");

@@ -43,7 +43,7 @@ static void survives(struct victim victim, uint32_t qpn, uint32_t wqe)
 		assert_int_not_equal(wc[2].status, IBV_WC_SUCCESS);
 
 	assert_empty(victim.cq);
-	assert_int_equal(model_cq_field(near_port(), victim.cqn, "consumer"), 3);
+	assert_cq_counter(near_port(), victim.cqn, "consumer", 3);
 	deliver(victim.feeder, 2, 15);
 	expect_run(victim.cq, 2, 15, IBV_WC_SUCCESS);
 }
