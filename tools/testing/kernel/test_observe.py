@@ -129,7 +129,9 @@ def test_the_manual_has_each_field_that_rdma_resource_shows(lab):
              for kind in ("cq", "qp", "srq", "mr")}
     server.signal(9)
     srq, = (entry for entry in shown["srq"] if "pid" in entry)
-    assert [srq[f"drv_{key}"] for key in ("wqes", "wqe_bytes", "max_sge", "lwm")] == [32, 64, 1, 0]
+    wqes = 21 if lab.options.chip == "compat" else 32   # only a mem-free ring is a power of two
+    assert [srq[f"drv_{key}"] for key in ("wqes", "wqe_bytes", "max_sge", "lwm")] == [
+        wqes, 64, 1, 0]
     qp, = (entry for entry in shown["qp"] if "pid" in entry)
     assert all(qp[key] == srq[key] for key in ("drv_srqn", "drv_pd", "drv_usr_page"))
 
