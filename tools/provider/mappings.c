@@ -42,17 +42,22 @@ int arbel_need_mappings(struct arbel_context *context)
 	return err;
 }
 
+/* Not from the page itself: pyverbs destroys CQs after the close, and the kernel refuses that. */
 u32 arbel_leaks(struct arbel_context *context)
 {
-	return arbel_load_relaxed(&context->status->leaks);
+	return arbel_load_relaxed(&context->leaks);
 }
 
 /* The card goes on reading the records of a queue that it has kept, so they are not put back. */
 void arbel_keep_if_leaked(struct arbel_context *context, u32 leaks,
 			  struct arbel_user_record *records)
 {
-	if (arbel_leaks(context) != leaks)
-		records->page = NULL;
+	u32 now = arbel_load_relaxed(&context->status->leaks);
+
+	if (now == leaks)
+		return;
+	arbel_store_relaxed(&context->leaks, now);
+	records->page = NULL;
 }
 
 void arbel_mappings_cleanup(struct arbel_context *context)

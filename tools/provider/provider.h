@@ -61,6 +61,7 @@ struct arbel_context {
 	pthread_mutex_t map_mutex;	/* guards the mapping of the next two */
 	struct arbel_qp_table qps;
 	const struct arbel_status_page *status;
+	u32 leaks;			/* as last read from there */
 };
 
 struct arbel_td {
