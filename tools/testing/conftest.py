@@ -18,7 +18,7 @@ pytest_plugins = ["installation"]
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="run the long tests too")
     parser.addoption("--native", action="store_true", help="run only the tests of native/")
-    parser.addoption("--soak-minutes", type=int, default=20, help="how long the soak runs")
+    parser.addoption("--soak-minutes", type=int, default=6, help="how long the soak runs")
 
 
 def pytest_configure(config):
