@@ -77,6 +77,7 @@ def test_dkms_skips_a_kernel_that_is_too_old(debs):
     system.run("sed -i s/rdma_stat_desc/other/ /usr/src/*-common/include/rdma/*.h")
     output = system.install(debs) + system.run("dkms status arbel")
     assert "too old for ib_arbel: it lacks struct rdma_stat_desc" in output
+    assert "it will take no card" in output and "takes the cards" not in output, output
     assert "update-initramfs -u -k all" in output and output.endswith(": added\n"), output
     assert "update-initramfs -u -k all" in system.run(f"dpkg --remove {PACKAGES}")
 
@@ -84,7 +85,7 @@ def test_dkms_skips_a_kernel_that_is_too_old(debs):
 def test_dkms_builds_for_every_kernel(debs):
     system = System()
     system.run("echo autoinstall_all_kernels=yes >/etc/dkms/framework.conf.d/all.conf")
-    system.install(debs)
+    assert "takes the cards at the next boot" in system.install(debs)
     status = system.run("dkms status arbel")
     for name in "oldest", "stable", "newest":
         release = kernels.find(name).release
