@@ -65,14 +65,22 @@ struct look {
 	u64 footer;
 };
 
-/* ThreadSanitizer is kept out, because the read of the CQE races with other pollers by design. */
-static inline __attribute__((no_sanitize("thread")))
-struct look look_at(const struct arbel_cq_ring *ring, const struct arbel_cq_buf *buf)
+static __always_inline struct look look_at(const struct arbel_cq_ring *ring,
+					   const struct arbel_cq_buf *buf)
 {
 	u32 consumed = arbel_load_acquire(&ring->consumed);
 	struct arbel_cqe *cqe = arbel_cq_entry(buf, consumed);
 
 	return (struct look){ consumed, cqe, arbel_cqe_footer(cqe) };
+}
+
+/*
+ * ThreadSanitizer is kept out of this look, which races with other pollers by design. It has to see
+ * the one under the lock, which is what orders the card's writes before ours.
+ */
+static inline __attribute__((no_sanitize("thread"))) struct look look_unlocked(struct arbel_cq *cq)
+{
+	return look_at(&cq->ring, &cq->first_buf);
 }
 
 /*
@@ -251,7 +259,7 @@ static int poll_cq(struct ibv_cq *ibv, int budget, struct ibv_wc *wc)
 {
 	struct arbel_cq_ring *ring = arbel_near(&to_cq(ibv)->ring);
 	struct arbel_cq *cq = cq_of(ring);
-	struct look next = look_at(&cq->ring, &cq->first_buf);
+	struct look next = look_unlocked(cq);
 
 	if (__builtin_expect(!arbel_footer_ready(next.footer), false))
 		return is_idle(cq, next) ? 0 : poll_contended(ring, budget, wc);
@@ -306,7 +314,7 @@ static void end_poll(struct ibv_cq_ex *ex)
 static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 {
 	struct arbel_cq *cq = to_cq_ex(ex);
-	struct look next = look_at(&cq->ring, &cq->first_buf);
+	struct look next = look_unlocked(cq);
 	int err;
 
 	if (unlikely(attr->comp_mask))
