@@ -42,6 +42,8 @@ class Meter:
 def count_and_await_the_clear(lab, words):
     lab.model.ask(f"fault 0 advance-port 1 {words}")
     eventually(lambda: at_the_card(lab, "words") < 2**30)
+    # This waits until the driver has seen the clear too. No link counts so much in that moment.
+    lab.run(f"cat {SYSFS}")
 
 
 # opensm's sweep may fall between the driver's read of a counter and its clear.
@@ -67,6 +69,19 @@ def test_wide_counters_pass_a_fill_and_a_managers_clear(lab):
     wide = perfquery(lab, "-x")
     assert wide["PortXmitData"] < A_SWEEP and wide["PortXmitPkts"] >= 20
     narrow.check(A_SWEEP)
+
+
+@pytest.mark.long
+@pytest.mark.lab(connect=False)
+@pytest.mark.fresh
+def test_the_cards_event_starts_the_reading_whatever_the_core_has_cached(lab):
+    """The core's updates of its cache may overtake each other. Here it never sees ACTIVE."""
+    time.sleep(3)
+    assert lab.model.ask("stats 0")["counter_reads"] == "0"
+    port_change, active, port_1 = 0x09 << 16, 4, 1 << 28
+    eqn = lab.model.ask("eqs 0")["async"]
+    lab.model.ask(f"fault 0 eqe {eqn} {port_change | active} 0 0 {port_1}")
+    count_and_await_the_clear(lab, 3 << 30)
 
 
 @on(long=["ours"])

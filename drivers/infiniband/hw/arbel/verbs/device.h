@@ -68,6 +68,8 @@ struct arbel_dev {
 	struct ib_node_info node;
 	struct mutex desc_lock;		/* guards ib.node_desc */
 	bool was_enabled;		/* the core has offered the device to its clients */
+	/* As the card last said. In the core's cache, an older state may overwrite a newer. */
+	bool link_active[ARBEL_MAX_PORTS];
 	atomic_t link_news[ARBEL_MAX_PORTS];	/* that link_work has yet to report */
 	struct work_struct link_work;
 };

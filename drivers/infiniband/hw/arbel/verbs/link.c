@@ -73,6 +73,7 @@ bool arbel_link_changed(struct arbel_dev *dev, u32 port, bool active)
 {
 	if (!rdma_is_port_valid(&dev->ib, port))
 		return false;
+	WRITE_ONCE(dev->link_active[port - 1], active);
 	if (active)
 		atomic_or(IS_ACTIVE, &dev->link_news[port - 1]);
 	else

@@ -4,7 +4,6 @@
  * counters often, clear them in time, and keep sums. Managers then get both PortCounters and
  * PortCountersExtended from the sums, and clearing either changes nothing else.
  */
-#include <rdma/ib_cache.h>
 #include <rdma/ib_pma.h>
 
 #include "verbs/device.h"
@@ -106,12 +105,11 @@ static bool update(struct arbel_dev *dev, u32 port)
 
 static void update_active_ports(struct arbel_dev *dev)
 {
-	enum ib_port_state state;
 	u32 port;
 
 	mutex_lock(&dev->pma.lock);
 	rdma_for_each_port(&dev->ib, port)
-		if (!ib_get_cached_port_state(&dev->ib, port, &state) && state == IB_PORT_ACTIVE)
+		if (READ_ONCE(dev->link_active[port - 1]))
 			update(dev, port);
 	mutex_unlock(&dev->pma.lock);
 }
