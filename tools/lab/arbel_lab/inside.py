@@ -36,7 +36,8 @@ def _carry_out(args: argparse.Namespace) -> int:
     if args.verb == "run":
         return run.carry_out(args, variables)
     if args.verb == "check":
-        workers = min(len(os.sched_getaffinity(0)), _MAX_WORKERS)
+        # The long tests spend much of their time waiting out resets and time-outs.
+        workers = min(len(os.sched_getaffinity(0)) + args.all, _MAX_WORKERS)
         return _execute(["pytest", *["--all"] * args.all, *["--native"] * args.native,
                          "--dist=loadgroup", *(args.command or [f"--numprocesses={workers}"])])
     os.environ.update(variables)
