@@ -7,7 +7,7 @@ from arbel_lab.common import BUILD
 from stacks import on
 from waiting import eventually
 
-every_kernel = on("ours", long=["debug", "oldest", "newest"])
+every_kernel = on("ours", long=["debug-no-forks", "oldest", "newest"])
 
 IN_BOX = "ip netns exec box"
 STOP_OPENSM = "kill $(pidof opensm) && while pidof opensm; do sleep 0.1; done"

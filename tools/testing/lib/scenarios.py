@@ -47,6 +47,7 @@ LABS = {
 
 # These have the model withhold interrupts.
 _LOSE_INTERRUPTS = {
+    "dead_vectors_lead_to_three_and_then_to_intx",
     "events_of_destroyed_queues_reach_nobody", "flood_of_completion_events_is_merged",
     "flood_of_cq_errors_costs_only_its_process", "lost_interrupt_only_delays_its_event",
     "port_events_in_a_burst_are_merged", "port_events_keep_their_order",

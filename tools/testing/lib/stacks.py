@@ -16,6 +16,9 @@ LABS = {
     "our-driver": {"provider": "mthca"},
     "our-provider": {"driver": "mthca"},
     "debug": DEBUG,
+    # A boot of its own, for removals. After a fork with a doorbell page mapped, lockdep takes one
+    # for a deadlock in ib_uverbs.
+    "debug-no-forks": {**DEBUG, "kernel_args": ("kmemleak=off", "init_on_free=1")},
     "leaks": {"kernel": "debug"},
     "oldest": {"kernel": "oldest"},
     "newest": {"kernel": "newest"},

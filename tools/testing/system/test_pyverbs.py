@@ -17,9 +17,6 @@ HERE = Path(__file__).parent / "pyverbs"
 # Tests of other vendors' own interfaces, which take long to import and then skip.
 FOREIGN = ("test_mlx5", "test_efa", "test_cuda")
 
-# A real Sinai has failed an RDMA write of no data, and so the model's does.
-EMPTY_WRITE = "test_qpex.QpExTestCase.test_qp_ex_rc_rdma_write_zero_length"
-
 
 def pinned(name):
     return {line for line in (HERE / f"{name}.list").read_text().splitlines()
@@ -78,9 +75,8 @@ def run_suite(lab, suite, *prefix):
 @on(long=["ours", "sinai", *TAVOR_MODE])
 def test_our_pair(lab, suite):
     outcomes, errors = run_suite(lab, suite)
-    refused = {EMPTY_WRITE} if lab.options.chip == "sinai" else set()
-    assert outcomes["fail"] == refused, errors
-    assert (passed_by_stock(lab) | pinned("ours")) - outcomes["pass"] == refused
+    assert not outcomes["fail"], errors
+    assert (passed_by_stock(lab) | pinned("ours")) - outcomes["pass"] == set()
 
 
 @on(long=["ours"])

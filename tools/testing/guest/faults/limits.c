@@ -120,12 +120,15 @@ SCENARIO(running_out_of_queues_and_regions, LONG)
 	restart_card();
 }
 
-/* A CQ takes one record from each end of the context. */
+#define RECORDS_PER_PAGE 512
+
+/* A CQ takes one record from each end of the context, and a page stays empty between the two. */
 SCENARIO(running_out_of_records, LONG | MEMFREE)
 {
 	raw = raw_open();
 	raw_close(&raw);
-	assert_int_equal(exhaust("CQs in one context", take_cq, give_cq), raw.records / 2);
+	assert_int_equal(exhaust("CQs in one context", take_cq, give_cq),
+			 (raw.records / RECORDS_PER_PAGE - 1) / 2 * RECORDS_PER_PAGE);
 }
 
 static struct ibv_qp *datagram_qp(void)

@@ -97,14 +97,18 @@ static void toggle_srq(int i)
 
 static void toggle_mr(int i)
 {
+	uint8_t *buffer = my.memory + i * BUFFER_BYTES;
 	uint32_t offset = below(PAGE);
 	int rights = rarely() ? (int)below(64) : ALL_RIGHTS | IBV_ACCESS_MW_BIND;
 
-	if (my.mr[i])
+	if (my.mr[i]) {
 		my.mr[i] = succeeded(ibv_dereg_mr(my.mr[i])) ? NULL : my.mr[i];
-	else
-		my.mr[i] = created(ibv_reg_mr(port->pd, my.memory + i * BUFFER_BYTES + offset,
-					      rarely() ? 0 : BUFFER_BYTES - offset, rights));
+		return;
+	}
+	/* The old pages stay pinned if the card has kept their key. DMA debugging would object. */
+	assert_ok(madvise(buffer, BUFFER_BYTES, MADV_DONTNEED));
+	my.mr[i] = created(ibv_reg_mr(port->pd, buffer + offset,
+				      rarely() ? 0 : BUFFER_BYTES - offset, rights));
 }
 
 static void toggle_mw(int i)

@@ -97,7 +97,11 @@ static void assert_next_cq_uses(const char *vector_counter)
 
 static void fill_vector(void)
 {
-	for (int i = 0; i < VECTOR_ROOM; i++) {
+	model_note_cqs(near_port());
+	own(KIND_CQ, ibv_create_cq(near_port()->ctx, 1, NULL, NULL, 1));
+	/* IPoIB has some there too. */
+	for (int i = model_cqs_on_eq_of(near_port(), model_new_cqn(near_port())); i < VECTOR_ROOM;
+	     i++) {
 		if (i == VECTOR_ROOM - 1)
 			assert_next_cq_uses("comp_events_1");
 		own(KIND_CQ, ibv_create_cq(near_port()->ctx, 1, NULL, NULL, 1));

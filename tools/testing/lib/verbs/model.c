@@ -89,6 +89,18 @@ uint32_t model_new_cqn(const struct port *port)
 	return noted_cqns ^ sum_of_cqns(port);
 }
 
+int model_cqs_on_eq_of(const struct port *port, uint32_t cqn)
+{
+	char *list = strdup(reply_text(model("cqs %d", port->card), "cqns"));
+	uint64_t eqn = model_cq_field(port, cqn, "c_eqn");
+	int count = 0;
+
+	for (char *next = list; *next; next += *next == ',')
+		count += model_cq_field(port, strtoul(next, &next, 10), "c_eqn") == eqn;
+	free(list);
+	return count;
+}
+
 static void count_objects(int card, char *text)
 {
 	static const char *const keys[] = {

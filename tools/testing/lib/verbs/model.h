@@ -14,6 +14,8 @@ uint64_t model_stat(const struct port *port, const char *key);
 /* The card's number for the one CQ that has been created since model_note_cqs(). */
 void model_note_cqs(const struct port *port);
 uint32_t model_new_cqn(const struct port *port);
+/* How many CQs, the kernel's too, report to the EQ that CQ @cqn reports to. */
+int model_cqs_on_eq_of(const struct port *port, uint32_t cqn);
 uint64_t model_cq_field(const struct port *port, uint32_t cqn, const char *key);
 /* @key is "producer" or "consumer". In Tavor mode the card has only the counter's index. */
 void assert_cq_counter(const struct port *port, uint32_t cqn, const char *key, uint32_t counter);

@@ -221,7 +221,8 @@ CASE(write_of_an_empty_sge_or_empty_inline_data_succeeds, ANY_PAIR)
 
 	if (on_our_provider())
 		model("set %d empty_segment 2gib", near_port()->card);
-	for (int id = 0; id < 2; id++) {
+	/* libmthca passes an empty SGE on, which the model forgives only under ib_mthca. */
+	for (int id = on_our_driver() && !on_our_provider(); id < 2; id++) {
 		build(&req, end, IBV_WR_RDMA_WRITE, id, 0);
 		req.wr.num_sge = 1;
 		req.wr.send_flags |= id ? IBV_SEND_INLINE : 0;
