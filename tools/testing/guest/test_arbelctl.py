@@ -151,7 +151,10 @@ def test_selftest_names_a_broken_assumption(lab, switch, value, line):
 def test_selftest_after_a_fallback(lab, state):
     assert status(lab)["proofs"]["large_pages"] == state
     code, report = selftest(lab)
-    assert code == 0 and f"proof large_pages   {state}\n" in report, report
+    # No proof guards what a caller asks for, so it is for selftest to find that the card lacks it.
+    lacking = ["nop", "cq-ignore"] if state == "failed" else []
+    assert re.findall(r"^FAIL  (\S+)", report, re.M) == lacking, report
+    assert code == bool(lacking) and f"proof large_pages   {state}\n" in report, report
     for check in "large-pages", "cq-query":
         assert re.search(rf"^skip  {check} .*: the driver does not use this", report, re.M), report
     assert re.search(r"^pass  vectors ", report, re.M), report

@@ -13,12 +13,17 @@ def copy_to_node2(lab):
     assert lab.nodes[1].wait(server).stdout == lab.run("sha256sum </tmp/sent")
 
 
+def checksum_errors(node):
+    return node.run("nstat -asz '*CsumErrors'").stdout
+
+
 def test_linux_accepts_the_checksums_that_the_card_inserts(lab):
+    before = checksum_errors(lab.nodes[1])
     assert "tx-checksum-ipv4: on" in lab.run("ethtool -k ib0")
     for verified_by_card in "off", "on":
         lab.nodes[1].run(f"ethtool -K ib0 rx {verified_by_card}")
         copy_to_node2(lab)
-    assert lab.nodes[1].run("nstat -as '*CsumErrors'").stdout.split() == ["#kernel"]
+    assert "TcpInCsumErrors" in before and checksum_errors(lab.nodes[1]) == before
 
 
 @pytest.mark.parametrize("program", ["ib_send_bw", "ib_write_bw", "ib_read_bw", "ib_atomic_bw"])
