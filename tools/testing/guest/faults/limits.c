@@ -120,8 +120,6 @@ SCENARIO(running_out_of_queues_and_regions, LONG)
 	restart_card();
 }
 
-#define RECORDS_PER_PAGE 512
-
 /* A CQ takes one record from each end of the context, and a page stays empty between the two. */
 SCENARIO(running_out_of_records, LONG | MEMFREE)
 {
