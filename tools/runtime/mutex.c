@@ -7,17 +7,22 @@
 
 /* Some microseconds: longer than any critical section whose holder is running. */
 #define SPINS		256
+#define FIRST_PAUSES	4
 #define FIRST_NAP	(8 * RT_USEC)
 #define LONGEST_NAP	(256 * RT_USEC)
 
-/* Reads until the mutex looks free, so that waiters do not fight for its cache line. */
+/*
+ * Reads until the mutex looks free, at ever longer intervals. Each look takes the cache line from
+ * the holder, and each change of holder moves all that the mutex guards to another core.
+ */
 static bool spin(struct rt_mutex *mutex)
 {
-	for (int i = 0; i < SPINS; i++) {
+	for (int pauses = FIRST_PAUSES; pauses < SPINS; pauses *= 2) {
+		for (int i = 0; i < pauses; i++)
+			rt_pause();
 		if (!atomic_load_explicit(&mutex->locked, memory_order_relaxed) &&
 		    rt_mutex_trylock(mutex))
 			return true;
-		rt_pause();
 	}
 	return false;
 }
