@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The self-test's checks of completion queues and their events. */
+#include <errno.h>
 #include <unistd.h>
 
 #include "loopback.h"
@@ -167,8 +168,11 @@ static void ignore_overrun(struct rig *rig)
 		.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS,
 		.flags = IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN,
 	};
+	struct ibv_cq_ex *cq = ibv_create_cq_ex(rig->context, &attr);
 
-	rig->recv_cq = ibv_cq_ex_to_cq(made(ibv_create_cq_ex(rig->context, &attr), "create a CQ"));
+	if (!cq && errno == EOPNOTSUPP)
+		conclude(SKIP, "the driver does not use this (it behaves as stock does)");
+	rig->recv_cq = ibv_cq_ex_to_cq(made(cq, "create a CQ"));
 	rig_connect(rig, IBV_QPT_RC);
 	for (int lap = 0; lap < 3; lap++) {
 		rig_send(rig, SMALL_CQ, 0);

@@ -155,7 +155,7 @@ def test_selftest_after_a_fallback(lab, state):
     lacking = ["nop", "cq-ignore"] if state == "failed" else []
     assert re.findall(r"^FAIL  (\S+)", report, re.M) == lacking, report
     assert code == bool(lacking) and f"proof large_pages   {state}\n" in report, report
-    for check in "large-pages", "cq-query":
+    for check in {"large-pages", "cq-query", "cq-ignore"} - {*lacking}:
         assert re.search(rf"^skip  {check} .*: the driver does not use this", report, re.M), report
     assert re.search(r"^pass  vectors ", report, re.M), report
     top = lab.nodes[0].run("arbelctl top --once", check=False)
