@@ -9,6 +9,7 @@
 #include "card.h"
 
 #define AWAIT_SECONDS 120
+#define MOST_IN_FLIGHT 4
 #define DMA_DEBUG "/sys/kernel/debug/dma-api"
 
 struct worker *self;
@@ -110,16 +111,26 @@ static struct ledger read_ledger(void)
 
 		text = mempcpy(text, first, strstr(first, " left_at_close=") - first);
 	}
-	sprintf(text, " pins=%ld dma_mappings=%ld", pinned_pages(), dma_mappings());
+	sprintf(text, " pins=%ld", pinned_pages());
+	ledger.dma_mappings = dma_mappings();
 	return ledger;
 }
 
-/* A management datagram in flight holds a mapping, so wait for two readings that agree. */
+/* A datagram that was in flight at the first reading held a mapping that has gone since. */
+static bool balances(const struct ledger *before, const struct ledger *after)
+{
+	long fewer = before->dma_mappings - after->dma_mappings;
+
+	return !strcmp(before->text, after->text) && fewer >= 0 && fewer <= MOST_IN_FLIGHT;
+}
+
+/* Such a mapping could hide a leak, so wait for two readings that agree. */
 struct ledger take_ledger(void)
 {
 	struct ledger ledger = read_ledger(), last = {};
 
-	await((last = ledger, ledger = read_ledger(), !strcmp(last.text, ledger.text)));
+	await((last = ledger, ledger = read_ledger(),
+	       balances(&last, &ledger) && balances(&ledger, &last)));
 	return ledger;
 }
 
@@ -127,9 +138,10 @@ void await_ledger(const struct ledger *before)
 {
 	struct ledger after;
 
-	for (double since = now(); after = read_ledger(), strcmp(before->text, after.text);) {
+	for (double since = now(); after = read_ledger(), !balances(before, &after);) {
 		if (now() - since > AWAIT_SECONDS)
-			die("there were%s\n and there are%s", before->text, after.text);
+			die("there were%s dma_mappings=%ld\n and there are%s dma_mappings=%ld",
+			    before->text, before->dma_mappings, after.text, after.dma_mappings);
 		usleep(100000);
 	}
 }

@@ -27,6 +27,7 @@ void run_scenario(void (*body)(void));
 /* The cards' objects and ICM pages, and the host's pinned pages and DMA mappings. */
 struct ledger {
 	char text[2048];
+	long dma_mappings;
 };
 
 struct ledger take_ledger(void);
