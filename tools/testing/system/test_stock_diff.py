@@ -72,6 +72,15 @@ def test_another_order_of_bring_up_fails(ours, stock):
     assert "load: QUERY_ADAPTER before INIT_HCA" in judge(swapped, stock).unlisted
 
 
+@pytest.mark.parametrize("phase, unlisted", [
+    ("unload", []), ("load", ["only stock: command MAD_IFC/polled"])])
+def test_a_polled_query_of_a_port_is_overlooked_in_the_unload_alone(traces, phase, unlisted):
+    ours, stock = traces
+    polled = re.sub(r" e\b", "", re.search(r".*> command +MAD_IFC .*", stock)[0])
+    planted, count = re.subn(rf"(?m)^.* mark +{phase}$", rf"\g<0>\n{polled}", stock)
+    assert count == 1 and list(judge(ours, Summary(planted.splitlines())).unlisted) == unlisted
+
+
 def test_an_entry_covers_its_own_settings_and_phase_alone_and_goes_stale():
     entry = Entry("proof", ["only ours: A", "only ours: B"], "gain", proof="proof",
                   settings=["sinai*"], during="load")
