@@ -15,6 +15,11 @@ class Difference(NamedTuple):
     stock: str = ""             # what stock shows in its place
 
 
+# Closing one port takes the other's link down. On a busy host, the RDMA core's query of that
+# port comes after ib_mthca has gone back to polling for its commands.
+_LATE_QUERY = Difference("only stock: command MAD_IFC/polled", frozenset(["unload"]))
+
+
 def _is_within(value: str, theirs: Collection[str]) -> bool:
     sizes = [int(size, 0) for size in theirs]
     return min(sizes) <= int(value, 0) <= max(sizes)
@@ -55,4 +60,5 @@ def differences(ours: Summary, stock: Summary) -> list[Difference]:
             found.append(Difference(f"only ours: {structure}", frozenset(ours.phases(structure))))
         if stock.variants(structure):
             found += _of_fields(structure, ours, stock)
-    return sorted(found, key=lambda difference: difference.text)
+    return sorted((difference for difference in found if difference != _LATE_QUERY),
+                  key=lambda difference: difference.text)

@@ -50,10 +50,6 @@ class Summary:
     def _add(self, phase: str, structure: str, words: list[str]) -> None:
         if structure.startswith("command "):
             structure += "/event" if "e" in words else "/polled"
-        # Closing one port takes the other's link down. On a busy host, the RDMA core's query of
-        # that port comes after ib_mthca has gone back to polling for its commands.
-        if (phase, structure) == ("unload", "command MAD_IFC/polled"):
-            return
         self.rows[structure].add((phase, frozenset(_reduce(structure, word) for word in words)))
 
     def _note_step(self, phase: str, structure: str, words: list[str]) -> None:

@@ -72,13 +72,24 @@ def test_another_order_of_bring_up_fails(ours, stock):
     assert "load: QUERY_ADAPTER before INIT_HCA" in judge(swapped, stock).unlisted
 
 
+def with_polled_query(trace, phase):
+    polled = re.sub(r" e\b", "", re.search(r".*> command +MAD_IFC .*", trace)[0])
+    planted, count = re.subn(rf"(?m)^.* mark +{phase}$", rf"\g<0>\n{polled}", trace)
+    assert count == 1
+    return planted
+
+
 @pytest.mark.parametrize("phase, unlisted", [
     ("unload", []), ("load", ["only stock: command MAD_IFC/polled"])])
-def test_a_polled_query_of_a_port_is_overlooked_in_the_unload_alone(traces, phase, unlisted):
+def test_stocks_polled_query_of_a_port_is_overlooked_in_the_unload_alone(traces, phase, unlisted):
     ours, stock = traces
-    polled = re.sub(r" e\b", "", re.search(r".*> command +MAD_IFC .*", stock)[0])
-    planted, count = re.subn(rf"(?m)^.* mark +{phase}$", rf"\g<0>\n{polled}", stock)
-    assert count == 1 and list(judge(ours, Summary(planted.splitlines())).unlisted) == unlisted
+    planted = Summary(with_polled_query(stock, phase).splitlines())
+    assert list(judge(ours, planted).unlisted) == unlisted
+
+
+def test_our_polled_query_of_a_port_in_the_unload_fails(ours):
+    verdict = judge(with_polled_query(ours, "unload"), Summary(ours.splitlines()))
+    assert "only ours: command MAD_IFC/polled" in verdict.unlisted
 
 
 def test_an_entry_covers_its_own_settings_and_phase_alone_and_goes_stale():
