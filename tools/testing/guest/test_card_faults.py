@@ -90,6 +90,12 @@ def test_vectors(lab, where, case):
     play(lab, case)
 
 
+@in_labs("stable")
+def test_counters_are_read_afresh(lab, where):
+    """The debug kernel is too slow to raise an event between two reads in one jiffy."""
+    play(lab, "vector_counts_each_event_at_once")
+
+
 @in_labs("twins", "intx")
 def test_random_events(lab, where):
     play(lab, "random_events_harm_nothing", seed=secrets.randbits(32))

@@ -117,3 +117,16 @@ SCENARIO(full_vector_passes_cqs_to_vector_0, LONG)
 	model("set 0 log_max_objects default");
 	restart_card();
 }
+
+/* Many rounds, so that some fall within one jiffy. */
+SCENARIO(vector_counts_each_event_at_once, 0)
+{
+	struct pair pair = feeder_of(new_event_cq(near_port(), 4, 1), 1);
+
+	for (int i = 0; i < 100; i++) {
+		unsigned long events = counter("comp_events_1");
+
+		raise_event(pair);
+		assert_int_equal(counter("comp_events_1"), events + 1);
+	}
+}

@@ -67,12 +67,28 @@ void write_text(const char *text, const char *format, ...)
 	assert_ok(fclose(file));
 }
 
+static void await_tick(void)
+{
+	struct timespec before, after;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &before);
+	do {
+		usleep(500);
+		clock_gettime(CLOCK_MONOTONIC_COARSE, &after);
+	} while (after.tv_nsec == before.tv_nsec);
+}
+
 unsigned long counter(const char *name)
 {
 	const char *device = near_port()->ctx->device->ibdev_path;
 
-	/* Otherwise the core may answer from its cache. */
+	/*
+	 * The core answers from its cache until jiffies have passed the lifespan, even one of 0.
+	 * The coarse clock moves just after them, so its first step may belong to the last read.
+	 */
 	write_text("0", "%s/ports/1/hw_counters/lifespan", device);
+	await_tick();
+	await_tick();
 	return atol(read_text("%s/ports/1/hw_counters/%s", device, name));
 }
 
