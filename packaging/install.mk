@@ -108,11 +108,11 @@ deb:
 rpm:
 	@packaging/require $(USER_NEEDS) rpm
 	@source=$$(packaging/find-rdma-core $(abspath $O)) && \
-		rm -rf $O/rpm && mkdir -p $O/rpm/work/SOURCES && \
-		tar -czf $O/rpm/work/SOURCES/arbel-$(VERSION).tar.gz \
+		rm -rf $O/rpm && mkdir -p $O/rpm/topdir/SOURCES && \
+		tar -czf $O/rpm/topdir/SOURCES/arbel-$(VERSION).tar.gz \
 			--transform 's|^|arbel-$(VERSION)/|S' $(PACKAGED) && \
-		$(fill_in) packaging/arbel.spec.in >$O/rpm/work/arbel.spec && \
+		$(fill_in) packaging/arbel.spec.in >$O/rpm/topdir/arbel.spec && \
 		env -u MAKEFLAGS -u O -u DESTDIR RDMA_CORE_SRC="$$source" rpmbuild -bb --nodeps \
-			--define '_topdir $(abspath $O)/rpm/work' $O/rpm/work/arbel.spec
-	@mv $O/rpm/work/RPMS/*/*.rpm $O/rpm && rm -rf $O/rpm/work
+			--define '_topdir $(abspath $O)/rpm/topdir' $O/rpm/topdir/arbel.spec
+	@mv $O/rpm/topdir/RPMS/*/*.rpm $O/rpm && rm -rf $O/rpm/topdir
 	@ls $O/rpm/*.rpm
