@@ -92,7 +92,7 @@ def test_vectors(lab, where, case):
 
 @in_labs("stable")
 def test_counters_are_read_afresh(lab, where):
-    """The debug kernel is too slow to raise an event between two reads in one jiffy."""
+    """The stable kernel is quick enough that two reads often fall within one jiffy."""
     play(lab, "vector_counts_each_event_at_once")
 
 
